@@ -2,17 +2,20 @@ CREATE TABLE IF NOT EXISTS staged (_id bigint, _after bigint, _source text, _lin
 
 DELETE FROM "shop"."orders" t
 USING (SELECT * FROM staged WHERE (_id BETWEEN 1 AND 9) AND _delete AND _id + 0 = _id AND _after + 0 = _after) g
-WHERE t."id" = g.c0::bigint;
+WHERE t."id" = g.c0::bigint
+  AND nullif(t."id" BETWEEN -5 AND 70, false) IS NOT NULL;
 
 UPDATE "shop"."orders" t
 SET "region" = coalesce(g.c1::text, t."region"),
     "Odd ""name""" = CASE WHEN get_bit(g._nulls, 2) = 1 THEN NULL ELSE coalesce(g.c2::integer, t."Odd ""name""") END
 FROM (SELECT * FROM staged WHERE (_id BETWEEN 1 AND 9) AND _live AND _id + 0 = _id AND _after + 0 = _after) g
-WHERE t."id" = g.c0::bigint;
+WHERE t."id" = g.c0::bigint
+  AND nullif(t."id" BETWEEN -5 AND 70, false) IS NOT NULL;
 
 INSERT INTO "shop"."orders" ("id", "region", "Odd ""name""")
 SELECT g.c0::bigint AS "id",
        coalesce(g.c1::text, CAST('north'::text AS text)) AS "region",
        g.c2::integer AS "Odd ""name"""
 FROM (SELECT * FROM staged WHERE (_id BETWEEN 1 AND 9) AND _live AND _id + 0 = _id AND _after + 0 = _after) g
-WHERE NOT EXISTS (SELECT 1 FROM (SELECT t."id" FROM "shop"."orders" t, (SELECT * FROM staged WHERE (_id BETWEEN 1 AND 9) AND _live AND _id + 0 = _id AND _after + 0 = _after) g WHERE t."id" = g.c0::bigint OFFSET 0) t WHERE t."id" = g.c0::bigint);
+WHERE NOT EXISTS (SELECT 1 FROM (SELECT t."id" FROM "shop"."orders" t, (SELECT * FROM staged WHERE (_id BETWEEN 1 AND 9) AND _live AND _id + 0 = _id AND _after + 0 = _after) g WHERE t."id" = g.c0::bigint
+  AND nullif(t."id" BETWEEN -5 AND 70, false) IS NOT NULL OFFSET 0) t WHERE t."id" = g.c0::bigint);

@@ -20,9 +20,12 @@ import java.util.TreeMap;
  *     the target
  * @param understated whether the planner is told that there are next to no staged rows, which makes
  *     it build on them
+ * @param spans what a scan keeps of the target; none for a look-up in an index, or a key without
+ *     integers
  */
-record Lookup(List<String> indexColumns, boolean understated) {
-  static final Lookup SCAN = new Lookup(List.of(), true);
+record Lookup(List<String> indexColumns, boolean understated, List<KeySpan> spans) {
+  /** For appends, which look for no row. */
+  static final Lookup NONE = new Lookup(List.of(), true, List.of());
 
   /** Up to this many rows are always worth looking up one by one. */
   static final long FEW_ROWS = 10_000;
@@ -41,17 +44,21 @@ record Lookup(List<String> indexColumns, boolean understated) {
    */
   private static final long PROBES_PER_ROW = 20;
 
-  static Lookup choose(Session session, Server server, TablePlan table, StagedRows staged)
+  /** For statements that take those of the rows which meet a condition. */
+  static Lookup choose(
+      Session session, Server server, TablePlan table, StagedRows staged, String condition)
       throws SQLException {
     long rows = staged.rows();
     List<String> index = keyIndex(table);
     if (!index.isEmpty()
         && (rows <= FEW_ROWS
             || (rows <= MOST_ROWS && rows <= Upkeep.estimateRows(session, table) / SPARSE))) {
-      return new Lookup(index.size() == 1 ? index : affordable(session, index, staged), true);
+      return new Lookup(
+          index.size() == 1 ? index : affordable(session, index, staged), true, List.of());
     }
+    List<KeySpan> spans = KeySpan.of(session, table, staged, condition);
     if (server.version() >= 90500 || rows <= FEW_ROWS) {
-      return SCAN;
+      return new Lookup(List.of(), true, spans);
     }
     // Greenplum 6 never enlarges a hash table, so that its planner must know the truth.
     session.execute(
@@ -60,7 +67,7 @@ record Lookup(List<String> indexColumns, boolean understated) {
             + table.keyNames().stream()
                 .map(key -> ", c" + staged.place(key))
                 .collect(joining("", " (_id, _delete, _live", ")")));
-    return new Lookup(List.of(), false);
+    return new Lookup(List.of(), false, spans);
   }
 
   /** The longest run of key columns that an index starts with. */

@@ -40,7 +40,7 @@ final class MergeSql {
     REPLACED("_delete AND _live"),
     FINAL("_delete AND NOT _live");
 
-    private final String condition;
+    final String condition;
 
     Deletes(String condition) {
       this.condition = condition;
@@ -218,7 +218,8 @@ final class MergeSql {
     List<Column> indexed =
         keys().filter(key -> lookup.indexColumns().contains(key.name())).toList();
     if (indexed.isEmpty()) {
-      return sameKey();
+      return sameKey()
+          + lookup.spans().stream().map(span -> "\n  AND " + span.sql()).collect(joining());
     }
     String listed =
         indexed.stream()

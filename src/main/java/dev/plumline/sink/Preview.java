@@ -31,7 +31,8 @@ public final class Preview {
                 .toList(),
             true,
             StagedRows.UNKNOWN);
-    MergeSql sql = new MergeSql(plan.server(), table, rows, new Lookup(List.of(), false));
+    MergeSql sql =
+        new MergeSql(plan.server(), table, rows, new Lookup(List.of(), false, List.of()));
     List<String> statements = new ArrayList<>();
     if (table.merges()) {
       statements.add(sql.delete(MergeSql.Deletes.ALL));

@@ -27,14 +27,15 @@ final class Steps {
   }
 
   TableCounts delete(TablePlan table, StagedRows rows, MergeSql.Deletes which) throws SQLException {
-    return TableCounts.written(0, 0, session.execute(statements(table, rows).delete(which)));
+    return TableCounts.written(
+        0, 0, session.execute(statements(table, rows, which.condition).delete(which)));
   }
 
   TableCounts write(TablePlan table, StagedRows rows) throws SQLException {
     if (rows.live() == 0 || rows.rows() == 0) {
       return TableCounts.NONE;
     }
-    MergeSql sql = statements(table, rows);
+    MergeSql sql = statements(table, rows, "_live");
     long updated = 0;
     if (table.merges()) {
       long moved = move(table, sql.move());
@@ -65,8 +66,10 @@ final class Steps {
         .anyMatch(index -> index.unique() && table.keyNames().containsAll(index.columns()));
   }
 
-  private MergeSql statements(TablePlan table, StagedRows rows) throws SQLException {
-    Lookup lookup = table.merges() ? Lookup.choose(session, server, table, rows) : Lookup.SCAN;
+  private MergeSql statements(TablePlan table, StagedRows rows, String condition)
+      throws SQLException {
+    Lookup lookup =
+        table.merges() ? Lookup.choose(session, server, table, rows, condition) : Lookup.NONE;
     set(table.merges() ? lookup.settings(server) : Map.of());
     return new MergeSql(server, table, rows, lookup);
   }

@@ -15,6 +15,7 @@ import org.apache.flink.configuration.Configuration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class FoldAndCommitTest {
@@ -45,6 +46,44 @@ class FoldAndCommitTest {
         }
       }
     }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "smallint, -32768, 32767",
+    "bigint, -9223372036854775808, 9223372036854775807",
+    "positive, 7, 9",
+    "int, -9, -7"
+  })
+  void scanFindsTheRowsOfTheLeastAndTheGreatestKeyAndLeavesTheRest(
+      String type, long least, long greatest) throws Exception {
+    job.db.execute(
+        """
+        CREATE DOMAIN positive AS int CHECK (VALUE > 0);
+        CREATE TABLE t (region text, "Id" %s, a int);
+        INSERT INTO t VALUES ('n', %s, 0), ('n', %s, 0), ('s', %2$s, 0), ('s', %3$s, 0), ('w', %2$s, 0), ('w', NULL, 0)"""
+            .formatted(type, least, greatest));
+    try (Attempt attempt =
+        new Attempt(launch("tables: [{name: t, key: [region, Id], delete-when: {op: D}}]"), null)) {
+      attempt
+          .feed(
+              "{'region':'n','Id':" + least + ",'a':1}",
+              "{'region':'n','Id':" + (least + 1) + ",'a':2}",
+              "{'region':'n','Id':" + greatest + ",'a':3}")
+          .commit(1);
+      attempt
+          .feed(
+              "{'region':'s','Id':" + least + ",'op':'D'}",
+              "{'region':'s','Id':" + greatest + ",'op':'D'}")
+          .commit(2);
+    }
+    assertThat(job.db.rows("SELECT region, coalesce(\"Id\"::text, 'none'), a FROM t"))
+        .containsExactlyInAnyOrder(
+            "n|" + least + "|1",
+            "n|" + (least + 1) + "|2",
+            "n|" + greatest + "|3",
+            "w|" + least + "|0",
+            "w|none|0");
   }
 
   @Test

@@ -62,7 +62,7 @@ class PlanShapeTest {
               true,
               rows);
       try (Session session = job.db.session()) {
-        Lookup lookup = Lookup.choose(session, plan.server(), table, staged);
+        Lookup lookup = Lookup.choose(session, plan.server(), table, staged, "_live");
         for (var setting : lookup.settings(plan.server()).entrySet()) {
           session.execute("SET " + setting.getKey() + " = " + Sql.literal(setting.getValue()));
         }
@@ -80,6 +80,9 @@ class PlanShapeTest {
           assertThat(explained)
               .as("a list of keys is never searched row by row")
               .doesNotContainPattern("Filter\": \".*= ANY");
+          assertThat(explained.contains("(id <= 50000)"))
+              .as("a scan drops rows past the staged keys")
+              .isEqualTo(rows > 1000);
           assertThat(paths)
               .as(String.join("\n", session.list("EXPLAIN " + statement, row -> row.getString(1))))
               .isNotEmpty()

@@ -31,7 +31,7 @@ class SqlTextTest {
   private static final Server POSTGRES = new Server("PostgreSQL 17", 170000, false, "UTF8");
   private static final Server GREENPLUM_6 = new Server("Greenplum 6", 90426, true, "UTF8");
   private static final Server GREENPLUM_7 = new Server("Greenplum 7", 120012, true, "UTF8");
-  private static final Lookup BY_INDEX = new Lookup(List.of("id"), true);
+  private static final Lookup BY_INDEX = new Lookup(List.of("id"), true, List.of());
 
   private static final List<Column> COLUMNS =
       List.of(
@@ -46,7 +46,12 @@ class SqlTextTest {
 
   @Test
   void postgresScansForABulkLoad() throws IOException {
-    assertText("postgres-scan", POSTGRES, table(Distribution.NONE), "merge", Lookup.SCAN);
+    assertText(
+        "postgres-scan",
+        POSTGRES,
+        table(Distribution.NONE),
+        "merge",
+        new Lookup(List.of(), true, List.of(new KeySpan(COLUMNS.get(0), -5, 70))));
   }
 
   @Test
@@ -56,7 +61,7 @@ class SqlTextTest {
         GREENPLUM_6,
         table(hashed("id", "int8_ops")),
         "merge",
-        new Lookup(List.of(), false));
+        new Lookup(List.of(), false, List.of()));
   }
 
   @Test
@@ -66,7 +71,7 @@ class SqlTextTest {
         GREENPLUM_6,
         table(hashed("id", "int8_ops"), "region"),
         "merge",
-        Lookup.SCAN);
+        new Lookup(List.of(), true, List.of()));
   }
 
   @Test
@@ -86,7 +91,7 @@ class SqlTextTest {
         GREENPLUM_7,
         table(new Distribution(Distribution.Kind.RANDOM, List.of(), List.of())),
         "copy",
-        Lookup.SCAN);
+        Lookup.NONE);
   }
 
   private static void assertText(
