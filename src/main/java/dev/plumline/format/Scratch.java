@@ -9,13 +9,16 @@ final class Scratch {
   Bytes value = new Bytes();
   Bytes form = new Bytes();
   Bytes built = new Bytes();
+  Bytes cells = new Bytes();
 
   /** Lets go of what an unusually large record made them grow to. */
   void shrink() {
-    if (value.array().length + form.array().length + built.array().length > MOST_KEPT) {
+    if (value.array().length + form.array().length + built.array().length + cells.array().length
+        > MOST_KEPT) {
       value = new Bytes();
       form = new Bytes();
       built = new Bytes();
+      cells = new Bytes();
     }
   }
 

@@ -14,12 +14,17 @@ import java.time.ZoneId;
 /** A column, and where in a record its value is. */
 final class Slot {
   final Column column;
+
+  /** In {@link TablePlan#columns}, or -1 for a column that is only read. */
+  final int place;
+
   final Converter converter;
   final Selector selector;
   final ZoneId zone;
 
   Slot(Plan plan, TablePlan table, Column column, Selector selector) {
     this.column = column;
+    this.place = table.columns().indexOf(column);
     this.converter = Converters.of(column.type(), plan.spelling(table, column));
     this.selector = selector;
     this.zone = plan.job().source().timeZone();

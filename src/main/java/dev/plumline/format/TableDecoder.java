@@ -38,6 +38,9 @@ final class TableDecoder {
   private final boolean readsFields;
   private final List<String> lost = new ArrayList<>();
 
+  /** By place: whether the row's cell is made already. */
+  private final boolean[] made;
+
   TableDecoder(Plan plan, int number, Dialect dialect, Scratch scratch) {
     this.number = number;
     this.dialect = dialect;
@@ -50,6 +53,7 @@ final class TableDecoder {
     old = new Row(mapping.names);
     overwrite = table.spec().nulls() == TableSpec.Nulls.OVERWRITE;
     readsFields = Stream.of(mapping.slots).anyMatch(slot -> slot.selector instanceof Field);
+    made = new boolean[mapping.slots.length];
   }
 
   /**
@@ -67,6 +71,8 @@ final class TableDecoder {
     } else {
       row.overKey(onlyKeyField(image), image);
     }
+    Scratch.emptied(scratch.cells);
+    Arrays.fill(made, false);
     Op op = deletes() ? Op.DELETE : edit.op();
     if (!table.merges()) {
       return change(values, false, NONE, NONE, part, cells(values, op, false));
@@ -130,12 +136,22 @@ final class TableDecoder {
     return !mapping.deleteWhen.isEmpty();
   }
 
+  /** Reads a value of the key or the order. If the new row gave it, this also makes its cell. */
+  private Stored readAndKeep(Values values, Op op, Slot slot, Row image) throws BadRecordException {
+    Stored stored = values.read(slot, image, op, scratch.value);
+    if (stored == Stored.VALUE && image == row && slot.place >= 0 && !made[slot.place]) {
+      made[slot.place] = true;
+      Cells.append(scratch.cells, slot.place, scratch.value.array(), 0, scratch.value.length());
+    }
+    return stored;
+  }
+
   /** Reads a key column. An update may give it in either image alone. */
   private Stored readKey(Values values, Op op, Slot slot, Row first, Row second)
       throws BadRecordException {
-    Stored stored = values.read(slot, first, op, scratch.value);
+    Stored stored = readAndKeep(values, op, slot, first);
     return stored == Stored.ABSENT || stored == Stored.UNAVAILABLE
-        ? values.read(slot, second, op, scratch.value)
+        ? readAndKeep(values, op, slot, second)
         : stored;
   }
 
@@ -187,7 +203,7 @@ final class TableDecoder {
       Stored stored =
           slot == null
               ? readUntyped(values, op, each.selector())
-              : values.read(slot, row, op, scratch.value);
+              : readAndKeep(values, op, slot, row);
       if (stored != Stored.VALUE) {
         throw lacking("order-by field " + each.selector().written(), stored);
       }
@@ -228,15 +244,20 @@ final class TableDecoder {
   }
 
   /**
-   * A row that has {@code moved} to a new key starts afresh, so it takes what the old image has.
+   * Adds the other cells to those that are made. A row that has {@code moved} to a new key starts
+   * afresh, so it takes what the old image has.
    */
   private byte[] cells(Values values, Op op, boolean moved) throws BadRecordException {
-    Bytes cells = Scratch.emptied(scratch.built);
+    Bytes cells = scratch.cells;
     Bytes value = scratch.value;
     boolean matched = !readsFields;
     lost.clear();
     for (int place = 0; place < mapping.slots.length; place++) {
       Slot slot = mapping.slots[place];
+      if (made[place]) {
+        matched |= slot.selector instanceof Field;
+        continue;
+      }
       Stored stored = values.read(slot, row, op, value);
       if (stored == Stored.UNAVAILABLE || (stored == Stored.ABSENT && op == Op.UPDATE)) {
         stored = carry(values, op, place, stored, moved);

@@ -62,6 +62,14 @@ public final class Bytes {
     return this;
   }
 
+  /** Appends a number below 100 in two digits. */
+  Bytes appendPair(int number) {
+    reserve(2);
+    array[length++] = (byte) ('0' + number / 10);
+    array[length++] = (byte) ('0' + number % 10);
+    return this;
+  }
+
   /** Appends an unsigned number seven bits at a time, lowest first. */
   public Bytes appendVarint(long number) {
     reserve(10);
@@ -96,12 +104,17 @@ public final class Bytes {
     return Arrays.copyOf(array, length);
   }
 
+  /** Kept small enough for HotSpot's C1 compiler to inline. */
   private void reserve(int more) {
     if (more > array.length - length) {
-      array =
-          Arrays.copyOf(
-              array, Math.max(Math.addExact(length, more), array.length + array.length / 2));
+      grow(more);
     }
+  }
+
+  private void grow(int more) {
+    array =
+        Arrays.copyOf(
+            array, Math.max(Math.addExact(length, more), array.length + array.length / 2));
   }
 
   @Override

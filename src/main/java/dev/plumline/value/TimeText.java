@@ -36,9 +36,9 @@ public final class TimeText {
       out.appendDecimal(seconds / (100 * 3600));
     }
     int rest = (int) (seconds % (100 * 3600));
-    appendPair(rest / 3600, out);
-    appendPair(rest / 60 % 60, out.append(':'));
-    appendPair(rest % 60, out.append(':'));
+    out.appendPair(rest / 3600);
+    out.append(':').appendPair(rest / 60 % 60);
+    out.append(':').appendPair(rest % 60);
     int fraction = (int) Math.abs(micros % SECOND);
     if (fraction > 0) {
       out.append('.');
@@ -59,10 +59,10 @@ public final class TimeText {
     if (shown > 9999) {
       out.appendDecimal(shown / 10_000);
     }
-    appendPair((int) (shown / 100 % 100), out);
-    appendPair((int) (shown % 100), out);
-    appendPair((months + 2) % 12 + 1, out.append('-'));
-    appendPair(inYear - (153 * months + 2) / 5 + 1, out.append('-'));
+    out.appendPair((int) (shown / 100 % 100));
+    out.appendPair((int) (shown % 100));
+    out.append('-').appendPair((months + 2) % 12 + 1);
+    out.append('-').appendPair(inYear - (153 * months + 2) / 5 + 1);
   }
 
   /** The days from 1970-01-01 to a valid date, where year 0 is 1 BC. */
@@ -88,16 +88,12 @@ public final class TimeText {
   /** Appends seconds east of Greenwich. */
   static void appendOffset(int offset, Bytes out) {
     int seconds = Math.abs(offset);
-    appendPair(seconds / 3600, out.append(offset < 0 ? '-' : '+'));
+    out.append(offset < 0 ? '-' : '+').appendPair(seconds / 3600);
     if (seconds % 3600 != 0) {
-      appendPair(seconds / 60 % 60, out.append(':'));
+      out.append(':').appendPair(seconds / 60 % 60);
     }
     if (seconds % 60 != 0) {
-      appendPair(seconds % 60, out.append(':'));
+      out.append(':').appendPair(seconds % 60);
     }
-  }
-
-  private static void appendPair(int number, Bytes out) {
-    out.append('0' + number / 10).append('0' + number % 10);
   }
 }

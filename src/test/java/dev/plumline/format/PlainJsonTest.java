@@ -60,6 +60,16 @@ class PlainJsonTest extends DecodingTest {
   }
 
   @Test
+  void columnOfTheKeyOrTheOrderGivesOneCellWhateverWasRejectedBefore() {
+    Decoding ordered = files("json", T, "name: t, order-by: [n, id]");
+    String record = "{'id':1,'a':'x','n':2}";
+    ordered.reject("{'id':7,'a':'y'}");
+    assertThat(ordered.read(record)).containsExactly("t: id=1 a=x n=2");
+    assertThat(ordered.change(record).cells())
+        .hasSameSizeAs(files("json", T, "name: t").change(record).cells());
+  }
+
+  @Test
   void orderComparesAsTheColumnsTypeElseAsNumberOrText() {
     files("json", T, "name: t, order-by: a").assertAscending("{'id':1,'a':10}", "{'id':1,'a':9}");
     files("json", T, "name: t, order-by: a, columns: [id]")
