@@ -4,11 +4,15 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 
-/** How the time for the same ten million changes grows with the table. */
-final class FullSize implements Scenario {
+/**
+ * How the time for the same number of changes grows with the table.
+ *
+ * @param scattered whether about as many ids are changed once each, all over the table
+ */
+record FullSize(boolean scattered) implements Scenario {
   @Override
   public Report run(Bench bench) throws Exception {
-    int changes = bench.settings.scaled(10_000_000);
+    Workload first = workload(bench.settings, bench.settings.sizes.get(0));
     Layout layout = Layout.usual(bench.server);
     if (Collections.min(bench.settings.sizes) < 5) {
       throw new IllegalArgumentException(
@@ -20,20 +24,13 @@ final class FullSize implements Scenario {
             .toList();
     Report report =
         new Report(
-            "At full size",
+            scattered ? "At full size, with scattered ids" : "At full size",
             Report.format(
                 "%,d changes on %,d ids into tables of growing size (%s).",
-                changes, Workload.passes(changes, changes).ids(), layout.words));
+                first.changes(), first.ids(), layout.words));
     List<Double> times = new ArrayList<>();
     for (int millions : bench.settings.sizes) {
-      Workload workload =
-          new Workload(
-              bench.settings.scaled(Math.multiplyExact(millions, 1_000_000)),
-              changes,
-              changes,
-              5,
-              1,
-              false);
+      Workload workload = workload(bench.settings, millions);
       String rows = Report.format("%,d rows: ", workload.rows());
       Timing timing = bench.race.time(workload, layout, Way.PLUMLINE);
       times.add(timing.seconds());
@@ -56,5 +53,11 @@ final class FullSize implements Scenario {
                       ""));
     }
     return report;
+  }
+
+  private Workload workload(Settings settings, int millions) {
+    int rows = settings.scaled(Math.multiplyExact(millions, 1_000_000));
+    int changes = settings.scaled(scattered ? 3_600_000 : 10_000_000);
+    return new Workload(rows, scattered ? rows : changes, changes, 5, 1, scattered);
   }
 }

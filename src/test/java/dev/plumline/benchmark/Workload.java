@@ -121,7 +121,7 @@ record Workload(int rows, int span, int changes, int columns, int perChange, boo
         layout.create(
             bench.server,
             "t",
-            "SELECT id, %s, timestamp '%s' AS crt_time FROM generate_series(1, %d) id"
+            "SELECT id, %s, timestamp '%s' AS crt_time FROM (SELECT generate_series(1, %d) AS id) ids"
                 .formatted(values, START, rows)));
   }
 
