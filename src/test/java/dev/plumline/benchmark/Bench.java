@@ -95,24 +95,38 @@ final class Bench implements AutoCloseable {
     return file;
   }
 
-  /** A new database as these statements leave it. They run once for consecutive trials. */
+  /**
+   * A new database as these statements leave it. Consecutive trials copy one template, but a single
+   * run does without, so that its table may fill the disk.
+   */
   synchronized Trial trial(List<String> sql) throws SQLException, IOException {
-    if (!sql.equals(templateSql)) {
-      dropTemplate();
-      template = create("template0");
-      for (String statement : sql) {
-        template.execute(statement);
-      }
-      template.disconnect();
-      templateSql = sql;
-    }
     Trial trial =
         new Trial(
             this,
-            create(template.name),
+            create(settings.runs == 1 ? "template0" : template(sql).name),
             Files.createTempDirectory(Files.createDirectories(directory), "run"));
     open.add(trial);
+    if (settings.runs == 1) {
+      fill(trial.database, sql);
+    }
     return trial;
+  }
+
+  private Database template(List<String> sql) throws SQLException {
+    if (!sql.equals(templateSql)) {
+      dropTemplate();
+      template = create("template0");
+      fill(template, sql);
+      templateSql = sql;
+    }
+    return template;
+  }
+
+  private static void fill(Database database, List<String> sql) throws SQLException {
+    for (String statement : sql) {
+      database.execute(statement);
+    }
+    database.disconnect();
   }
 
   private Database create(String from) throws SQLException {
