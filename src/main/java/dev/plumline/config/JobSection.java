@@ -5,6 +5,7 @@ import static dev.plumline.config.Options.BATCH_SIZE;
 import static dev.plumline.config.Options.BATCH_TIMEOUT;
 import static dev.plumline.config.Options.ERROR_FRACTION;
 import static dev.plumline.config.Options.ERROR_LIMIT;
+import static dev.plumline.config.Options.ERROR_WAIT;
 import static dev.plumline.config.Options.FLINK;
 import static dev.plumline.config.Options.INIT_SQL;
 import static dev.plumline.config.Options.NAME;
@@ -40,7 +41,9 @@ final class JobSection {
         new JobSpec.Batch(batch.get(BATCH_SIZE), batch.get(BATCH_BYTES), batch.get(BATCH_TIMEOUT)),
         job.section("state").get(TTL).orElse(null),
         new JobSpec.ErrorLimit(
-            errors.find(ERROR_LIMIT).orElse(null), errors.find(ERROR_FRACTION).orElse(null)),
+            errors.find(ERROR_LIMIT).orElse(null),
+            errors.find(ERROR_FRACTION).orElse(null),
+            errors.get(ERROR_WAIT)),
         job.map(FLINK),
         tables(job.need("tables"), source),
         job.find(TRACE_ID).orElse(null));

@@ -28,8 +28,12 @@ public record JobSpec(
   /** The three bounds of a window. The timeout is the commit interval. */
   public record Batch(int size, long bytes, Duration timeout) implements Serializable {}
 
-  /** The most rejects that one commit may hold: a count, and a fraction of the records read. */
-  public record ErrorLimit(@Nullable Long count, @Nullable Double fraction)
+  /**
+   * The most rejects that one commit may hold: a count, and a fraction of the records read.
+   *
+   * @param waitFor how long a row may wait for another before it becomes a reject
+   */
+  public record ErrorLimit(@Nullable Long count, @Nullable Double fraction, Duration waitFor)
       implements Serializable {}
 
   /** The same job against another database, once an embedded one has an address. */

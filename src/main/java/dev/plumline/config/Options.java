@@ -103,6 +103,7 @@ final class Options {
   static final Option<Long> ERROR_LIMIT =
       option("errors.limit", node -> whole(node, 0, Long.MAX_VALUE));
   static final Option<Double> ERROR_FRACTION = option("errors.fraction", Values::fraction);
+  static final Option<Duration> ERROR_WAIT = option("errors.wait", node -> duration(node, 0), "1h");
 
   static final Option<Map<String, Secret>> FLINK = option("flink", properties(";"));
 

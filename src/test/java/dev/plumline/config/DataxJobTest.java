@@ -109,7 +109,7 @@ class DataxJobTest {
                 ALL_COLUMNS
                     + ", `password`: `${PW}`, `postSql`: [`DO $x$ $day ${day} @table $x$`], `batchByteSize`: 1024"));
     assertThat(job.flink()).isEqualTo(Map.of("parallelism.default", Secret.literal("3")));
-    assertThat(job.errors()).isEqualTo(new JobSpec.ErrorLimit(null, 0.02));
+    assertThat(job.errors()).isEqualTo(new JobSpec.ErrorLimit(null, 0.02, Duration.ofHours(1)));
     assertThat(job.target().postSql()).containsExactly("DO $x$ 2026-01-31 2026-01-31 t $x$");
     assertThat(job.target().login().password()).isEqualTo(new Secret("${PW}", true));
     assertThat(job.batch().bytes()).isEqualTo(1024);

@@ -71,7 +71,7 @@ class JobFileTest {
                 List.of()));
     assertThat(job.batch()).isEqualTo(new JobSpec.Batch(100_000, 64 << 20, Duration.ofSeconds(5)));
     assertThat(job.stateTtl()).isEqualTo(Duration.ofDays(7));
-    assertThat(job.errors()).isEqualTo(new JobSpec.ErrorLimit(null, null));
+    assertThat(job.errors()).isEqualTo(new JobSpec.ErrorLimit(null, null, Duration.ofHours(1)));
     assertThat(job.tables())
         .containsExactly(
             new TableSpec(
@@ -297,6 +297,7 @@ class JobFileTest {
       batch: {size: 0}                          | "0" is not a whole number from 1
       batch: {bytes: lots}                      | "lots" is not a size
       batch: {timeout: 1ms}                     | at least 10ms
+      errors: {wait: 5}                         | "5" is not a duration
       errors: {fraction: 5}                     | "5" is not a fraction
       flink: {a.b: 1, a: {b: 2}}                | is also set
       name: ../up                               | no slash
