@@ -23,8 +23,8 @@ final class EventCodec implements Wire.Codec<Event> {
   private static final int REJECT = 2;
   private static final int TALLY = 3;
   private static final int KNOWN_SOURCES = 1024;
-  private static final StoredJson<Reject> REJECTS = new StoredJson<>("A reject", 1, Reject.class);
-  private static final StoredJson<Tally> TALLIES = new StoredJson<>("A tally", 1, Tally.class);
+  private static final StoredJson<Reject> REJECTS = new StoredJson<>("A reject", Reject.class);
+  private static final StoredJson<Tally> TALLIES = new StoredJson<>("A tally", Tally.class);
 
   private final Bytes head = new Bytes();
   private final ByteReader reader = new ByteReader();

@@ -6,8 +6,11 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.plumline.config.SetupException;
 import java.io.IOException;
+import java.util.List;
+import java.util.function.Consumer;
 import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
 import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputView;
@@ -17,8 +20,10 @@ import org.apache.flink.core.memory.DataOutputView;
  * stored record's components are part of its format.
  *
  * @param title what is stored, for messages
+ * @param upgrades the steps from format 1 to 2, from 2 to 3, and so on. Each rewrites the content
  */
-public record StoredJson<T>(String title, int format, Class<T> type) implements Wire.Codec<T> {
+public record StoredJson<T>(String title, Class<T> type, List<Consumer<ObjectNode>> upgrades)
+    implements Wire.Codec<T> {
   private static final JsonMapper JSON =
       JsonMapper.builder(
               JsonFactory.builder()
@@ -36,23 +41,35 @@ public record StoredJson<T>(String title, int format, Class<T> type) implements 
   })
   private interface ReceiptKinds {}
 
+  /** A record that is still in its first format. */
+  public StoredJson(String title, Class<T> type) {
+    this(title, type, List.of());
+  }
+
+  private int format() {
+    return upgrades.size() + 1;
+  }
+
   public byte[] toBytes(T content) throws IOException {
     return JSON.writeValueAsBytes(
-        JSON.createObjectNode().put("format", format).putPOJO("content", content));
+        JSON.createObjectNode().put("format", format()).putPOJO("content", content));
   }
 
   public T fromBytes(byte[] bytes) throws IOException {
     JsonNode stored = JSON.readTree(bytes);
-    if (stored.path("format").asInt() != format) {
+    int found = stored.path("format").asInt();
+    if (found < 1 || found > format()) {
       throw new SetupException(
           title
               + " has format "
               + stored.path("format")
-              + ", and this Plumline reads format "
-              + format
+              + ", and this Plumline reads formats up to "
+              + format()
               + "; use the release that wrote it, or a later one");
     }
-    return JSON.treeToValue(stored.get("content"), type);
+    ObjectNode content = stored.withObjectProperty("content");
+    upgrades.subList(found - 1, upgrades.size()).forEach(step -> step.accept(content));
+    return JSON.treeToValue(content, type);
   }
 
   @Override

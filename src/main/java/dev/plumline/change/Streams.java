@@ -4,7 +4,7 @@ package dev.plumline.change;
 public final class Streams {
   public static final Wire<Event> EVENTS = Wire.of(Event.class, EventCodec::new);
   public static final Wire<Receipt> RECEIPTS =
-      Wire.of(Receipt.class, () -> new StoredJson<>("A receipt", 1, Receipt.class));
+      Wire.of(Receipt.class, () -> new StoredJson<>("A receipt", Receipt.class));
 
   private Streams() {}
 }

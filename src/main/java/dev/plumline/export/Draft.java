@@ -23,7 +23,7 @@ final class Draft {
   record Label(FileKind kind, String prefix, long size) {}
 
   private static final StoredJson<Label> LABEL =
-      new StoredJson<>("An unfinished export file", 1, Label.class);
+      new StoredJson<>("An unfinished export file", Label.class);
   private static final byte[] NONE = new byte[0];
 
   private final FileKind kind;

@@ -41,7 +41,7 @@ record Upload(String root, String file, boolean bounded, long patienceMillis, by
 
   private static final Logger LOG = LoggerFactory.getLogger(Upload.class);
   private static final StoredJson<Upload> HANDLE =
-      new StoredJson<>("An export file's handle", 1, Upload.class);
+      new StoredJson<>("An export file's handle", Upload.class);
   private static final DateTimeFormatter STAMP =
       DateTimeFormatter.ofPattern("uuuuMMdd'T'HHmmss'Z'", Locale.ROOT).withZone(ZoneOffset.UTC);
   private static final int BUFFER_BYTES = 1 << 16;

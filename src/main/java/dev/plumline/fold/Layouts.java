@@ -19,7 +19,7 @@ import java.util.TreeMap;
  */
 public record Layouts(List<Map<String, List<StoredColumn>>> generations) {
   static final StoredJson<Layouts> FORMAT =
-      new StoredJson<>("The savepoint's keyed state", 1, Layouts.class);
+      new StoredJson<>("The savepoint's keyed state", Layouts.class);
 
   private static final List<List<String>> WIDENINGS =
       List.of(

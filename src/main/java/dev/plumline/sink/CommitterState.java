@@ -26,7 +26,7 @@ record CommitterState(
     Map<String, Upkeep.Wear> wear) {
   static final String NAME = "committer";
   static final StoredJson<CommitterState> FORMAT =
-      new StoredJson<>("The savepoint", 1, CommitterState.class);
+      new StoredJson<>("The savepoint", CommitterState.class);
 
   static final String STALE =
       """

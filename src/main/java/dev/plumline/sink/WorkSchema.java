@@ -9,41 +9,15 @@ import dev.plumline.db.Server;
 import dev.plumline.db.Session;
 import dev.plumline.db.Sql;
 import dev.plumline.schema.Plan;
+import dev.plumline.sink.WorkSchemaFormat.Definition;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
 
 /**
- * The schema that holds Plumline's own tables, as one job sees it: their names, their definitions,
- * and the locks that guard them.
+ * The schema that holds Plumline's own tables, as one job sees it: their names, their making, and
+ * the locks that guard them.
  */
 public final class WorkSchema {
-  private static final int FORMAT = 1;
-
-  private static final Map<String, String> TABLES =
-      new TreeMap<>(
-          Map.of(
-              "jobs",
-                  "job text NOT NULL, run text NOT NULL, submitted bigint NOT NULL,  tables text[] NOT NULL",
-              "commits",
-                  """
-          job text NOT NULL, number bigint NOT NULL, token text NOT NULL, run text NOT NULL, bounded boolean NOT NULL,
-          checkpoint bigint NOT NULL, committed_at timestamptz NOT NULL,
-          records bigint NOT NULL, skipped bigint NOT NULL, unreadable bigint NOT NULL""",
-              "table_commits",
-                  """
-          job text NOT NULL, number bigint NOT NULL, table_name text NOT NULL, committed_at timestamptz NOT NULL,
-          millis bigint NOT NULL, records bigint NOT NULL, inserted bigint NOT NULL, updated bigint NOT NULL,
-          deleted bigint NOT NULL, rejected bigint NOT NULL, dropped_fields bigint NOT NULL, warnings text[] NOT NULL""",
-              "rejects",
-                  """
-          job text NOT NULL, table_name text, origin text NOT NULL, reason text NOT NULL, record text, raw bytea,
-          rejected_at timestamptz NOT NULL""",
-              "exports",
-                  """
-          job text NOT NULL, table_name text NOT NULL, prefix text NOT NULL, path text NOT NULL, format text NOT NULL,
-          columns text NOT NULL"""));
 
   private final String schema;
   private final String job;
@@ -69,10 +43,10 @@ public final class WorkSchema {
     }
     int format =
         session.one("SELECT max(version) FROM " + table("plumline_format"), row -> row.getInt(1));
-    if (format != FORMAT) {
+    if (format != WorkSchemaFormat.COMPATIBLE) {
       throw new SetupException(
           "The work schema %s has format %d, and this Plumline reads format %d; use the release that made it, or another target.work-schema"
-              .formatted(schema, format, FORMAT));
+              .formatted(schema, format, WorkSchemaFormat.COMPATIBLE));
     }
     return true;
   }
@@ -92,9 +66,11 @@ public final class WorkSchema {
               .formatted(schema));
     }
     if (exists(session)) {
-      for (String name : TABLES.keySet()) {
-        if (!session.one(
-            "SELECT has_table_privilege(?, 'INSERT')", row -> row.getBoolean(1), table(name))) {
+      for (Definition definition : WorkSchemaFormat.tables()) {
+        String name = definition.name();
+        if (hasTable(session, name)
+            && !session.one(
+                "SELECT has_table_privilege(?, 'INSERT')", row -> row.getBoolean(1), table(name))) {
           throw new SetupException(
               "This role may not write "
                   + schema
@@ -106,34 +82,24 @@ public final class WorkSchema {
     }
   }
 
+  /** Makes it, or adds what an earlier release's lacks, in one transaction. */
   public void create(Session session, Server server) throws SQLException {
     session.transaction(
         inside -> {
           session.execute("SELECT pg_advisory_xact_lock(" + lock("schema") + ")");
-          if (exists(session)) {
-            return false;
-          }
-          if (!session.exists("SELECT 1 FROM pg_namespace WHERE nspname = ?", schema)) {
-            session.execute("CREATE SCHEMA " + Sql.identifier(schema));
-          }
-          for (var table : TABLES.entrySet()) {
-            String spread =
-                table.getKey().equals("rejects")
-                    ? " DISTRIBUTED RANDOMLY"
-                    : " DISTRIBUTED BY (job)";
+          if (!exists(session)) {
+            if (!session.exists("SELECT 1 FROM pg_namespace WHERE nspname = ?", schema)) {
+              session.execute("CREATE SCHEMA " + Sql.identifier(schema));
+            }
             session.execute(
-                "CREATE TABLE %s (%s)%s"
-                    .formatted(
-                        table(table.getKey()),
-                        table.getValue(),
-                        server.greenplum() ? " WITH (appendonly = false)" + spread : ""));
-            if (!server.greenplum()) {
-              // In a database that publishes all its tables, no row could be deleted without this.
-              session.execute("ALTER TABLE " + table(table.getKey()) + " REPLICA IDENTITY FULL");
+                "CREATE TABLE %1$s (version int NOT NULL); INSERT INTO %1$s VALUES (%2$d)"
+                    .formatted(table("plumline_format"), WorkSchemaFormat.COMPATIBLE));
+          }
+          for (Definition definition : WorkSchemaFormat.tables()) {
+            if (!hasTable(session, definition.name())) {
+              session.execute(definition.create(this, server));
             }
           }
-          session.execute("CREATE TABLE " + table("plumline_format") + " (version int NOT NULL)");
-          session.execute("INSERT INTO " + table("plumline_format") + " VALUES (" + FORMAT + ")");
           return true;
         });
   }
