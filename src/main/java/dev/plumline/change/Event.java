@@ -1,5 +1,6 @@
 package dev.plumline.change;
 
+import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -41,9 +42,19 @@ public sealed interface Event {
    *
    * @param delete whether what the table holds for the key goes first
    * @param live whether there is a row afterwards
+   * @param key as in a change; empty in a bounded run, which has no later commit to know it by
    * @param cells every value that state knows
+   * @param stale the places that no record has won since the row was last sent; null for none. A
+   *     row that exists keeps what it has there
    */
-  record Row(int table, boolean delete, boolean live, Origin origin, byte[] cells)
+  record Row(
+      int table,
+      byte[] key,
+      boolean delete,
+      boolean live,
+      Origin origin,
+      byte[] cells,
+      @Nullable BitSet stale)
       implements Event {}
 
   /**

@@ -3,6 +3,8 @@ package dev.plumline.fold;
 import dev.plumline.change.ByteReader;
 import dev.plumline.value.Bytes;
 import java.util.Arrays;
+import java.util.BitSet;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The merge rule. Applying a change is commutative and idempotent, which is why order, batching and
@@ -36,6 +38,9 @@ final class Fold {
 
   private long call;
 
+  /** The places whose cells the last change left as they were. */
+  private final BitSet unchanged = new BitSet();
+
   // The layer that was read last.
   private boolean delete;
   private int versionFrom;
@@ -50,6 +55,7 @@ final class Fold {
   /** Appends the row as it is after the change. */
   Effect apply(byte[] row, int from, Bytes version, boolean isDelete, byte[] changed, Bytes out) {
     call++;
+    unchanged.clear();
     Effect effect = Effect.LATEST;
     layers.over(row).skip(from);
     int older = from;
@@ -61,25 +67,36 @@ final class Fold {
       }
       if (order == 0 || delete) {
         out.append(row, from, row.length);
+        unchanged.set(0, given.length);
         return Effect.NONE;
       }
-      keepUngiven(row, cellsFrom, cellsTo);
+      keepUngiven(row, cellsFrom, cellsTo, true);
       effect = Effect.LATE;
       older = cellsTo;
     }
     out.append(row, from, older);
-    keepUngiven(changed, 0, changed.length);
+    keepUngiven(changed, 0, changed.length, false);
     if (effect == Effect.LATEST || isDelete || kept.length() > 0) {
       appendKept(version.array(), 0, version.length(), isDelete, out);
     }
     layers.over(row).skip(older);
     while (!isDelete && next()) {
-      keepUngiven(row, cellsFrom, cellsTo);
+      keepUngiven(row, cellsFrom, cellsTo, true);
       if (delete || kept.length() > 0) {
         appendKept(row, versionFrom, versionTo, delete, out);
       }
     }
     return effect;
+  }
+
+  /** Those of these places that the last change did not win; null if none is left. */
+  @Nullable BitSet notWon(@Nullable BitSet places) {
+    if (places == null || !places.intersects(unchanged)) {
+      return null;
+    }
+    BitSet left = (BitSet) unchanged.clone();
+    left.and(places);
+    return left;
   }
 
   static boolean live(byte[] row, int from) {
@@ -129,7 +146,7 @@ final class Fold {
     return true;
   }
 
-  private void keepUngiven(byte[] source, int from, int to) {
+  private void keepUngiven(byte[] source, int from, int to, boolean earlier) {
     kept.truncate(0);
     cells.over(source).skip(from);
     while (cells.position() < to) {
@@ -138,6 +155,9 @@ final class Fold {
       skipValue();
       if (given[column] != call) {
         given[column] = call;
+        if (earlier) {
+          unchanged.set(column);
+        }
         kept.append(source, start, cells.position());
       }
     }

@@ -35,6 +35,7 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
   private static final long RESERVED_BYTES = 256L << 20;
 
   private static final long LEAST_BYTES = 8L << 20;
+  private static final byte[] NO_KEY = {};
 
   private final Plan plan;
   private final @Nullable Long fixedBudget;
@@ -151,7 +152,8 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
             next.toArray(),
             from,
             effect == Fold.Effect.LATEST ? change.origin() : before.origin(),
-            before.delete() || (change.delete() && effect != Fold.Effect.NONE));
+            before.delete() || (change.delete() && effect != Fold.Effect.NONE),
+            fold.notWon(before.stale()));
 
     // Held rows get a quarter more than the budget to grow into.
     if (isHeld && held.bytes() < budget + budget / 4) {
@@ -199,9 +201,12 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
         stored.remember(held.table(slot), held.key(slot), held.get(slot));
       }
     }
-    held.slots().forEach(slot -> send(held.table(slot), held.get(slot)));
+    held.slots()
+        .forEach(
+            slot ->
+                send(held.table(slot), plan.bounded() ? NO_KEY : held.key(slot), held.get(slot)));
     held = new HeldRows();
-    stored.takeWaiting(this::send);
+    stored.takeWaiting((table, key, row) -> send(table, plan.bounded() ? NO_KEY : key, row));
   }
 
   /** RocksDB takes keys faster in about its own order, which starts with their group. */
@@ -213,10 +218,16 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
         .toArray();
   }
 
-  private void send(int table, Folded row) {
+  private void send(int table, byte[] key, Folded row) {
     emit(
         new Event.Row(
-            table, row.delete(), row.live(), row.origin(), fold.cells(row.bytes(), row.from())));
+            table,
+            key,
+            row.delete(),
+            row.live(),
+            row.origin(),
+            fold.cells(row.bytes(), row.from()),
+            row.delete() ? null : row.stale()));
   }
 
   private void emit(Event event) {

@@ -6,6 +6,7 @@ import dev.plumline.value.Bytes;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Folded rows on the heap. Millions must fit, so a row is one array that starts with its key, and
@@ -15,13 +16,17 @@ final class HeldRows {
   private static final int INITIAL_SLOTS = 1024;
 
   /** An array's header, and a slot's share of the parallel arrays and the index. */
-  private static final int SLOT_BYTES = 52;
+  private static final int SLOT_BYTES = 56;
+
+  /** A small {@link BitSet} with its array. */
+  private static final int MASK_BYTES = 48;
 
   private final ByteReader reader = new ByteReader();
   private final BitSet deletes = new BitSet();
   private byte[][] rows = new byte[INITIAL_SLOTS][];
   private String[] sources = new String[INITIAL_SLOTS];
   private long[] numbers = new long[INITIAL_SLOTS];
+  private @Nullable BitSet[] stale = new BitSet[INITIAL_SLOTS];
 
   /** Open addressing. An entry is a hash above a slot plus one; 0 is free. */
   private long[] index = new long[2 * INITIAL_SLOTS];
@@ -55,6 +60,7 @@ final class HeldRows {
       rows = Arrays.copyOf(rows, slots);
       sources = Arrays.copyOf(sources, slots);
       numbers = Arrays.copyOf(numbers, slots);
+      stale = Arrays.copyOf(stale, slots);
     }
     if (size > index.length / 2) {
       long[] old = index;
@@ -78,6 +84,10 @@ final class HeldRows {
     if (!row.origin().source().equals(sources[slot])) {
       sources[slot] = row.origin().source();
     }
+    if (row.stale() != null || stale[slot] != null) {
+      bytes += (row.stale() == null ? 0 : MASK_BYTES) - (stale[slot] == null ? 0 : MASK_BYTES);
+      stale[slot] = row.stale();
+    }
     numbers[slot] = row.origin().number();
     deletes.set(slot, row.delete());
   }
@@ -95,7 +105,11 @@ final class HeldRows {
 
   Folded get(int slot) {
     return new Folded(
-        rows[slot], layersFrom(slot), new Origin(sources[slot], numbers[slot]), deletes.get(slot));
+        rows[slot],
+        layersFrom(slot),
+        new Origin(sources[slot], numbers[slot]),
+        deletes.get(slot),
+        stale[slot]);
   }
 
   int table(int slot) {

@@ -9,12 +9,12 @@ import dev.plumline.schema.Plan;
 import dev.plumline.value.Bytes;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
 import org.apache.flink.api.common.state.StateTtlConfig;
 import org.apache.flink.api.common.state.ValueState;
@@ -29,13 +29,20 @@ import org.apache.flink.runtime.state.VoidNamespaceSerializer;
  * Folded rows in Flink's keyed state: those that have been sent to the table, and those that wait
  * for the next checkpoint and did not fit on the heap.
  *
- * <p>A value is: its generation in {@link Layouts}, whether a delete is due, its origin's source
- * and number, and its layers.
+ * <p>A value is: its generation in {@link Layouts}, flags, its origin's source and number, the
+ * places that are stale if the flags say so, and its layers. A row that has been sent has no flags,
+ * and all its places are stale.
  */
 final class StoredRows {
   /** State is always under a TTL, so that its format is the same with {@code never}. */
   private static final Duration NEVER = Duration.ofDays(365_000);
 
+  private static final int SENT = 0;
+  private static final int WAITING = 1;
+  private static final int DELETE = 2;
+  private static final int SOME_STALE = 4;
+
+  private final BitSet allPlaces = new BitSet();
   private final ValueStateDescriptor<byte[]> waitingName =
       new ValueStateDescriptor<>("waiting", BytePrimitiveArraySerializer.INSTANCE);
   private final Map<List<Integer>, Optional<int[]>> places = new HashMap<>();
@@ -59,6 +66,7 @@ final class StoredRows {
     this.fold = fold;
     this.backend = backend;
     fingerprints = RowKey.fingerprints(plan);
+    plan.tables().forEach(table -> allPlaces.set(0, table.columns().size()));
     var sentName = new ValueStateDescriptor<>("rows", BytePrimitiveArraySerializer.INSTANCE);
     sentName.enableTimeToLive(
         StateTtlConfig.newBuilder(Objects.requireNonNullElse(plan.job().stateTtl(), NEVER))
@@ -87,12 +95,14 @@ final class StoredRows {
   /** Remembers a row as sent. */
   void remember(int table, byte[] key, Folded row) throws IOException {
     select(table, key);
-    sent.update(encode(row, false));
+    sent.update(encode(row, SENT));
   }
 
   void putWaiting(int table, byte[] key, Folded row) throws IOException {
     select(table, key);
-    waiting.update(encode(row, row.delete()));
+    waiting.update(
+        encode(
+            row, WAITING | (row.delete() ? DELETE : 0) | (row.stale() == null ? 0 : SOME_STALE)));
     anyWaiting = true;
   }
 
@@ -100,8 +110,13 @@ final class StoredRows {
     return anyWaiting;
   }
 
+  /** Takes a row with its table's number and its key. */
+  interface Taker {
+    void accept(int table, byte[] key, Folded row);
+  }
+
   /** Hands over every waiting row, which leaves none for a checkpoint to store. */
-  void takeWaiting(BiConsumer<Integer, Folded> taker) throws Exception {
+  void takeWaiting(Taker taker) throws Exception {
     if (!anyWaiting) {
       return;
     }
@@ -119,7 +134,7 @@ final class StoredRows {
             state.clear();
             remember(table, key.key(), row);
           }
-          taker.accept(table, row);
+          taker.accept(table, key.key(), row);
         });
     anyWaiting = false;
   }
@@ -132,24 +147,32 @@ final class StoredRows {
     backend.setCurrentKey(new RowKey(fingerprints[table], key));
   }
 
-  private byte[] encode(Folded row, boolean delete) {
+  private byte[] encode(Folded row, int flags) {
     byte[] source = row.origin().source().getBytes(UTF_8);
     buffer.truncate(0);
-    return buffer
+    buffer
         .appendVarint(layouts.current())
-        .append(delete ? 1 : 0)
+        .append(flags)
         .appendSized(source, 0, source.length)
-        .appendVarint(row.origin().number())
-        .append(row.bytes(), row.from(), row.bytes().length)
-        .toArray();
+        .appendVarint(row.origin().number());
+    if ((flags & SOME_STALE) != 0) {
+      byte[] stale = requireNonNull(row.stale()).toByteArray();
+      buffer.appendSized(stale, 0, stale.length);
+    }
+    return buffer.append(row.bytes(), row.from(), row.bytes().length).toArray();
   }
 
   private Folded decode(int table, byte[] value) {
     int generation = reader.over(value).varintAsInt();
-    boolean delete = reader.varint() == 1;
+    int flags = reader.varintAsInt();
+    boolean delete = (flags & DELETE) != 0;
     Origin origin = new Origin(new String(reader.sized(), UTF_8), reader.varint());
+    BitSet stale =
+        flags == SENT
+            ? allPlaces
+            : (flags & SOME_STALE) != 0 ? BitSet.valueOf(reader.sized()) : null;
     if (generation == layouts.current()) {
-      return new Folded(value, reader.position(), origin, delete);
+      return new Folded(value, reader.position(), origin, delete, stale);
     }
     Optional<int[]> moved =
         places.computeIfAbsent(
@@ -160,6 +183,6 @@ final class StoredRows {
     }
     buffer.truncate(0);
     fold.renumber(value, reader.position(), moved.get(), buffer);
-    return new Folded(buffer.toArray(), 0, origin, delete);
+    return new Folded(buffer.toArray(), 0, origin, delete, stale);
   }
 }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.plumline.change.Cells;
 import dev.plumline.value.Bytes;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -56,6 +57,22 @@ class FoldTest {
     assertThat(Fold.live(row, 0)).isEqualTo(!steps.get(steps.size() - 1).delete());
     assertThat(values(row)).isEqualTo(expected);
     assertThat(row).isEqualTo(applyAll(steps));
+  }
+
+  @Test
+  void changeWinsOnlyTheColumnsThatNothingNewerGave() {
+    byte[] row = applyAll(List.of(new Step(5, false, Map.of(0, "key", 1, "a", 2, "b"))));
+    BitSet all = new BitSet();
+    all.set(0, COLUMNS);
+
+    apply(row, new Step(6, false, Map.of(0, "key", 1, "a")), new Bytes());
+    assertThat(fold.notWon(all).stream()).containsExactly(2);
+
+    apply(row, new Step(4, false, Map.of(0, "key", 2, "late", 3, "fills")), new Bytes());
+    assertThat(fold.notWon(all).stream()).containsExactly(0, 1, 2);
+
+    apply(row, new Step(7, false, Map.of(0, "key", 1, "x", 2, "y")), new Bytes());
+    assertThat(fold.notWon(all)).isNull();
   }
 
   @Test
