@@ -1,6 +1,7 @@
 package dev.plumline.format;
 
 import dev.plumline.change.Event;
+import dev.plumline.change.JobFailure;
 import dev.plumline.config.SourceSpec;
 import dev.plumline.format.Envelope.Edit;
 import dev.plumline.format.Envelope.Op;
@@ -33,6 +34,8 @@ public final class Decoder {
   private final Document flatRow = new Document();
   private final List<Event.Change> vacated = new ArrayList<>();
   private final List<Event> rows = new ArrayList<>();
+  private final List<Event> held = new ArrayList<>();
+  private final Consumer<Event> hold = held::add;
 
   private long records;
   private long skipped;
@@ -86,29 +89,45 @@ public final class Decoder {
       return;
     }
     records++;
-    if (message instanceof Message.Json json) {
-      decodeJson(json, out);
-    } else if (message instanceof Message.Fields fields) {
-      decodeFields(fields, out);
-    } else if (message instanceof Message.Unreadable bad) {
+    if (message instanceof Message.Unreadable bad) {
       unreadable(bad.place(), bad.reason(), bad.bytes(), out);
-    }
-    scratch.shrink();
-  }
-
-  private void decodeJson(Message.Json message, Consumer<Event> out) {
-    Message.Place place = message.place();
-    byte[] text = text(message);
-    Envelope envelope;
-    try {
-      if (text.length > Message.MAX_BYTES) {
-        throw new BadRecordException("the record is larger than the limit of 16 MiB");
-      }
-      envelope = dialect.read(message.key(), message.value());
-    } catch (BadRecordException e) {
-      unreadable(place, e.reason(), text, out);
       return;
     }
+    // Events are held back so that a failure downstream is never blamed on the record.
+    try {
+      if (message instanceof Message.Json json) {
+        decodeJson(json, hold);
+      } else {
+        decodeFields((Message.Fields) message, hold);
+      }
+    } catch (JobFailure e) {
+      throw e;
+    } catch (BadRecordException e) {
+      rejectWhole(message, e.reason());
+    } catch (RuntimeException | StackOverflowError e) {
+      rejectWhole(message, Rejects.unforeseen(e));
+    }
+    scratch.shrink();
+    held.forEach(out);
+    held.clear();
+  }
+
+  /** Takes back what the record has given so far. Failing instead would fail every restart too. */
+  private void rejectWhole(Message message, String reason) {
+    held.clear();
+    vacated.clear();
+    rows.clear();
+    Message.Place place =
+        message instanceof Message.Json json ? json.place() : ((Message.Fields) message).place();
+    unreadable(place, reason, text(message), hold);
+  }
+
+  private void decodeJson(Message.Json message, Consumer<Event> out) throws BadRecordException {
+    Message.Place place = message.place();
+    if (text(message).length > Message.MAX_BYTES) {
+      throw new BadRecordException("the record is larger than the limit of 16 MiB");
+    }
+    Envelope envelope = dialect.read(message.key(), message.value());
     boolean taken = false;
     if (envelope != null) {
       Values values = values(place, envelope, dialect);
@@ -179,7 +198,8 @@ public final class Decoder {
   }
 
   /** Keys may shift within one message, so all the old keys go before any row comes. */
-  private void decodeRows(TableDecoder table, Values values, Message message, Consumer<Event> out) {
+  private void decodeRows(TableDecoder table, Values values, Message message, Consumer<Event> out)
+      throws BadRecordException {
     table.counts.records++;
     if (values.millis() > 0 && (oldestMillis == 0 || values.millis() < oldestMillis)) {
       oldestMillis = values.millis();
@@ -189,8 +209,15 @@ public final class Decoder {
       out.accept(decodeRow(table, values, 0, message));
       return;
     }
+    long bytes = 0;
     for (int i = 0; i < edits.size(); i++) {
-      rows.add(decodeRow(table, values, i, message));
+      Event row = decodeRow(table, values, i, message);
+      rows.add(row);
+      bytes +=
+          row instanceof Event.Change change
+              ? change.cells().length
+              : ((Event.Reject) row).record().length();
+      Rejects.limitGrowth(bytes);
     }
     vacated.forEach(out);
     vacated.clear();

@@ -15,6 +15,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class Rejects {
 
+  /** Starts the reason of a reject that no check foresaw. */
+  static final String UNFORESEEN = "Plumline failed on this record, which is a bug to report: ";
+
+  private static final int MOST_DECODED_BYTES = 128 << 20;
   private static final int SHOWN_OF_VALUE = 80;
   private static final Pattern NEEDS_QUOTES = Pattern.compile("[\",\r\n]|^\\s|\\s$|^$");
 
@@ -80,6 +84,24 @@ final class Rejects {
               }
             });
     return result.toString();
+  }
+
+  static String unforeseen(Throwable failure) {
+    return UNFORESEEN
+        + failure.getClass().getSimpleName()
+        + (failure.getMessage() == null ? "" : " " + quoted(failure.getMessage()))
+        + Arrays.stream(failure.getStackTrace())
+            .filter(frame -> frame.getClassName().startsWith("dev.plumline."))
+            .findFirst()
+            .map(frame -> " in " + frame.getFileName() + ":" + frame.getLineNumber())
+            .orElse("");
+  }
+
+  /** Exponents and scales let a small record stand for more than the heap holds. */
+  static void limitGrowth(long decodedBytes) throws BadRecordException {
+    if (decodedBytes > MOST_DECODED_BYTES) {
+      throw new BadRecordException("the record takes more than 128 MiB when written out");
+    }
   }
 
   static BadRecordException repeated(String field) {

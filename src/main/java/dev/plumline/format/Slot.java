@@ -2,6 +2,7 @@ package dev.plumline.format;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.plumline.config.SourceSpec;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.TablePlan;
@@ -21,6 +22,8 @@ final class Slot {
   final Converter converter;
   final Selector selector;
   final ZoneId zone;
+  private final SourceSpec.Format format;
+  private final boolean hasEmptyValue;
 
   Slot(Plan plan, TablePlan table, Column column, Selector selector) {
     this.column = column;
@@ -28,6 +31,17 @@ final class Slot {
     this.converter = Converters.of(column.type(), plan.spelling(table, column));
     this.selector = selector;
     this.zone = plan.job().source().timeZone();
+    this.format = plan.job().source().format();
+    this.hasEmptyValue = column.type().hasEmptyValue();
+  }
+
+  /**
+   * Whether the empty text means that there is no value. CSV writers quote their nulls, and
+   * Debezium puts it in the NOT NULL columns of a deleted row of which only the key was logged.
+   */
+  boolean emptyIsNull(Envelope.Op op) {
+    return !hasEmptyValue
+        && (format == SourceSpec.Format.CSV || (format.cdc() && op == Envelope.Op.DELETE));
   }
 
   /** Whether the column has this one of PostgreSQL's own types, by its name in the catalog. */

@@ -265,6 +265,7 @@ final class TableDecoder {
       matched |= stored != Stored.ABSENT && slot.selector instanceof Field;
       if (stored == Stored.VALUE) {
         Cells.append(cells, place, value.array(), 0, value.length());
+        Rejects.limitGrowth(cells.length());
       } else if (stored == Stored.NULL && overwrite) {
         Cells.appendNull(cells, place);
       }
@@ -287,7 +288,9 @@ final class TableDecoder {
     boolean unchanged =
         given == Stored.UNAVAILABLE
             || (slot.selector instanceof Field field && row.get(field.input()) == null);
-    if (table.merges() ? moved || table.key().contains(place) : unchanged) {
+    // A placeholder stands for a long value, never for the blank of an old row that has only a key.
+    boolean blank = given == Stored.UNAVAILABLE && Values.isBlank(slot, old);
+    if (!blank && (table.merges() ? moved || table.key().contains(place) : unchanged)) {
       Stored earlier = values.read(slot, old, op, scratch.value);
       // A placeholder never stands for a null.
       if (earlier == Stored.VALUE || (earlier == Stored.NULL && given == Stored.ABSENT)) {

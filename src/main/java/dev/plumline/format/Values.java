@@ -23,10 +23,14 @@ record Values(Message.Place place, Envelope envelope, long millis, Encoding enco
   Stored read(Slot slot, Row row, Op op, Bytes out) throws BadRecordException {
     if (slot.selector instanceof Field field) {
       Node node = field.in(row);
+      if (node == null) {
+        return Stored.ABSENT;
+      }
+      if (node.from == node.to && slot.emptyIsNull(op)) {
+        return Stored.NULL;
+      }
       // A format's own encodings are those of whole columns.
-      return node == null
-          ? Stored.ABSENT
-          : convert(node, slot, field.steps().isEmpty() ? encoding : Encoding.JSON, out);
+      return convert(node, slot, field.steps().isEmpty() ? encoding : Encoding.JSON, out);
     }
     boolean numeric = slot.is("int8") || slot.is("numeric");
     // These two types would drop an instant's zone, and keep the day or the time in UTC.
@@ -41,6 +45,12 @@ record Values(Message.Place place, Envelope envelope, long millis, Encoding enco
     } catch (BadValueException e) {
       throw refusal(requireNonNull(text), slot, e.getMessage());
     }
+  }
+
+  /** Whether a row has an empty string, array or object for a slot. */
+  static boolean isBlank(Slot slot, Row row) throws BadRecordException {
+    Node node = slot.selector instanceof Field field ? field.in(row) : null;
+    return node != null && node.to - node.from <= 2 && node.text().matches("|\\[]|\\{}");
   }
 
   private static Stored convert(Node node, Slot slot, Encoding how, Bytes out)

@@ -31,6 +31,16 @@ public record ColumnType(
     return (((modifier - 4) & 0x7FF) ^ 0x400) - 0x400;
   }
 
+  /** Whether the empty text is one of its values. */
+  public boolean hasEmptyValue() {
+    return switch (name) {
+      case "text", "varchar", "bpchar", "name", "char", "bytea", "varbit" -> builtIn;
+      case "xml", "tsvector", "tsquery", "int2vector", "oidvector", "refcursor" -> builtIn;
+      case "citext", "hstore", "ltree" -> true;
+      default -> labels.contains("");
+    };
+  }
+
   /** Whether it is one of the integer, decimal or floating-point types, or money. */
   public boolean isNumber() {
     return switch (name) {

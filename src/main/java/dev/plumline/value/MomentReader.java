@@ -127,7 +127,9 @@ final class MomentReader {
     }
     rest = words.replaceAll(" ");
     if (month > 0 || !rest.isBlank()) {
-      if (!rest.matches("[\\d\\s,./-]*") || text.startsWith("-") || rest.matches(".*\\d{9}.*")) {
+      if (!rest.matches("[\\d\\s,./-]*")
+          || text.startsWith("-")
+          || rest.matches("(?s).*\\d{9}.*")) {
         throw unreadable();
       }
       readDate(

@@ -23,6 +23,28 @@ class DebeziumJsonTest extends DecodingTest {
   }
 
   @Test
+  void changeLogKeepsADeleteWhoseOldRowHasOnlyTheKey() {
+    Decoding t =
+        files(
+            "debezium-json",
+            "CREATE TABLE t (id int, u uuid, j jsonb, ip inet, r int4range, a text, n int)",
+            "name: t, mode: copy");
+    String blanks = "{'id':1,'u':'','j':'','ip':'','r':'','a':'','n':0}";
+    assertThat(t.read("{'op':'d','before':" + blanks + "}"))
+        .containsExactly("t: id=1 u=NULL j=NULL ip=NULL r=NULL a= n=0");
+    assertThat(t.reject("{'op':'c','after':" + blanks + "}").reason()).contains("is not a UUID");
+  }
+
+  @Test
+  void blankOfAnOldRowIsNotTakenForAnUnchangedToastValue() {
+    Decoding t = files("debezium-json", T, "name: t");
+    assertThat(
+            t.read(
+                "{'op':'u','before':{'id':1,'a':''},'after':{'id':2,'a':'__debezium_unavailable_value'}}"))
+        .containsExactly("t delete: id=1", "t: id=2");
+  }
+
+  @Test
   void payloadIsBareOrWrapped() {
     String payload = "{'op':'r','before':null,'after':{'id':1,'a':null}}";
     assertThat(

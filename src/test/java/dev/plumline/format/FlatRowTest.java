@@ -2,6 +2,7 @@ package dev.plumline.format;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.plumline.change.Event;
 import dev.plumline.config.JobSpec;
@@ -23,6 +24,50 @@ class FlatRowTest extends DecodingTest {
     List<String> header = List.of("N", " id", "a", "op");
     assertThat(t.row(header, null, "1", "", null)).containsExactly("t: id=1 a= n=NULL");
     assertThat(t.row(header, "x", "2", "合", "D")).containsExactly("t delete: id=2");
+  }
+
+  @Test
+  void emptyTextIsNullWhereTheTypeHasNoEmptyValue() throws Exception {
+    Decoding t =
+        files(
+            "csv, csv: {null-text: NA}",
+            """
+            CREATE TYPE mood AS ENUM ('ok'); CREATE TYPE mark AS ENUM ('');
+            CREATE TABLE t (n int, d date, j jsonb, l text[], p point, m mood, k mark, a text, b bytea)""",
+            "name: t, mode: copy, nulls: overwrite");
+    for (String row : List.of("\"\",".repeat(8) + "\"\"", ",,,,,,,\"\",")) {
+      assertThat(t.read(firstRow(t, "n,d,j,l,p,m,k,a,b\n" + row)))
+          .containsExactly("t: n=NULL d=NULL j=NULL l=NULL p=NULL m=NULL k= a= b=\\x");
+    }
+  }
+
+  @Test
+  void unforeseenFailureCostsOnlyItsRecord() {
+    Decoding t = files("csv", T, "name: t");
+    // No reader gives a row that is shorter than its names.
+    assertThat(t.row(List.of("id", "a"), "1"))
+        .singleElement()
+        .asString()
+        .contains(Rejects.UNFORESEEN, "IndexOutOfBounds");
+    assertThat(t.row(List.of("id", "a"), "2", "x")).containsExactly("t: id=2 a=x");
+  }
+
+  @Test
+  void failureDownstreamIsNotBlamedOnTheRecord() {
+    Decoding t = files("csv", T, "name: t");
+    Message row =
+        new Message.Fields(t.place(0, 0), List.of("id"), new String[] {"1"}, null, List.of());
+    List<Event> given = new ArrayList<>();
+    assertThatThrownBy(
+            () ->
+                t.decoder.decode(
+                    row,
+                    event -> {
+                      given.add(event);
+                      throw new IllegalStateException("cancelled");
+                    }))
+        .hasMessage("cancelled");
+    assertThat(given).singleElement().isInstanceOf(Event.Change.class);
   }
 
   @Test
