@@ -7,7 +7,6 @@ import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.logging.ConsoleHandler;
 import java.util.logging.FileHandler;
@@ -31,8 +30,6 @@ final class Log {
   // The JDK forgets the settings of a logger that nobody holds.
   private static final Logger ROOT = Logger.getLogger("");
   private static final Logger PLUMLINE = Logger.getLogger("dev.plumline");
-  private static final Logger DATABASE = Logger.getLogger("dev.plumline.db");
-  private static final Logger STORE = Logger.getLogger("dev.plumline.export.Store");
 
   private static volatile @Nullable Path file;
 
@@ -46,7 +43,7 @@ final class Log {
     }
   }
 
-  /** Starts the log file, and shows on the console what the job waits for. */
+  /** Starts the log file. */
   static void open(Path directory, @Nullable String traceId) throws IOException {
     Files.createDirectories(directory);
     String pattern = directory.toString().replace("%", "%%") + "/plumline.%g.log";
@@ -54,8 +51,6 @@ final class Log {
     handler.setEncoding(UTF_8.name());
     LogManager.getLogManager().reset();
     writeTo(handler, traceId);
-    DATABASE.addHandler(new Waits());
-    STORE.addHandler(new Waits());
     file = directory.resolve("plumline.0.log");
   }
 
@@ -92,26 +87,5 @@ final class Log {
       }
       return Passwords.hide(text.toString());
     }
-  }
-
-  /** Shows warnings that a server is away. Every task and every attempt repeats them. */
-  private static final class Waits extends Handler {
-    private static final Duration QUIET = Duration.ofSeconds(15);
-    private Instant next = Instant.MIN;
-
-    @Override
-    public synchronized void publish(LogRecord entry) {
-      if (entry.getLevel().intValue() >= Level.WARNING.intValue()
-          && entry.getInstant().isAfter(next)) {
-        next = entry.getInstant().plus(QUIET);
-        Console.note(entry.getMessage());
-      }
-    }
-
-    @Override
-    public void flush() {}
-
-    @Override
-    public void close() {}
   }
 }

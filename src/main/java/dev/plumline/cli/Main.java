@@ -1,5 +1,6 @@
 package dev.plumline.cli;
 
+import dev.plumline.db.Waits;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.IVersionProvider;
@@ -29,6 +30,7 @@ public final class Main {
 
   public static void main(String[] arguments) {
     Log.silence();
+    Waits.showOn(Console::note);
     int status;
     try {
       status =

@@ -5,6 +5,8 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.plumline.config.JobSpec;
 import dev.plumline.db.Session;
+import dev.plumline.db.Wait;
+import dev.plumline.db.WaitBoard;
 import dev.plumline.sink.Status;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -35,12 +37,13 @@ final class StatusCommand implements Callable<Integer> {
     JobSpec job = arguments.load().existing();
     try (Session session = Session.openOrExplain(job.target())) {
       Status status = Status.read(session, job);
-      Console.result(json ? json(job.name(), status) : text(job.name(), status));
+      List<Wait.Notice> waits = WaitBoard.read(session, job);
+      Console.result(json ? json(job.name(), status, waits) : text(job.name(), status, waits));
     }
     return Exit.DONE;
   }
 
-  private static String text(String job, Status status) {
+  private static String text(String job, Status status, List<Wait.Notice> waits) {
     StringJoiner text = new StringJoiner("\n");
     text.add(
         status.commits() == 0
@@ -61,6 +64,9 @@ final class StatusCommand implements Callable<Integer> {
     }
     for (Status.TableStatus table : status.tables()) {
       table.warnings().forEach(warning -> text.add(Tracker.warning(table, warning)));
+    }
+    for (Wait.Notice wait : waits) {
+      text.add(Passwords.hide(wait.text()) + " (for " + Console.duration(wait.lasted()) + ")");
     }
     for (Status.Blocker blocker : status.blockers()) {
       text.add(
@@ -102,7 +108,7 @@ final class StatusCommand implements Callable<Integer> {
   }
 
   /** Scripts rely on these names, so they are written out and not taken from the records. */
-  private static String json(String job, Status status) {
+  private static String json(String job, Status status, List<Wait.Notice> waits) {
     ObjectNode root =
         JsonNodeFactory.instance
             .objectNode()
@@ -131,6 +137,14 @@ final class StatusCommand implements Callable<Integer> {
               .put("staged_rows", table.stagedRows())
               .putArray("warnings");
       table.warnings().forEach(warnings::add);
+    }
+    ArrayNode waiting = root.putArray("waits");
+    for (Wait.Notice wait : waits) {
+      waiting
+          .addObject()
+          .put("for", Passwords.hide(wait.subject()))
+          .put("reason", Passwords.hide(wait.reason()))
+          .put("seconds", wait.lasted().toSeconds());
     }
     ArrayNode blockers = root.putArray("blockers");
     for (Status.Blocker blocker : status.blockers()) {

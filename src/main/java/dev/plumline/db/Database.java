@@ -5,26 +5,31 @@ import java.io.Closeable;
 import java.sql.SQLException;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The target as an operator uses it: one connection, opened when needed, and patience while the
  * database is away or busy.
  */
 public final class Database implements Closeable {
-  private static final Logger LOG = LoggerFactory.getLogger(Database.class);
+  static final String SUBJECT = "the database";
+
   private static final long FIRST_PAUSE_MILLIS = 100;
   private static final long LONGEST_PAUSE_MILLIS = 5000;
 
   private final TargetSpec target;
+  private final Waits waits;
   private final String setUp;
   private volatile @Nullable Session session;
   private volatile boolean closed;
 
   /** The {@code setUp} SQL runs on each new connection. */
   public Database(TargetSpec target, String setUp) {
+    this(target, Waits.UNLISTED, setUp);
+  }
+
+  public Database(TargetSpec target, Waits waits, String setUp) {
     this.target = target;
+    this.waits = waits;
     this.setUp = setUp;
   }
 
@@ -33,11 +38,18 @@ public final class Database implements Closeable {
    * {@code target.retry-for}.
    */
   public <T> T retrying(Session.Work<T> work) throws SQLException, InterruptedException {
+    try (Wait wait = waits.begin(SUBJECT)) {
+      return retrying(work, wait);
+    }
+  }
+
+  private <T> T retrying(Session.Work<T> work, Wait wait)
+      throws SQLException, InterruptedException {
     Instant deadline = null;
     for (long pause = FIRST_PAUSE_MILLIS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MILLIS)) {
       Instant started = Instant.now();
       try {
-        return once(work);
+        return once(work, wait);
       } catch (SQLException e) {
         if (closed) {
           throw new InterruptedException("The job is being cancelled");
@@ -55,7 +67,7 @@ public final class Database implements Closeable {
               e.getSQLState(),
               e);
         }
-        LOG.warn("Waiting for the database: {}", Fault.describe(e));
+        wait.because(Fault.describe(e));
         Thread.sleep(pause);
       }
     }
@@ -63,8 +75,16 @@ public final class Database implements Closeable {
 
   /** Runs the work with no second try. */
   public <T> T once(Session.Work<T> work) throws SQLException {
+    try (Wait wait = waits.begin(SUBJECT)) {
+      return once(work, wait);
+    }
+  }
+
+  private <T> T once(Session.Work<T> work, Wait wait) throws SQLException {
     try {
-      return work.run(connected());
+      Session current = connected();
+      wait.runsOn(current);
+      return work.run(current);
     } catch (SQLException e) {
       if (Fault.of(e) == Fault.PASSING) {
         disconnect();

@@ -47,6 +47,11 @@ public enum Fault {
     return "55P03".equals(error.getSQLState());
   }
 
+  /** Whether the server did not answer at all. */
+  static boolean unreachable(SQLException error) {
+    return String.valueOf(error.getSQLState()).matches("0800[1367]");
+  }
+
   /** The server's own words on one line, without the statement or its position. */
   public static String describe(SQLException error) {
     ServerErrorMessage server =

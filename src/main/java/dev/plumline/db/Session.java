@@ -8,8 +8,10 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Savepoint;
 import java.sql.Statement;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.apache.flink.connector.jdbc.JdbcConnectionOptions.JdbcConnectionOptionsBuilder;
 import org.apache.flink.connector.jdbc.datasource.connections.SimpleJdbcConnectionProvider;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +28,7 @@ public final class Session implements AutoCloseable {
   private static final int COPY_CHUNK = 64 * 1024;
 
   private final Connection connection;
+  private int backend;
 
   /** Reads the current row of a result. */
   public interface RowReader<T> {
@@ -38,6 +41,29 @@ public final class Session implements AutoCloseable {
 
   /** Connects, and runs the user's {@code session} SQL. */
   public static Session open(TargetSpec target) throws SQLException {
+    Session session = connect(target, Map.of());
+    try {
+      session.backend = session.one("SELECT pg_backend_pid()", row -> row.getInt(1));
+      // The driver sends the JVM's zone, which must change nothing.
+      session.execute("SET TimeZone = 'UTC'; SET client_min_messages = error");
+      for (String sql : target.session()) {
+        session.executeSetting("target.session", sql);
+      }
+      return session;
+    } catch (SQLException | RuntimeException e) {
+      session.close();
+      throw e;
+    }
+  }
+
+  /** Connects to look at other sessions. It runs no SQL of the user's, and never waits for long. */
+  static Session openToWatch(TargetSpec target, Duration answer) throws SQLException {
+    String seconds = Long.toString(answer.toSeconds());
+    return connect(target, Map.of("loginTimeout", seconds, "socketTimeout", seconds));
+  }
+
+  private static Session connect(TargetSpec target, Map<String, String> properties)
+      throws SQLException {
     Address address = Address.of(target.login());
     if (org.postgresql.Driver.parseURL(address.jdbcUrl(), null) == null) {
       throw new SetupException(
@@ -59,23 +85,12 @@ public final class Session implements AutoCloseable {
     address
         .properties()
         .forEach((name, value) -> options.withProperty((String) name, (String) value));
-    Session session;
+    properties.forEach(options::withProperty);
     try {
-      session =
-          new Session(new SimpleJdbcConnectionProvider(options.build()).getOrEstablishConnection());
+      return new Session(
+          new SimpleJdbcConnectionProvider(options.build()).getOrEstablishConnection());
     } catch (ClassNotFoundException e) {
       throw new IllegalStateException("The PostgreSQL driver is part of this program", e);
-    }
-    try {
-      // The driver sends the JVM's zone, which must change nothing.
-      session.execute("SET TimeZone = 'UTC'; SET client_min_messages = error");
-      for (String sql : target.session()) {
-        session.executeSetting("target.session", sql);
-      }
-      return session;
-    } catch (SQLException | RuntimeException e) {
-      session.close();
-      throw e;
     }
   }
 
@@ -92,6 +107,11 @@ public final class Session implements AutoCloseable {
               + "\nCheck target.url, target.username and target.password.",
           e);
     }
+  }
+
+  /** The id of its server process. The driver's own is a pooler's invention, if there is one. */
+  int backend() {
+    return backend;
   }
 
   /** The JDBC connection, for what this class does not offer. */

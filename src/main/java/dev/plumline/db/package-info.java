@@ -1,2 +1,2 @@
-/** Talking to a database: connections, retries and quoting. Imports {@code config}. */
+/** Talking to a database: connections, retries, waits and quoting. Imports {@code config}. */
 package dev.plumline.db;

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import dev.plumline.change.ByteReader;
 import dev.plumline.change.Receipt;
 import dev.plumline.config.ExportSpec;
+import dev.plumline.db.Waits;
 import dev.plumline.schema.Plan;
 import java.io.IOException;
 import java.io.InputStream;
@@ -164,7 +165,8 @@ final class Drafts {
 
   private void upload() throws IOException {
     Duration patience = plan.job().target().retryFor();
-    Transfers.map(closing, draft -> Upload.store(draft, plan.bounded(), patience))
+    Transfers.map(
+            closing, draft -> Upload.store(draft, plan.bounded(), Waits.of(plan.job()), patience))
         .forEach(receipts);
     for (Draft draft : closing) {
       heap -= draft.drop();

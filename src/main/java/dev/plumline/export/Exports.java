@@ -7,6 +7,7 @@ import dev.plumline.change.Receipt;
 import dev.plumline.change.Receipt.Exported;
 import dev.plumline.change.Streams;
 import dev.plumline.config.SetupException;
+import dev.plumline.db.Waits;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.TablePlan;
 import java.io.IOException;
@@ -88,7 +89,8 @@ public final class Exports {
    * @param again whether an earlier attempt may have published them, so that one that is nowhere to
    *     be found has been taken away by its reader, and is not lost
    */
-  public static void publish(List<Exported> files, boolean again) throws IOException {
+  public static void publish(Plan plan, List<Exported> files, boolean again) throws IOException {
+    Waits waits = Waits.of(plan.job());
     List<Upload> uploads = new ArrayList<>();
     Map<Store, Duration> loading = new HashMap<>();
     for (Exported file : files) {
@@ -100,13 +102,15 @@ public final class Exports {
     }
     // An earlier run's marker must not vouch for a load that is half visible.
     Transfers.each(
-        loading.keySet(), store -> store.unmarkSuccess(requireNonNull(loading.get(store))));
-    Transfers.each(uploads, upload -> upload.publish(again));
+        loading.keySet(), store -> store.unmarkSuccess(waits, requireNonNull(loading.get(store))));
+    Transfers.each(uploads, upload -> upload.publish(waits, again));
   }
 
   /** Ends a bounded run's export, once all of its files are visible. */
   public static void markSuccess(Plan plan) throws IOException {
-    Transfers.each(stores(plan), store -> store.markSuccess(plan.job().target().retryFor()));
+    Transfers.each(
+        stores(plan),
+        store -> store.markSuccess(Waits.of(plan.job()), plan.job().target().retryFor()));
   }
 
   /** Removes files that will never be published, as far as the store allows. */

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.plumline.change.JobFailure;
 import dev.plumline.config.SetupException;
+import dev.plumline.db.Wait;
+import dev.plumline.db.Waits;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.file.InvalidPathException;
@@ -14,8 +16,6 @@ import org.apache.flink.core.fs.Path;
 import org.apache.flink.core.fs.RecoverableWriter;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.function.SupplierWithException;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The directory or bucket that an export goes to.
@@ -23,7 +23,6 @@ import org.slf4j.LoggerFactory;
  * @param root the path as users see it, ending in a slash
  */
 record Store(String root) {
-  private static final Logger LOG = LoggerFactory.getLogger(Store.class);
   private static final Pattern BUCKET = Pattern.compile("(?:s3a?|oss)://([^/]+)/(.*)");
   private static final String SUCCESS = "_SUCCESS";
 
@@ -90,8 +89,9 @@ record Store(String root) {
     return files().createRecoverableWriter();
   }
 
-  void markSuccess(Duration patience) throws IOException {
+  void markSuccess(Waits waits, Duration patience) throws IOException {
     patiently(
+        waits,
         patience,
         () -> {
           files().create(path(SUCCESS), FileSystem.WriteMode.OVERWRITE).close();
@@ -99,12 +99,19 @@ record Store(String root) {
         });
   }
 
-  void unmarkSuccess(Duration patience) throws IOException {
-    patiently(patience, () -> files().delete(path(SUCCESS), false));
+  void unmarkSuccess(Waits waits, Duration patience) throws IOException {
+    patiently(waits, patience, () -> files().delete(path(SUCCESS), false));
   }
 
   /** Repeats a step for as long as a remote store is away. */
-  <T> T patiently(Duration patience, SupplierWithException<T, IOException> step)
+  <T> T patiently(Waits waits, Duration patience, SupplierWithException<T, IOException> step)
+      throws IOException {
+    try (Wait wait = waits.begin(root)) {
+      return patiently(wait, patience, step);
+    }
+  }
+
+  private <T> T patiently(Wait wait, Duration patience, SupplierWithException<T, IOException> step)
       throws IOException {
     long start = System.nanoTime();
     for (long pause = 200; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MILLIS)) {
@@ -120,7 +127,7 @@ record Store(String root) {
             || Duration.ofNanos(System.nanoTime() - start).compareTo(patience) >= 0) {
           throw new IOException("Cannot write the export to " + root + ": " + e.getMessage(), e);
         }
-        LOG.warn("Waiting for {}: {}", root, e.getMessage());
+        wait.because(String.valueOf(e.getMessage()));
       }
       try {
         Thread.sleep(pause);

@@ -3,6 +3,7 @@ package dev.plumline.export;
 import dev.plumline.change.JobFailure;
 import dev.plumline.change.Receipt;
 import dev.plumline.change.StoredJson;
+import dev.plumline.db.Waits;
 import java.io.BufferedOutputStream;
 import java.io.FileNotFoundException;
 import java.io.IOException;
@@ -51,13 +52,14 @@ record Upload(String root, String file, boolean bounded, long patienceMillis, by
   }
 
   /** Stores a file. Each attempt starts afresh under a new name. */
-  static Receipt.Exported store(Draft draft, boolean bounded, Duration patience)
+  static Receipt.Exported store(Draft draft, boolean bounded, Waits waits, Duration patience)
       throws IOException {
     FileKind kind = draft.kind();
     Store store = new Store(kind.root());
     String directory = draft.prefix().isEmpty() ? "" : draft.prefix() + "/";
     Upload upload =
         store.patiently(
+            waits,
             patience,
             () -> {
               String file = directory + newName() + kind.extension();
@@ -113,8 +115,8 @@ record Upload(String root, String file, boolean bounded, long patienceMillis, by
     return Duration.ofMillis(patienceMillis);
   }
 
-  void publish(boolean again) throws IOException {
-    if (store().patiently(patience(), this::complete)) {
+  void publish(Waits waits, boolean again) throws IOException {
+    if (store().patiently(waits, patience(), this::complete)) {
       return;
     }
     if (!again) {

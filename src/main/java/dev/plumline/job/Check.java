@@ -8,6 +8,8 @@ import dev.plumline.config.SourceSpec;
 import dev.plumline.db.Address;
 import dev.plumline.db.Fault;
 import dev.plumline.db.Session;
+import dev.plumline.db.Wait;
+import dev.plumline.db.Waits;
 import dev.plumline.export.Exports;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Plan;
@@ -32,7 +34,10 @@ public final class Check {
 
   /** Checks the job as a run would. {@code init-sql} runs in a transaction that is rolled back. */
   public static String report(JobSpec job, @Nullable String savepoint, boolean allowReplay) {
-    try (Session session = Session.openOrExplain(job.target())) {
+    // Under a name of its own, so that status does not take its waits for the job's.
+    Waits waits = new Waits(job.target(), "check of " + job.name());
+    try (Session session = Session.openOrExplain(job.target());
+        Wait unused = waits.watch(session)) {
       session.jdbc().setAutoCommit(false);
       Preflight.runInitSql(session, job);
       Preflight checked = Preflight.of(session, job, savepoint, allowReplay);

@@ -8,6 +8,8 @@ import dev.plumline.config.JobSpec;
 import dev.plumline.config.SetupException;
 import dev.plumline.db.Fault;
 import dev.plumline.db.Session;
+import dev.plumline.db.Wait;
+import dev.plumline.db.Waits;
 import dev.plumline.export.Exports;
 import dev.plumline.fold.FoldOperator;
 import dev.plumline.fold.RowKey;
@@ -37,7 +39,8 @@ public record Launch(Plan plan, Run run, Configuration configuration) {
    */
   public static Launch prepare(
       JobSpec job, Configuration flink, @Nullable String savepoint, boolean allowReplay) {
-    try (Session session = Session.openOrExplain(job.target())) {
+    try (Session session = Session.openOrExplain(job.target());
+        Wait unused = Waits.of(job).watch(session)) {
       Preflight.runInitSql(session, job);
       Preflight checked = Preflight.of(session, job, savepoint, allowReplay);
       new WorkSchema(job).create(session, checked.plan().server());

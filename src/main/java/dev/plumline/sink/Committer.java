@@ -95,7 +95,7 @@ final class Committer {
         commit.receipts().forEach(receipt -> countBacklog(receipt, 1));
         commit(commit, done.isEmpty());
       } else {
-        Exports.publish(commit.receipts(Receipt.Exported.class), true);
+        Exports.publish(plan, commit.receipts(Receipt.Exported.class), true);
       }
     }
   }
@@ -176,7 +176,7 @@ final class Committer {
     lastToken = commit.token();
     commit.receipts().forEach(receipt -> countBacklog(receipt, -1));
     result.ifPresent(done -> report(commit, done));
-    Exports.publish(commit.receipts(Receipt.Exported.class), replayed);
+    Exports.publish(plan, commit.receipts(Receipt.Exported.class), replayed);
 
     // Restored commits may still be needed by the savepoint that they came from, and carry an
     // earlier run's checkpoint ids.

@@ -8,6 +8,7 @@ import dev.plumline.db.Fingerprint;
 import dev.plumline.db.Server;
 import dev.plumline.db.Session;
 import dev.plumline.db.Sql;
+import dev.plumline.db.Waits;
 import dev.plumline.schema.Plan;
 import dev.plumline.sink.WorkSchemaFormat.Definition;
 import java.sql.SQLException;
@@ -144,6 +145,7 @@ public final class WorkSchema {
     // The job's own lock timeout yields to one from target.session.
     return new Database(
         target,
+        Waits.of(plan.job()),
         """
         SELECT set_config('lock_timeout', '%d', false) WHERE current_setting('lock_timeout') = '0';
         SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3;

@@ -51,7 +51,7 @@ class DraftsTest {
     rig.now = 10_000;
     rig.drafts.closeDue();
     assertThat(Rig.files(out)).isEmpty();
-    Exports.publish(rig.receipts, false);
+    Exports.publish(rig.plan, rig.receipts, false);
     assertThat(Rig.files(out).values()).containsExactly("id\n1\n2\n");
     assertThat(rig.receipts.get(0).directory()).isEqualTo(out + "/a/");
     assertThat(rig.receipts.get(0).columns()).isEqualTo("\"id\" integer");
@@ -107,7 +107,7 @@ class DraftsTest {
       Rig next = new Rig(plan("format: json"), scratch);
       next.drafts.restore(new ByteArrayInputStream(state.toByteArray()));
       next.drafts.closeDue();
-      Exports.publish(next.receipts, false);
+      Exports.publish(next.plan, next.receipts, false);
     }
     assertThat(Rig.files(out).keySet()).allMatch(name -> name.endsWith(".csv"));
     assertThat(Rig.files(out).values()).containsExactly("id\n0\n1\n2\n3\n", "id\n0\n1\n2\n3\n");
@@ -121,10 +121,10 @@ class DraftsTest {
     assertThat(out.resolve("a")).isNotEmptyDirectory();
     Exports.discard(rig.receipts);
     assertThat(out.resolve("a")).isEmptyDirectory();
-    assertThatThrownBy(() -> Exports.publish(rig.receipts, false))
+    assertThatThrownBy(() -> Exports.publish(rig.plan, rig.receipts, false))
         .isInstanceOf(JobFailure.class)
         .hasMessageContaining("was removed");
-    Exports.publish(rig.receipts, true);
+    Exports.publish(rig.plan, rig.receipts, true);
   }
 
   @Test

@@ -114,7 +114,7 @@ final class Rig {
 
   void publish() throws IOException {
     drafts.closeAll();
-    Exports.publish(receipts, false);
+    Exports.publish(plan, receipts, false);
   }
 
   /** The text of the visible files in a directory, by their paths below it. */

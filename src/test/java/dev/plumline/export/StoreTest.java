@@ -48,7 +48,7 @@ class StoreTest {
     Stream.of("../x", "100%", "浙江", null).forEach(value -> rig.append("1", value));
     rig.drafts.closeAll();
     assertThat(Rig.files(s3)).isEmpty();
-    Exports.publish(rig.receipts, false);
+    Exports.publish(rig.plan, rig.receipts, false);
     assertThat(Rig.lines(Rig.files(s3)))
         .containsExactlyInAnyOrder(
             "a b/v:%2E.%2Fx 1", "a b/v:100%25 1", "a b/v:浙江 1", "a b/v:%null 1");
@@ -68,9 +68,10 @@ class StoreTest {
             .filter(key -> key.contains("taken"))
             .findAny()
             .orElseThrow());
-    Exports.publish(rig.receipts, true);
+    Exports.publish(rig.plan, rig.receipts, true);
     assertThat(Rig.lines(Rig.files(s3))).containsExactly("out/v:kept 1");
-    assertThatThrownBy(() -> Exports.publish(rig.receipts, false)).isInstanceOf(JobFailure.class);
+    assertThatThrownBy(() -> Exports.publish(rig.plan, rig.receipts, false))
+        .isInstanceOf(JobFailure.class);
   }
 
   @Test
@@ -90,7 +91,7 @@ class StoreTest {
     rig.append("1", wide);
     for (RunnableWithException step :
         List.<RunnableWithException>of(
-            rig.drafts::closeAll, () -> Exports.publish(rig.receipts, false))) {
+            rig.drafts::closeAll, () -> Exports.publish(rig.plan, rig.receipts, false))) {
       s3.stop();
       FutureTask<Boolean> work = inBackground(step);
       await().until(StoreTest::isWaiting);
@@ -113,7 +114,7 @@ class StoreTest {
               await().until(StoreTest::isWaiting);
               caller.interrupt();
             });
-    assertThatThrownBy(() -> Exports.publish(rig.receipts, false))
+    assertThatThrownBy(() -> Exports.publish(rig.plan, rig.receipts, false))
         .isInstanceOf(InterruptedIOException.class);
     assertThat(Thread.interrupted()).isTrue();
     interrupter.get();

@@ -1,0 +1,82 @@
+package dev.plumline.db;
+
+import static dev.plumline.testing.Program.plumline;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.plumline.config.JobSpec;
+import dev.plumline.testing.Job;
+import dev.plumline.testing.Program;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+class WaitsTest {
+  @RegisterExtension final Job job = new Job();
+
+  @Test
+  void reasonIsOnlyTextAndLeavesWithItsWaitAndItsConnection() throws Exception {
+    JobSpec spec = job.define(Job.WATCHED + "tables: {name: t}").spec();
+    String hostile = "浙'; */ ? {x} $$ \r DROP TABLE t; --";
+    try (Wait broker = Waits.of(spec).begin("the broker");
+        Wait twin = Waits.of(spec).begin("the broker");
+        Wait store = Waits.of(spec).begin(hostile);
+        Wait unused = Waits.of(spec).begin("something short")) {
+      broker.because("é".repeat(2000));
+      twin.because("it is away");
+      store.because("it is away\n\tat Client.java");
+
+      await().until(() -> waits(spec).size() == 2);
+      assertThat(waits(spec).get(0)).startsWith("Waiting for the broker: éé").endsWith("é...");
+      assertThat(waits(spec).get(1))
+          .isEqualTo("Waiting for " + hostile.replace('\r', ' ') + ": it is away");
+    }
+    await().until(() -> waits(spec).isEmpty());
+    await().until(() -> job.db.count("pg_stat_activity WHERE datname = current_database()") == 1);
+  }
+
+  @Test
+  void locksNameTheirHolderAtTheStartAndInACommitUntilTheRunIsKilled() throws Exception {
+    job.db.execute("CREATE TABLE t (id int PRIMARY KEY); CREATE TABLE u (id int)");
+    JobSpec committing = job.define(Job.WATCHED + "name: other\ntables: {name: t}").spec();
+    job.start().awaitRunning();
+    JobSpec starting = job.define(Job.WATCHED + "tables: {name: u}", "init-sql: TRUNCATE u").spec();
+
+    try (Session holder = job.db.session()) {
+      holder.jdbc().setAutoCommit(false);
+      holder.execute("LOCK t, u");
+      String blocked = "blocked by session " + holder.backend() + " (user " + job.db.username();
+      job.feed("{'id':1}");
+      try (Program run = plumline(job.folder(), "run", "job.yaml")) {
+        run.awaitOutput("Waiting for a lock on u: " + blocked);
+        JsonNode status =
+            new ObjectMapper()
+                .readTree(plumline(job.folder(), "status", "job.yaml", "--json").exits(0));
+        assertThat(status.at("/waits/0/for").asText()).isEqualTo("a lock on u");
+        assertThat(status.at("/waits/0/reason").asText()).startsWith(blocked);
+        assertThat(status.at("/waits/0/seconds").asInt()).isPositive();
+        assertThat(plumline(job.folder(), "status", "job.yaml").exits(0))
+            .contains("Waiting for a lock on u: " + blocked);
+      }
+      await().until(() -> waits(starting).isEmpty());
+      await()
+          .atMost(Duration.ofMinutes(1))
+          .untilAsserted(
+              () ->
+                  assertThat(waits(committing))
+                      .anyMatch(text -> text.startsWith("Waiting for a lock on t: " + blocked)));
+    }
+    job.awaitRows("SELECT id FROM t", "1");
+    await().until(() -> waits(committing).isEmpty());
+  }
+
+  private List<String> waits(JobSpec spec) throws SQLException {
+    try (Session session = job.db.session()) {
+      return WaitBoard.read(session, spec).stream().map(Wait.Notice::text).toList();
+    }
+  }
+}
