@@ -97,14 +97,40 @@ public sealed interface Event {
    *     unknown
    * @param exhausted whether the source has reached its real end, and was not merely stopped
    * @param tables by table id, for those tables that saw anything
+   * @param sources the source tables that the user may have to hear of
    */
   record Tally(
       long records,
       long skipped,
       long oldestMillis,
       boolean exhausted,
-      Map<String, TableTally> tables)
-      implements Event {}
+      Map<String, TableTally> tables,
+      List<SourceTally> sources)
+      implements Event {
+    /** A tally that names no source table. */
+    public Tally(
+        long records,
+        long skipped,
+        long oldestMillis,
+        boolean exhausted,
+        Map<String, TableTally> tables) {
+      this(records, skipped, oldestMillis, exhausted, tables, List.of());
+    }
+  }
+
+  /**
+   * A source table that no entry takes, or that a table takes by its name alone.
+   *
+   * @param table the id of the table that takes it, if any. Each reader tells of that once
+   * @param records how many were skipped
+   */
+  record SourceTally(String name, @Nullable String table, long records) {
+    /** How many source tables that no entry takes are named. */
+    public static final int MOST_UNTAKEN = 1000;
+
+    /** How many are named of those that fall into one table. */
+    public static final int MOST_NAMESAKES = 10;
+  }
 
   /**
    * One table's part of a tally.

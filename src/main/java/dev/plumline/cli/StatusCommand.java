@@ -7,6 +7,7 @@ import dev.plumline.config.JobSpec;
 import dev.plumline.db.Session;
 import dev.plumline.db.Wait;
 import dev.plumline.db.WaitBoard;
+import dev.plumline.sink.SourceTables;
 import dev.plumline.sink.Status;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -14,6 +15,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.StringJoiner;
 import java.util.concurrent.Callable;
@@ -38,12 +40,17 @@ final class StatusCommand implements Callable<Integer> {
     try (Session session = Session.openOrExplain(job.target())) {
       Status status = Status.read(session, job);
       List<Wait.Notice> waits = WaitBoard.read(session, job);
-      Console.result(json ? json(job.name(), status, waits) : text(job.name(), status, waits));
+      Map<String, Long> untaken = SourceTables.untaken(session, job, status.commits());
+      Console.result(
+          json
+              ? json(job.name(), status, waits, untaken)
+              : text(job.name(), status, waits, untaken));
     }
     return Exit.DONE;
   }
 
-  private static String text(String job, Status status, List<Wait.Notice> waits) {
+  private static String text(
+      String job, Status status, List<Wait.Notice> waits, Map<String, Long> untaken) {
     StringJoiner text = new StringJoiner("\n");
     text.add(
         status.commits() == 0
@@ -65,6 +72,7 @@ final class StatusCommand implements Callable<Integer> {
     for (Status.TableStatus table : status.tables()) {
       table.warnings().forEach(warning -> text.add(Tracker.warning(table, warning)));
     }
+    UntakenTables.lines(untaken).forEach(text::add);
     for (Wait.Notice wait : waits) {
       text.add(Passwords.hide(wait.text()) + " (for " + Console.duration(wait.lasted()) + ")");
     }
@@ -108,7 +116,8 @@ final class StatusCommand implements Callable<Integer> {
   }
 
   /** Scripts rely on these names, so they are written out and not taken from the records. */
-  private static String json(String job, Status status, List<Wait.Notice> waits) {
+  private static String json(
+      String job, Status status, List<Wait.Notice> waits, Map<String, Long> untaken) {
     ObjectNode root =
         JsonNodeFactory.instance
             .objectNode()
@@ -138,6 +147,9 @@ final class StatusCommand implements Callable<Integer> {
               .putArray("warnings");
       table.warnings().forEach(warnings::add);
     }
+    ArrayNode skipped = root.putArray("untaken");
+    untaken.forEach(
+        (name, records) -> skipped.addObject().put("source", name).put("records", records));
     ArrayNode waiting = root.putArray("waits");
     for (Wait.Notice wait : waits) {
       waiting

@@ -6,12 +6,14 @@ import dev.plumline.change.Event;
 import dev.plumline.config.JobSpec;
 import dev.plumline.db.Session;
 import dev.plumline.sink.Run;
+import dev.plumline.sink.SourceTables;
 import dev.plumline.sink.Status;
 import dev.plumline.sink.Status.TableStatus;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -33,6 +35,7 @@ final class Tracker {
   /** Null for a bounded run. It commits once, and others of its name may commit while it runs. */
   private final @Nullable Status atStart;
 
+  private final UntakenTables untaken = new UntakenTables();
   private final Set<String> warned = new HashSet<>();
   private final Set<String> rejectsShown = new HashSet<>();
   private @Nullable Session session;
@@ -48,6 +51,7 @@ final class Tracker {
     }
     try (Session first = Session.openOrExplain(job.target())) {
       atStart = Status.totals(first, job);
+      untaken.startFrom(SourceTables.untaken(first, job, atStart.commits()));
     }
   }
 
@@ -100,6 +104,11 @@ final class Tracker {
         summary.rejected() > 0 && wantsRejects()
             ? Status.rejectsBetween(from, job, before, now, REJECTS_SHOWN)
             : List.of();
+    if (atStart == null && summary.skipped() > 0) {
+      untaken.startFrom(SourceTables.untaken(from, job, before.commits()));
+    }
+    Map<String, Long> skipped =
+        summary.skipped() > 0 ? SourceTables.untaken(from, job, now.commits()) : Map.of();
     synchronized (this) {
       if (ended) {
         return null;
@@ -107,6 +116,7 @@ final class Tracker {
       ended = last;
       warned.addAll(warnings(before));
       warnings(now).stream().filter(warned::add).forEach(Console::note);
+      untaken.news(skipped, last || atStart == null).forEach(Console::note);
       for (Event.Reject reject : rejects) {
         String line = TextTable.oneLine(reject.origin() + ": " + reject.reason());
         if (wantsRejects() && rejectsShown.add(line)) {

@@ -33,6 +33,11 @@ public record TableSpec(
   /** The {@code order-by} of a CDC stream that is ordered by its source's log. */
   public static final String LOG_POSITION = "log-position";
 
+  /** Whether it stands for the tables of a schema. */
+  public boolean wildcard() {
+    return name.endsWith(".*");
+  }
+
   /** How rows reach the table. */
   public enum Mode {
     MERGE,

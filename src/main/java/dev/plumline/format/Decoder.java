@@ -291,7 +291,12 @@ public final class Decoder {
     }
     Event.Tally tally =
         new Event.Tally(
-            records - talliedRecords, skipped - talliedSkipped, oldestMillis, exhausted, byTable);
+            records - talliedRecords,
+            skipped - talliedSkipped,
+            oldestMillis,
+            exhausted,
+            byTable,
+            router.takeSources());
     talliedRecords = records;
     talliedSkipped = skipped;
     oldestMillis = 0;

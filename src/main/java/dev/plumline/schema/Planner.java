@@ -34,7 +34,7 @@ public final class Planner {
     Catalog catalog = new Catalog(session, server);
     Map<String, TablePlan> tables = new LinkedHashMap<>();
     for (TableSpec spec : job.tables()) {
-      if (!wildcard(spec)) {
+      if (!spec.wildcard()) {
         Table table =
             spec.mode() == Mode.EXPORT && !queryColumns.isEmpty()
                 ? new Table(
@@ -64,7 +64,7 @@ public final class Planner {
       }
     }
     for (TableSpec spec : job.tables()) {
-      if (wildcard(spec)) {
+      if (spec.wildcard()) {
         List<Table> found = catalog.tablesOf(schemaOf(spec));
         if (found.isEmpty()) {
           throw new SetupException(
@@ -75,10 +75,6 @@ public final class Planner {
       }
     }
     return new Plan(job, server, parentsFirst(tables));
-  }
-
-  private static boolean wildcard(TableSpec spec) {
-    return spec.name().endsWith(".*");
   }
 
   private static String schemaOf(TableSpec wildcard) {
@@ -154,7 +150,7 @@ public final class Planner {
     Map<String, String> result = new LinkedHashMap<>();
     values.forEach(
         (name, value) -> {
-          if (!wildcard(spec) || Names.find(table.columns(), name) >= 0) {
+          if (!spec.wildcard() || Names.find(table.columns(), name) >= 0) {
             result.put(column(table, setting, name).name(), value);
           }
         });

@@ -96,6 +96,8 @@ final class CommitTransaction {
                                       table,
                                       TableCounts.read(read, plan.server()),
                                       TableCounts::plus)));
+          SourceTables.record(session, work, plan.server(), commit)
+              .forEach((table, warned) -> counts.merge(table, warned, TableCounts::plus));
           ExportCatalog.record(session, work, commit.receipts(Receipt.Exported.class));
 
           runSetting(

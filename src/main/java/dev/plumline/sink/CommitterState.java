@@ -1,5 +1,7 @@
 package dev.plumline.sink;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.plumline.change.StoredJson;
 import java.util.List;
 import java.util.Map;
@@ -26,13 +28,23 @@ record CommitterState(
     Map<String, Upkeep.Wear> wear) {
   static final String NAME = "committer";
   static final StoredJson<CommitterState> FORMAT =
-      new StoredJson<>("The savepoint", CommitterState.class);
+      new StoredJson<>("The savepoint", CommitterState.class, List.of(CommitterState::toFormat2));
 
   static final String STALE =
       """
       The savepoint is older than the job's last commit, or belongs to another name or target.
       Start from a newer one, or pass --allow-replay: rows may then step back for a while, and appends, rejects and exports repeat.
       If the database has lost commits, the savepoint must be older than those.""";
+
+  private static void toFormat2(ObjectNode state) {
+    for (JsonNode commit : state.path("pending")) {
+      for (JsonNode receipt : commit.path("receipts")) {
+        if (receipt.get("tally") instanceof ObjectNode tally) {
+          tally.putArray("sources");
+        }
+      }
+    }
+  }
 
   /**
    * How many of the pending commits the ledger has, given its latest token. Empty if the ledger has

@@ -181,6 +181,7 @@ final class Ledger {
         "table_commits",
         "number < (SELECT max(number) FROM %s WHERE job = e.job AND table_name = e.table_name AND number <= %d)"
             .formatted(work.table("table_commits"), kept));
+    prune(session, SourceTables.TABLE, SourceTables.superseded(work, kept));
     prune(
         session,
         "jobs",

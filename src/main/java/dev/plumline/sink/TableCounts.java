@@ -25,6 +25,10 @@ record TableCounts(
     return new TableCounts(0, 0, 0, 0, rows, 0, List.of());
   }
 
+  static TableCounts warned(String warning) {
+    return new TableCounts(0, 0, 0, 0, 0, 0, List.of(warning));
+  }
+
   static TableCounts read(Event.TableTally tally, Server server) {
     return new TableCounts(
         tally.records(),

@@ -49,7 +49,12 @@ final class WorkSchemaFormat {
               columns text NOT NULL""",
               BY_JOB));
 
-  private static final List<Definition> FORMAT_2 = List.of();
+  private static final List<Definition> FORMAT_2 =
+      List.of(
+          new Definition(
+              SourceTables.TABLE,
+              "job text NOT NULL, number bigint NOT NULL, source text NOT NULL, table_name text, skipped bigint NOT NULL",
+              BY_JOB));
 
   private WorkSchemaFormat() {}
 

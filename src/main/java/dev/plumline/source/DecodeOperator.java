@@ -117,7 +117,8 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
                 tally.skipped(),
                 tally.oldestMillis(),
                 last && tally.exhausted(),
-                tally.tables())));
+                tally.tables(),
+                tally.sources())));
   }
 
   /** Shows a count that the decoder keeps anyway. */

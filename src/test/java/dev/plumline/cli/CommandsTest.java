@@ -75,6 +75,22 @@ class CommandsTest {
   }
 
   @Test
+  void sourceThatNoEntryTakesIsNamedWithTheRunsCountAndTheJobs() throws IOException {
+    Path file = here.resolve("job.yaml");
+    Files.writeString(file, Files.readString(file).replace("name: t", "name: t, from: other"));
+    plumline(here, "run", "job.yaml").exits(0);
+
+    assertThat(plumline(here, "run", "job.yaml").exits(0)).contains("in.jsonl: 1 record skipped");
+    assertThat(plumline(here, "status", "job.yaml").exits(0))
+        .contains("in.jsonl: 2 records skipped");
+    assertThat(
+            new ObjectMapper()
+                .readTree(plumline(here, "status", "job.yaml", "--json").exits(0))
+                .at("/untaken"))
+        .hasToString("[{\"source\":\"in.jsonl\",\"records\":2}]");
+  }
+
+  @Test
   void wrongArgumentsExitTwo() {
     assertThat(plumline(here, "run", "job.yaml", "--password=open-sesame").exits(2))
         .contains("--password")

@@ -1,9 +1,12 @@
 package dev.plumline.format;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.plumline.change.Event;
+import dev.plumline.change.Event.SourceTally;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class RoutingTest extends DecodingTest {
@@ -17,7 +20,7 @@ class RoutingTest extends DecodingTest {
 
   @Test
   void fromMatchesAWholeNameOfAnyKind() {
-    for (String from : List.of("shop\\.o_\\d+", "sales\\.o_1", "o_1", "t")) {
+    for (String from : List.of("shop\\.o_\\d+", "sales\\.o_1", "shop\\.sales\\.o_1", "o_1", "t")) {
       assertThat(kafka("debezium-json", T, "name: t, from: '" + from + "'").read(insert("o_1", 1)))
           .as(from)
           .hasSize(1);
@@ -25,6 +28,43 @@ class RoutingTest extends DecodingTest {
     Decoding partial = kafka("debezium-json", T, "name: t, from: o_");
     assertThat(partial.read(insert("o_1", 1))).isEmpty();
     assertThat(partial.decoder.takeTally().skipped()).isOne();
+  }
+
+  /** The schemas whose {@code users} take a record of this source. */
+  private List<String> takers(String source, String... entries) {
+    String ddl =
+        Stream.of("shop", "crm", "history")
+            .map("CREATE SCHEMA %1$s; CREATE TABLE %1$s.users (id int PRIMARY KEY);"::formatted)
+            .collect(joining());
+    Decoding decoding = files("debezium-json", ddl, entries);
+    String record = "{'op':'c','after':{'id':1},'source':{%s,'table':'users'}}".formatted(source);
+    return decoding.events(Decoding.json(record)).stream()
+        .map(event -> decoding.plan.tables().get(((Event.Change) event).table()).table().schema())
+        .toList();
+  }
+
+  @Test
+  void wildcardsOfOneModeLeaveARecordToTheNamesakeInItsSchema() {
+    String[] all = {"name: shop.*", "name: crm.*", "name: history.*, mode: copy"};
+    assertThat(takers("'db':'shop','schema':'CRM'", all)).containsExactly("crm", "history");
+    assertThat(takers("'db':'shop','schema':'public'", all)).containsExactly("shop", "history");
+    assertThat(takers("'db':'crm'", all)).containsExactly("crm", "history");
+    assertThat(takers("'db':'history'", all)).containsExactly("shop", "crm", "history");
+    assertThat(takers("'db':'crm'", "name: shop.users", "name: crm.*"))
+        .containsExactly("shop", "crm");
+  }
+
+  @Test
+  void tallyNamesWhatNoTableTakesAndWhatOneTakesByNameAlone() {
+    Decoding both = kafka("debezium-json", TWO, "name: a", "name: b, from: b");
+    both.read(insert("a", 1), insert("c", 1), insert("b", 1), insert("c", 2), "{", insert("a", 2));
+    assertThat(both.decoder.takeTally().sources())
+        .containsExactly(
+            new SourceTally("shop.sales.a", "public.a", 0),
+            new SourceTally("shop.sales.c", null, 2));
+    both.read(insert("a", 1), insert("c", 1));
+    assertThat(both.decoder.takeTally().sources())
+        .containsExactly(new SourceTally("shop.sales.c", null, 1));
   }
 
   @Test
