@@ -73,6 +73,8 @@ final class Options {
 
   static final Option<SourceSpec.Decimals> DECIMALS =
       option("source.debezium.decimals", choice(SourceSpec.Decimals.class));
+  static final Option<SourceSpec.Binary> BINARY =
+      option("source.debezium.binary", choice(SourceSpec.Binary.class));
 
   static final Option<Secret> URL = option("target.url", Values::url);
   static final Option<Secret> USERNAME = verbatim("target.username", Values::secret, null);

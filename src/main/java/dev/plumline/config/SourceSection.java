@@ -1,5 +1,6 @@
 package dev.plumline.config;
 
+import static dev.plumline.config.Options.BINARY;
 import static dev.plumline.config.Options.BOOTSTRAP_SERVERS;
 import static dev.plumline.config.Options.DATE_FORMAT;
 import static dev.plumline.config.Options.DECIMALS;
@@ -83,7 +84,7 @@ final class SourceSection {
     }
     Section debezium = source.section("source.debezium");
     if (format != Format.DEBEZIUM_JSON) {
-      debezium.refuse("applies only to source.format: debezium-json", DECIMALS);
+      debezium.refuse("applies only to source.format: debezium-json", DECIMALS, BINARY);
     }
     return new SourceSpec(
         switch (type) {
@@ -95,7 +96,8 @@ final class SourceSection {
         source.get(TIME_ZONE),
         source.list(DATE_FORMAT),
         csv(csv),
-        debezium.find(DECIMALS).orElse(null));
+        new SourceSpec.Debezium(
+            debezium.find(DECIMALS).orElse(null), debezium.find(BINARY).orElse(null)));
   }
 
   private static void refuseUnless(Section source, SourceType owner, Option<?>... options) {

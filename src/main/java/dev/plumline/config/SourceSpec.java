@@ -15,7 +15,7 @@ public record SourceSpec(
     ZoneId timeZone,
     List<String> dateFormats,
     Csv csv,
-    @Nullable Decimals debeziumDecimals)
+    Debezium debezium)
     implements Serializable {
 
   /** The place that is read. */
@@ -121,6 +121,17 @@ public record SourceSpec(
       int skipRows,
       List<Integer> pick)
       implements Serializable {}
+
+  /** The connector's settings that its messages do not show. Each is null if it is not given. */
+  public record Debezium(@Nullable Decimals decimals, @Nullable Binary binary)
+      implements Serializable {}
+
+  /** How Debezium writes bytes: its {@code binary.handling.mode}. */
+  public enum Binary {
+    BASE64,
+    BASE64_URL_SAFE,
+    HEX
+  }
 
   /** What a string for a numeric column is, in Debezium messages without a schema. */
   public enum Decimals {

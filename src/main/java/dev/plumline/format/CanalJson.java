@@ -34,7 +34,7 @@ final class CanalJson implements Dialect {
     old = root.given("old");
     types = root.object("mysqlType");
     Node ddl = root.field("isDdl");
-    if (type == null || (ddl == null && root.field("data") == null)) {
+    if (type == null || (ddl == null && old == null && root.field("data") == null)) {
       throw Rejects.notInFormat("canal-json", "type and data");
     }
     List<Edit> edits =
@@ -55,6 +55,11 @@ final class CanalJson implements Dialect {
           case "DELETE" -> Op.DELETE;
           default -> null;
         };
+    // Some writers of this format put a deleted row in old.
+    if (op == Op.DELETE && old != null && hasNoRow(data)) {
+      data = old;
+      old = null;
+    }
     if (op == null && data == null) {
       return List.of();
     }
@@ -78,11 +83,16 @@ final class CanalJson implements Dialect {
     return edits;
   }
 
+  private static boolean hasNoRow(@Nullable Node rows) throws BadRecordException {
+    Node first = rows != null && rows.is(JsonKind.ARRAY) ? rows.children() : rows;
+    return first == null || (first.isNull() && first.next == null);
+  }
+
   @Override
   public Stored store(Node value, Slot slot, Bytes out)
       throws BadValueException, BadRecordException {
     if (!value.is(JsonKind.STRING)) {
-      return CdcValues.store(value, slot, out);
+      return MysqlValues.storeTyped(value, slot, out);
     }
     return mysql.store(value, types == null ? null : types.given(value.name), slot, out);
   }

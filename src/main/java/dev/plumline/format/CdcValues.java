@@ -25,6 +25,9 @@ final class CdcValues {
       return bytes(base64(value), slot, out);
     }
     if (value.is(JsonKind.STRING)) {
+      if (slot.is("uuid") && isBinaryUuid(value.bytes(), value.from, value.to)) {
+        return slot.fromText(binaryUuid(value.text()), out);
+      }
       return Encoding.TEXT.store(value, slot, out);
     }
     if ((slot.is("bit") || slot.is("varbit")) && value.text().matches("[0-9]{1,20}|true|false")) {
@@ -35,6 +38,21 @@ final class CdcValues {
       return slot.fromText(value.isTrue() ? "1" : "0", out);
     }
     return Encoding.JSON.store(value, slot, out);
+  }
+
+  /** Whether a text has the length and the end of sixteen bytes in base64, as no UUID does. */
+  static boolean isBinaryUuid(byte[] text, int from, int to) {
+    return to - from == 24 && text[to - 2] == '=' && text[to - 1] == '=';
+  }
+
+  /** The hex digits of a BINARY(16), from either alphabet of base64. */
+  static String binaryUuid(String base64) throws BadValueException {
+    try {
+      return HexFormat.of()
+          .formatHex(Base64.getDecoder().decode(base64.replace('-', '+').replace('_', '/')));
+    } catch (IllegalArgumentException e) {
+      throw new BadValueException("is not a UUID");
+    }
   }
 
   static Stored bytes(byte[] bytes, Slot slot, Bytes out) throws BadValueException {

@@ -37,7 +37,7 @@ final class DebeziumJson implements Dialect {
   private @Nullable DebeziumSource source;
 
   DebeziumJson(SourceSpec spec) {
-    values = new DebeziumValues(spec.debeziumDecimals());
+    values = new DebeziumValues(spec.debezium());
   }
 
   @Override

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
-import dev.plumline.value.ColumnType;
 import dev.plumline.value.TimeText;
 import java.time.DateTimeException;
 import java.time.OffsetDateTime;
@@ -38,12 +37,18 @@ final class DebeziumValueTimes {
     MICROS(86_400_000_000L, false),
     NANOS(86_400_000_000_000L, false);
 
-    private final long perDay;
+    final long perDay;
     private final boolean sinceEpoch;
 
     Unit(long perDay, boolean sinceEpoch) {
       this.perDay = perDay;
       this.sinceEpoch = sinceEpoch;
+    }
+
+    /** Whether a count since the epoch falls in the years 1 to 9999. */
+    boolean isPlausible(long count) {
+      long day = Math.floorDiv(count, perDay);
+      return day >= FIRST_PLAUSIBLE_DAY && day <= LAST_PLAUSIBLE_DAY;
     }
 
     private long toMicros(long count) {
@@ -75,22 +80,6 @@ final class DebeziumValueTimes {
     return name.startsWith("io.debezium.time.Iso");
   }
 
-  /** The unit that a connector uses for a source column like this one, if it uses any. */
-  static @Nullable Unit assumed(ColumnType type, String connector) {
-    boolean mysql = DebeziumSource.isMysql(connector);
-    boolean coarse = type.modifier() >= 0 && type.modifier() <= 3;
-    return switch (type.name()) {
-      case "date" -> Unit.DAYS;
-      case "timestamp", "timestamptz" ->
-          coarse || (type.modifier() < 0 && (mysql || connector.equals("sqlserver")))
-              ? Unit.EPOCH_MILLIS
-              : Unit.EPOCH_MICROS;
-      case "time", "timetz" -> coarse && !mysql ? Unit.MILLIS : Unit.MICROS;
-      case "interval" -> Unit.MICROS;
-      default -> null;
-    };
-  }
-
   /** Appends a count of a unit that the schema gave, or that was only {@code assumed}. */
   static void append(Unit unit, boolean assumed, String number, Bytes out)
       throws BadValueException {
@@ -107,8 +96,12 @@ final class DebeziumValueTimes {
         appendSinceEpoch(unit, assumed, count, out);
       }
     } catch (NumberFormatException | ArithmeticException e) {
-      throw new BadValueException("is not a whole number that Debezium writes for a date or time");
+      throw notACount();
     }
+  }
+
+  static BadValueException notACount() {
+    return new BadValueException("is not a whole number that Debezium writes for a date or time");
   }
 
   private static boolean isAmong(long count, long[] marks) {
@@ -123,7 +116,7 @@ final class DebeziumValueTimes {
   private static void appendSinceEpoch(Unit unit, boolean assumed, long count, Bytes out)
       throws BadValueException {
     long day = Math.floorDiv(count, unit.perDay);
-    if (assumed && (day < FIRST_PLAUSIBLE_DAY || day > LAST_PLAUSIBLE_DAY)) {
+    if (assumed && !unit.isPlausible(count)) {
       throw new BadValueException(
           "gives no year from 1 to 9999 in the unit of this column's type; give the column the source's type and precision, or have Debezium send schemas");
     }

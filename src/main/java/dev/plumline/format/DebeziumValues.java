@@ -1,6 +1,8 @@
 package dev.plumline.format;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.plumline.config.SourceSpec;
+import dev.plumline.config.SourceSpec.Binary;
 import dev.plumline.config.SourceSpec.Decimals;
 import dev.plumline.format.DebeziumValueTimes.Unit;
 import dev.plumline.format.Encoding.Stored;
@@ -11,7 +13,6 @@ import dev.plumline.value.Converter;
 import dev.plumline.value.Converter.JsonKind;
 import java.math.BigInteger;
 import java.util.HexFormat;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,13 +25,15 @@ final class DebeziumValues {
   private static final String BITS = "io.debezium.data.Bits";
 
   private static final int LONGEST_BITS = 83_886_080;
+  private static final int LONGEST_ARRAY = 64 << 20;
 
   private final @Nullable Decimals decimals;
+  private final @Nullable Binary binary;
   private final Bytes rewritten = new Bytes();
 
-  /** Takes the setting {@code source.debezium.decimals}. */
-  DebeziumValues(@Nullable Decimals decimals) {
-    this.decimals = decimals;
+  DebeziumValues(SourceSpec.Debezium settings) {
+    decimals = settings.decimals();
+    binary = settings.binary();
   }
 
   /**
@@ -47,7 +50,7 @@ final class DebeziumValues {
       DebeziumValue value,
       Bytes out)
       throws BadValueException {
-    if (DebeziumValuePlaceholder.matches(value.kind(), value.text(), value.from(), value.to())) {
+    if (DebeziumValuePlaceholder.matches(value)) {
       return Stored.UNAVAILABLE;
     }
     rewritten.truncate(0);
@@ -77,9 +80,9 @@ final class DebeziumValues {
         }
         yield (field != null && DebeziumValueTimes.isWallClockText(field.name()))
             ? wallClock(value, out)
-            : string(field != null, type, value, out);
+            : string(field, type, value, out);
       }
-      case OBJECT -> struct(field, type, value, out);
+      case OBJECT -> DebeziumValueStructs.append(field, type, value, out);
       case ARRAY -> array(field, connector, type, value, out);
     };
   }
@@ -95,10 +98,14 @@ final class DebeziumValues {
     if (type.isNumber()) {
       return false;
     }
+    if (type.name().equals("bool") && DebeziumSource.isMysql(connector)) {
+      out.append(MysqlValues.flag(value.string()));
+      return true;
+    }
     // An integer whose schema names no unit was no time in the source, and is read as plain JSON.
     Unit unit =
         field == null
-            ? DebeziumValueTimes.assumed(type, connector)
+            ? DebeziumValueUnits.assumed(type, connector, value)
             : DebeziumValueTimes.named(field.name());
     if (unit == null) {
       return false;
@@ -145,8 +152,10 @@ final class DebeziumValues {
     return true;
   }
 
-  private boolean string(boolean hasSchema, ColumnType type, DebeziumValue value, Bytes out)
+  private boolean string(
+      @Nullable DebeziumField field, ColumnType type, DebeziumValue value, Bytes out)
       throws BadValueException {
+    boolean hasSchema = field != null;
     switch (type.name()) {
       case "numeric", "money" -> {
         if (hasSchema || decimals == Decimals.TEXT) {
@@ -160,12 +169,14 @@ final class DebeziumValues {
         }
         DebeziumValueDecimals.appendBase64(decimals, type, value, out);
       }
-      case "bytea" -> {
-        if (hasSchema) {
-          throw new BadValueException(
-              "is a string in its schema, not bytes; set Debezium's binary.handling.mode to bytes");
+      case "bytea" ->
+          out.append("\\x")
+              .append(HexFormat.of().formatHex(DebeziumValueBytes.decode(binary, field, value)));
+      case "uuid" -> {
+        if (!CdcValues.isBinaryUuid(value.text(), value.from(), value.to())) {
+          return false;
         }
-        out.append("\\x").append(HexFormat.of().formatHex(value.base64()));
+        out.append(CdcValues.binaryUuid(value.string()));
       }
       case "bit", "varbit" -> {
         if (hasSchema) {
@@ -183,31 +194,6 @@ final class DebeziumValues {
       default -> {
         return false;
       }
-    }
-    return true;
-  }
-
-  private static boolean struct(
-      @Nullable DebeziumField field, ColumnType type, DebeziumValue value, Bytes out)
-      throws BadValueException {
-    boolean decimal =
-        field == null
-            ? type.isNumber()
-            : field.name().equals("io.debezium.data.VariableScaleDecimal");
-    if (!decimal && !Set.of("point", "geometry", "geography").contains(type.name())) {
-      return false;
-    }
-    JsonNode struct = value.tree();
-    if (decimal && struct.path("scale").isInt() && struct.path("value").isTextual()) {
-      DebeziumValueDecimals.append(
-          DebeziumValue.of(struct.path("value")).base64(), struct.path("scale").intValue(), out);
-    } else if (type.name().equals("point") && struct.has("x") && struct.has("y")) {
-      out.append("(" + struct.path("x").asText() + "," + struct.path("y").asText() + ")");
-    } else if (!decimal && struct.path("wkb").isTextual()) {
-      out.append(struct.path("srid").isInt() ? "SRID=" + struct.path("srid") + ";" : "")
-          .append(HexFormat.of().formatHex(DebeziumValue.of(struct.path("wkb")).base64()));
-    } else {
-      return false;
     }
     return true;
   }
@@ -251,6 +237,9 @@ final class DebeziumValues {
         String text =
             rewrite(items, connector, type, value, item) ? item.toString() : value.string();
         out.append('"').append(text.replace("\\", "\\\\").replace("\"", "\\\"")).append('"');
+      }
+      if (out.length() > LONGEST_ARRAY) {
+        throw new BadValueException("takes more than 64 MiB when written out");
       }
     }
     out.append('}');

@@ -58,7 +58,7 @@ final class MaxwellJson implements Dialect {
   @Override
   public Stored store(Node value, Slot slot, Bytes out)
       throws BadValueException, BadRecordException {
-    return CdcValues.store(value, slot, out);
+    return MysqlValues.storeTyped(value, slot, out);
   }
 
   @Override

@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import dev.plumline.format.Encoding.Stored;
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
+import dev.plumline.value.Converter.JsonKind;
 import java.math.BigInteger;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -18,13 +19,14 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** The strings in which Canal writes MySQL's values, read with the help of their MySQL types. */
+/** MySQL's values, and the strings in which Canal writes them, read with their MySQL types. */
 final class MysqlValues {
   private static final int MOST_REMEMBERED = 1024;
   private static final Pattern LABEL = Pattern.compile("'((?:[^']++|'')*+)'");
   private static final Pattern WIDTH = Pattern.compile("\\((\\d\\d?)\\)");
   private static final Pattern UNSIGNED = Pattern.compile("[0-9]{1,20}");
   private static final Pattern SIGNED = Pattern.compile("-?[0-9]{1,20}");
+  private static final Pattern NOT_ZERO = Pattern.compile("-?[1-9][0-9]{0,19}");
 
   private enum Kind {
     ENUM,
@@ -42,8 +44,13 @@ final class MysqlValues {
   Stored store(Node value, @Nullable Node mysqlType, Slot slot, Bytes out)
       throws BadValueException, BadRecordException {
     Type type = mysqlType == null ? null : type(mysqlType.text());
+    if (slot.is("bool") && (type == null || type.kind() == Kind.OTHER || type.kind() == Kind.BIT)) {
+      return slot.fromText(flag(value.text()), out);
+    }
     if (type == null) {
-      return slot.is("bytea") ? binary(value, slot, out) : Encoding.TEXT.store(value, slot, out);
+      return slot.is("bytea") || (slot.is("uuid") && value.text().length() == 16)
+          ? binary(value, slot, out)
+          : Encoding.TEXT.store(value, slot, out);
     }
     return switch (type.kind()) {
       case ENUM -> slot.fromText(label(value, type.labels()), out);
@@ -59,6 +66,19 @@ final class MysqlValues {
               ? CdcValues.bytes(Arrays.copyOfRange(value.bytes(), value.from, value.to), slot, out)
               : Encoding.TEXT.store(value, slot, out);
     };
+  }
+
+  /** The text for a boolean column. To MySQL, every integer but 0 is true. */
+  static String flag(String value) {
+    return NOT_ZERO.matcher(value).matches() ? "true" : value;
+  }
+
+  /** A value that is written in JSON's own types, or as {@link CdcValues} reads it. */
+  static Stored storeTyped(Node value, Slot slot, Bytes out)
+      throws BadValueException, BadRecordException {
+    return value.is(JsonKind.NUMBER) && slot.is("bool")
+        ? slot.fromText(flag(value.text()), out)
+        : CdcValues.store(value, slot, out);
   }
 
   private Type type(String declared) {

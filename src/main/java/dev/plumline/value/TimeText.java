@@ -48,7 +48,7 @@ public final class TimeText {
     }
   }
 
-  static void appendDay(long epochDay, Bytes out) {
+  public static void appendDay(long epochDay, Bytes out) {
     long days = epochDay + DAYS_FROM_MARCH_OF_YEAR_0;
     int inCycle = Math.floorMod(days, CYCLE_DAYS);
     int years = (inCycle - inCycle / 1460 + inCycle / 36_524 - inCycle / 146_096) / 365;
@@ -79,14 +79,14 @@ public final class TimeText {
     return 365 * yearOfCycle + yearOfCycle / 4 - yearOfCycle / 100;
   }
 
-  static void appendEra(long epochDay, Bytes out) {
+  public static void appendEra(long epochDay, Bytes out) {
     if (epochDay < FIRST_DAY_AD) {
       out.append(" BC");
     }
   }
 
   /** Appends seconds east of Greenwich. */
-  static void appendOffset(int offset, Bytes out) {
+  public static void appendOffset(int offset, Bytes out) {
     int seconds = Math.abs(offset);
     out.append(offset < 0 ? '-' : '+').appendPair(seconds / 3600);
     if (seconds % 3600 != 0) {

@@ -58,7 +58,7 @@ class JobFileTest {
                 ZoneId.of("UTC"),
                 List.of(),
                 new SourceSpec.Csv(null, true, "", false, 0, List.of()),
-                null));
+                new SourceSpec.Debezium(null, null)));
     assertThat(job.target())
         .isEqualTo(
             new TargetSpec(

@@ -25,6 +25,24 @@ class CanalJsonTest extends DecodingTest {
   }
 
   @Test
+  void deletedRowsMayStandInOld() {
+    Decoding t = files("canal-json", T, "name: t");
+    for (String data : List.of("null", "[]", "[null]")) {
+      assertThat(t.read(message("DELETE", data, "[{'id':'1'},{'id':2}]")))
+          .containsExactly("t delete: id=1", "t delete: id=2");
+    }
+    List<Event> events =
+        t.events(Decoding.json(message("DELETE", "null", "[{'id':'1'},{'id':'x'}]")));
+    assertThat(((Event.Reject) events.get(1)).record()).contains("\"old\":[{\"id\":\"x\"}]");
+  }
+
+  @Test
+  void everyIntegerButZeroIsTrue() {
+    assertThat(typed("boolean", "tinyint(1)", "-3")).isEqualTo("true");
+    assertThat(typed("boolean", "tinyint(1)", "0")).isEqualTo("false");
+  }
+
+  @Test
   void keysThatShiftInOneMessageAreAllDeletedBeforeAnyRowComes() {
     Decoding t = files("canal-json", T, "name: t");
     List<Event> events =

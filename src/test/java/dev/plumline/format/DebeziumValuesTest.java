@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.json.JsonMapper;
+import dev.plumline.config.SourceSpec.Binary;
+import dev.plumline.config.SourceSpec.Debezium;
 import dev.plumline.config.SourceSpec.Decimals;
 import dev.plumline.value.Bytes;
 import dev.plumline.value.ColumnType;
@@ -13,9 +15,12 @@ import dev.plumline.value.Converters;
 import dev.plumline.value.Spelling;
 import java.time.ZoneId;
 import java.util.Arrays;
+import java.util.Base64;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.function.IntFunction;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -102,6 +107,26 @@ class DebeziumValuesTest {
       postgresql | bytea        | ""                         | \\x
       postgresql | numeric      | {"scale":1,"value":"AQ=="} | 0.1
       postgresql | numeric      | 1.5                        | 1.5
+      mysql      | bool         | -128                       | true
+      mysql      | uuid         | "mj5cEH1CS4+mwS8OjXtqWQ==" | 9a3e5c10-7d42-4b8f-a6c1-2f0e8d7b6a59
+      mysql      | uuid         | "mj5cEH1CS4-mwS8OjXtqWQ==" | 9a3e5c10-7d42-4b8f-a6c1-2f0e8d7b6a59
+      mysql      | bytea        | "AAAA"                     | \\x000000
+      oracle     | timestamp    | 1717000000000              | 2024-05-29 16:26:40
+      oracle     | timestamp    | -152668800000              | 1965-03-01 00:00:00
+      oracle     | timestamp    | 253402214400000            | 9999-12-31 00:00:00
+      oracle     | timestamp    | 1717000000123456           | 2024-05-29 16:26:40.123456
+      oracle     | timestamp    | 1717000000123456789        | 2024-05-29 16:26:40.123457
+      oracle     | timestamp(6) | 172022400000000            | 1975-06-15 00:00:00
+      oracle     | date         | 1717000000000              | 2024-05-29
+      sqlserver  | timestamp    | -6847804800000             | 1753-01-01 00:00:00
+      sqlserver  | timestamp(6) | 1717000000123456200        | 2024-05-29 16:26:40.123456
+      sqlserver  | timestamp(6) | -315619200000000000        | 1960-01-01 00:00:00
+      sqlserver  | time         | 29730500000000             | 08:15:30.5
+      sqlserver  | time(6)      | 29730500000                | 08:15:30.5
+      mysql      | date         | {"year":0,"month":0,"day":0} | NULL
+      mysql      | time         | {"years":0,"months":0,"days":0,"hours":8,"minutes":1,"seconds":2,"nanos":0} | 08:01:02
+      sqlserver  | time         | {"hour":8,"minute":1,"second":59,"nanos":999999900} | 08:02:00
+      sqlserver  | timestamptz  | {"year":2024,"month":2,"day":29,"hour":8,"minute":0,"second":0,"nanos":0,"offsetSeconds":-1800} | 2024-02-29 08:30:00+00
       """)
   void withoutASchemaTheColumnAndConnectorDo(
       String connector, String type, String json, String expected) throws Exception {
@@ -119,6 +144,58 @@ class DebeziumValuesTest {
         .hasMessageContaining("no scale");
     assertThatThrownBy(() -> convert(Decimals.BASE64, null, "", "int8", "\"1234\""))
         .hasMessageContaining("digits or as base64");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+      oracle     | timestamp    | 172022400000000                  | year 7421 or, in a finer unit, in 1975
+      sqlserver  | timestamp(6) | 172022400000000000               | year 7421 or, in a finer unit, in 1975
+      postgresql | timestamp(6) | 1717000000123456200              | no year from 1 to 9999
+      postgresql | bool         | 2                                | is not a boolean
+      postgresql | bytea        | "00ff"                           | hex or as base64; set source.debezium.binary
+      postgresql | bytea        | "ff"                             | hex or as base64; set source.debezium.binary
+      postgresql | bytea        | "-_8="                           | is not base64; set source.debezium.binary
+      mysql      | date         | {"year":2024,"month":0,"day":0}  | does not exist
+      postgresql | date         | {"year":2024,"month":"2"}        | is not an object that Debezium writes
+      postgresql | time         | {"hour":1,"minute":60,"second":0,"nanos":0} | does not exist
+      """)
+  void whatCannotBeToldWithoutASchemaIsRejected(
+      String connector, String type, String json, String reason) {
+    assertThatThrownBy(() -> convert(null, null, connector, type, json))
+        .hasMessageContaining(reason);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"BASE64, +/8=", "BASE64_URL_SAFE, -_8=", "HEX, fbff"})
+  void binarySettingReadsStringsAndLeavesBytesToTheirSchema(Binary mode, String text)
+      throws Exception {
+    Debezium settings = new Debezium(null, mode);
+    String json = '"' + text + '"';
+    assertThat(read(settings, null, "", "bytea", json)).isEqualTo("\\xfbff");
+    assertThat(read(settings, field("string", false), "", "bytea", json)).isEqualTo("\\xfbff");
+    assertThat(read(settings, field("bytes", false), "", "bytea", "\"+/8=\"")).isEqualTo("\\xfbff");
+    assertThatThrownBy(() -> convert(null, field("string", false), "", "bytea", json))
+        .hasMessageContaining("source.debezium.binary");
+  }
+
+  @Test
+  void unchangedToastArrayMayHaveAnElementForEachByte() throws Exception {
+    IntFunction<String> base64 = b -> Base64.getEncoder().encodeToString(new byte[] {(byte) b});
+    for (IntFunction<String> element :
+        List.<IntFunction<String>>of(
+            b -> b + ".0",
+            b -> "\"" + b + ".00\"",
+            b -> '"' + base64.apply(b) + '"',
+            b -> "{\"scale\":0,\"value\":\"" + base64.apply(b) + "\"}")) {
+      String array = "__debezium_unavailable_value".chars().mapToObj(element).toList().toString();
+      assertThat(convert(null, null, "postgresql", "numeric[]", array)).isEqualTo("UNAVAILABLE");
+    }
+    String other = "__debezium_unavailable_valuf".chars().boxed().toList().toString();
+    assertThat(convert(null, null, "postgresql", "int4[]", other)).endsWith(",117,102}");
   }
 
   @Test
@@ -165,6 +242,7 @@ class DebeziumValuesTest {
             List.of("jsonb", '"' + text + '"'),
             List.of("bytea", base64),
             List.of("bytea[]", "[" + base64 + "]"),
+            List.of("bytea[]", "[\"" + HexFormat.of().formatHex(text.getBytes(UTF_8)) + "\"]"),
             List.of("text[]", "[ \"" + text + "\" ]"),
             List.of("int4[]", Arrays.toString(text.getBytes(UTF_8))),
             List.of("uuid[]", "[\"" + UUID.nameUUIDFromBytes(text.getBytes(UTF_8)) + "\"]"),
@@ -204,13 +282,19 @@ class DebeziumValuesTest {
   private static String convert(
       Decimals decimals, DebeziumField field, String connector, String declared, String json)
       throws Exception {
+    return read(new Debezium(decimals, null), field, connector, declared, json);
+  }
+
+  private static String read(
+      Debezium settings, DebeziumField field, String connector, String declared, String json)
+      throws Exception {
     ColumnType type = type(declared);
     Converter converter =
         Converters.of(
             type, new Spelling(ZoneId.of("Asia/Shanghai"), List.of(), false, "UTF8", 90400));
     Bytes out = new Bytes();
     Encoding.Stored outcome =
-        new DebeziumValues(decimals)
+        new DebeziumValues(settings)
             .convert(field, connector, type, converter, DebeziumValue.of(JSON.readTree(json)), out);
     return outcome == Encoding.Stored.VALUE ? out.toString() : outcome.name();
   }

@@ -98,7 +98,7 @@ class FlatRowTest extends DecodingTest {
             source.timeZone(),
             List.of(),
             new SourceSpec.Csv(null, false, "", false, 0, List.of(2, 0)),
-            null);
+            source.debezium());
     Decoder decoder =
         new Decoder(
             new Plan(

@@ -6,6 +6,14 @@ import org.junit.jupiter.api.Test;
 
 class MaxwellJsonTest extends DecodingTest {
   @Test
+  void flagsAndBinaryUuidsHaveMysqlsMeaning() {
+    assertThat(
+            files("maxwell-json", "CREATE TABLE t (id uuid PRIMARY KEY, f boolean)", "name: t")
+                .read("{'type':'insert','data':{'id':'mj5cEH1CS4+mwS8OjXtqWQ==','f':2}}"))
+        .containsExactly("t: id=9a3e5c10-7d42-4b8f-a6c1-2f0e8d7b6a59 f=true");
+  }
+
+  @Test
   void singleBitGoesIntoAColumnOfNumbers() {
     assertThat(
             files("maxwell-json", T, "name: t").read("{'type':'insert','data':{'id':1,'n':true}}"))
