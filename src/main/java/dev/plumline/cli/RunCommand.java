@@ -76,6 +76,7 @@ final class RunCommand implements Callable<Integer> {
     JobSpec job = loaded.reachable();
 
     Launch launch = Launch.prepare(job, flink, from, restore.allowReplay);
+    launch.warnings().forEach(warning -> Console.note("Warning: " + warning));
     StreamGraph graph = Submit.graph(launch);
     Tracker tracker = new Tracker(job, launch.run());
     OptionalLong size = bounded ? Sources.size(job) : OptionalLong.empty();

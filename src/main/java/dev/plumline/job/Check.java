@@ -64,6 +64,7 @@ public final class Check {
             ? "once, at the end of the input"
             : "every " + job.batch().timeout().toMillis() + " ms");
     line("target", plan.server().title() + " at " + Address.of(job.target().login()));
+    Warnings.of(plan).forEach(warning -> line("warning", warning));
     plan.tables().forEach(this::write);
     if (savepoint != null) {
       text.append("\nRestore from ").append(savepoint).append('\n');

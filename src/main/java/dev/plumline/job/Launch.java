@@ -22,6 +22,7 @@ import dev.plumline.sink.WorkSchema;
 import dev.plumline.source.DecodeOperator;
 import dev.plumline.source.Sources;
 import java.sql.SQLException;
+import java.util.List;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.configuration.Configuration;
@@ -29,9 +30,12 @@ import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A job that has passed its checks and is ready to be submitted. */
 public record Launch(Plan plan, Run run, Configuration configuration) {
+  private static final Logger LOG = LoggerFactory.getLogger(Launch.class);
 
   /**
    * Runs {@code init-sql}, checks the job, and makes the work schema. Throws {@link SetupException}
@@ -44,10 +48,16 @@ public record Launch(Plan plan, Run run, Configuration configuration) {
       Preflight.runInitSql(session, job);
       Preflight checked = Preflight.of(session, job, savepoint, allowReplay);
       new WorkSchema(job).create(session, checked.plan().server());
+      Warnings.of(checked.plan()).forEach(LOG::warn);
       return new Launch(checked.plan(), checked.run(), FlinkOptions.of(job, flink, savepoint));
     } catch (SQLException e) {
       throw new SetupException(Fault.describe(e), e);
     }
+  }
+
+  /** What the user should know before the job starts. It is in the log already. */
+  public List<String> warnings() {
+    return Warnings.of(plan);
   }
 
   /** Adds the operators. Their uids are part of every savepoint. */

@@ -1,0 +1,49 @@
+package dev.plumline.job;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.plumline.config.SourceSpec.Decimals;
+import dev.plumline.schema.Column;
+import dev.plumline.schema.Plan;
+import dev.plumline.schema.TablePlan;
+import dev.plumline.value.ColumnType;
+import java.util.ArrayList;
+import java.util.List;
+
+/** What a job may get wrong with no sign in any record, and so is told before it starts. */
+final class Warnings {
+  private static final int MOST_NAMED = 3;
+
+  private Warnings() {}
+
+  static List<String> of(Plan plan) {
+    if (plan.job().source().debezium().decimals() != Decimals.BASE64) {
+      return List.of();
+    }
+    List<String> scaled = new ArrayList<>();
+    for (TablePlan table : plan.tables()) {
+      for (Column column : table.columns()) {
+        if (lendsItsScale(requireNonNullElse(column.type().element(), column.type()))) {
+          scaled.add(table.id() + "." + column.name());
+        }
+      }
+    }
+    if (scaled.isEmpty()) {
+      return List.of();
+    }
+    return List.of(
+        """
+        a base64 decimal without a schema has no scale, so it takes that of its column (%s%s). \
+        If the source's scale differs, or is changed, every value is wrong by a power of ten and nothing shows it. \
+        Have Debezium send schemas, or set its decimal.handling.mode=string and source.debezium.decimals: text"""
+            .formatted(
+                String.join(", ", scaled.subList(0, Math.min(scaled.size(), MOST_NAMED))),
+                scaled.size() > MOST_NAMED
+                    ? " and " + (scaled.size() - MOST_NAMED) + " more"
+                    : ""));
+  }
+
+  private static boolean lendsItsScale(ColumnType type) {
+    return type.name().equals("money") || (type.name().equals("numeric") && type.modifier() >= 0);
+  }
+}
