@@ -1,4 +1,4 @@
-CREATE TABLE IF NOT EXISTS staged (_id bigint, _after bigint, _source text, _line bigint, _delete boolean, _live boolean, _nulls varbit, c0 bigint, c1 text, c2 integer) WITH (autovacuum_enabled = false);
+CREATE TABLE IF NOT EXISTS staged (_id bigint, _after bigint, _source text, _line bigint, _delete boolean, _live boolean, _nulls varbit, c0 bigint, c1 text, c2 integer, _key text, _stale varbit, _lot int, _reason text) WITH (autovacuum_enabled = false); ALTER TABLE staged REPLICA IDENTITY FULL;
 
 DELETE FROM "shop"."orders" t
 USING (SELECT * FROM staged WHERE (_id BETWEEN 1 AND 9) AND _delete AND _id + 0 = _id AND _after + 0 = _after) g
@@ -6,7 +6,7 @@ WHERE t."id" = g.c0::bigint
   AND (t."id" = ANY (ARRAY(SELECT DISTINCT g.c0::bigint FROM (SELECT * FROM staged WHERE (_id BETWEEN 1 AND 9) AND _delete AND _id + 0 = _id AND _after + 0 = _after) g)));
 
 UPDATE "shop"."orders" t
-SET "region" = coalesce(g.c1::text, t."region"),
+SET "region" = CASE WHEN get_bit(g._stale, 1) = 1 THEN t."region" ELSE coalesce(g.c1::text, t."region") END,
     "Odd ""name""" = CASE WHEN get_bit(g._nulls, 2) = 1 THEN NULL ELSE coalesce(g.c2::integer, t."Odd ""name""") END
 FROM (SELECT * FROM staged WHERE (_id BETWEEN 1 AND 9) AND _live AND _id + 0 = _id AND _after + 0 = _after) g
 WHERE t."id" = g.c0::bigint

@@ -15,6 +15,9 @@ public sealed interface Receipt {
    *     same one
    * @param deletes how many of the rows delete their key
    * @param live how many leave a row in the target
+   * @param keyed whether the rows have their keys' stored forms and their stale places, as the
+   *     merged rows of a continuous run do from format 2 on
+   * @param misfits how many rows staging refused. Of a merged one, the key stays among the rows
    */
   record Staged(
       @Nullable String table,
@@ -24,6 +27,8 @@ public sealed interface Receipt {
       long lastId,
       long deletes,
       long live,
+      boolean keyed,
+      long misfits,
       List<StagedColumn> columns)
       implements Receipt {
     public long rows() {
@@ -32,10 +37,10 @@ public sealed interface Receipt {
   }
 
   /**
-   * A staged column, and whether any live row has a value for it, sets it to NULL, or leaves it
-   * alone.
+   * A staged column, and whether any live row has a value for it, sets it to NULL, leaves it out,
+   * or knows it only from an earlier commit.
    */
-  record StagedColumn(String name, boolean valued, boolean nulled, boolean absent) {}
+  record StagedColumn(String name, boolean valued, boolean nulled, boolean absent, boolean stale) {}
 
   /**
    * An export file that is complete but not yet visible.

@@ -94,7 +94,14 @@ final class StatusCommand implements Callable<Integer> {
             .column("table", false)
             .column("last commit", false)
             .numbers(
-                "took", "inserted", "updated", "deleted", "rejected", "dropped fields", "staged");
+                "took",
+                "inserted",
+                "updated",
+                "deleted",
+                "rejected",
+                "dropped fields",
+                "staged",
+                "waiting");
     for (Status.TableStatus table : tables) {
       text.add(
           List.of(
@@ -106,7 +113,8 @@ final class StatusCommand implements Callable<Integer> {
               Console.number(table.deleted()),
               Console.number(table.rejected()),
               Console.number(table.droppedFields()),
-              Console.number(table.stagedRows())));
+              Console.number(table.stagedRows()),
+              Console.number(table.waitingRows())));
     }
     return text.take();
   }
@@ -144,6 +152,7 @@ final class StatusCommand implements Callable<Integer> {
               .put("rejected", table.rejected())
               .put("dropped_fields", table.droppedFields())
               .put("staged_rows", table.stagedRows())
+              .put("waiting_rows", table.waitingRows())
               .putArray("warnings");
       table.warnings().forEach(warnings::add);
     }

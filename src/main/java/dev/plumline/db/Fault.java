@@ -54,15 +54,24 @@ public enum Fault {
 
   /** The server's own words on one line, without the statement or its position. */
   public static String describe(SQLException error) {
+    return words(error, true);
+  }
+
+  /** The same without their detail, which speaks of one row. */
+  public static String headline(SQLException error) {
+    return words(error, false);
+  }
+
+  private static String words(SQLException error, boolean detail) {
     ServerErrorMessage server =
         error instanceof PSQLException postgres ? postgres.getServerErrorMessage() : null;
     if (server == null) {
       return error.getNextException() != null
-          ? describe(error.getNextException())
+          ? words(error.getNextException(), detail)
           : String.valueOf(error.getMessage());
     }
     String message =
         String.valueOf(server.getMessage()).replaceFirst("\\s+\\(seg\\d+ [^)]*\\)", "");
-    return server.getDetail() == null ? message : message + ". " + server.getDetail();
+    return !detail || server.getDetail() == null ? message : message + ". " + server.getDetail();
   }
 }

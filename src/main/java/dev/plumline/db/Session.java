@@ -217,6 +217,25 @@ public final class Session implements AutoCloseable {
   }
 
   /**
+   * Runs the work inside a transaction, under a savepoint that undoes it if the database refuses
+   * it. A passing fault is left to end the whole transaction.
+   */
+  public <T> T nested(Work<T> work) throws SQLException {
+    execute("SAVEPOINT nested");
+    T result;
+    try {
+      result = work.run(this);
+    } catch (SQLException e) {
+      if (Fault.of(e) != Fault.PASSING) {
+        execute("ROLLBACK TO SAVEPOINT nested; RELEASE SAVEPOINT nested");
+      }
+      throw e;
+    }
+    execute("RELEASE SAVEPOINT nested");
+    return result;
+  }
+
+  /**
    * Runs the work and undoes it, which lets go of its locks too. This works inside a transaction as
    * well.
    */

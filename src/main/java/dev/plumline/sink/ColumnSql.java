@@ -10,6 +10,8 @@ import dev.plumline.schema.Table;
 import dev.plumline.schema.TablePlan;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -76,15 +78,44 @@ final class ColumnSql {
     return plan.keyNames().contains(column.name());
   }
 
-  /** A column's value in a row that exists. */
+  /** Whether its value in a new row can be told without drawing on a sequence. */
+  boolean foreseeable(Column column) {
+    boolean numbered =
+        column.identity() || String.valueOf(column.defaultSql()).contains("nextval(");
+    return !numbered
+        || computed(column)
+        || isKey(column)
+        || (given.containsKey(column) && !about(column).absent());
+  }
+
+  /** A column's value in a row that exists. It keeps its own where the staged one is stale. */
   String updated(Column column) {
+    return resolved(
+        column,
+        other -> {
+          String stored = "t." + other.sql();
+          return given.containsKey(other) && !isKey(other) && about(other).stale()
+              ? "CASE WHEN get_bit(g._stale, %s) = 1 THEN %s ELSE %s END"
+                  .formatted(given.get(other), stored, merged(other, stored))
+              : merged(other, stored);
+        });
+  }
+
+  /** A column's value in a new row. */
+  String inserted(Column column) {
+    return resolved(
+        column, other -> merged(other, Objects.requireNonNullElse(other.defaultSql(), "NULL")));
+  }
+
+  /** The column's value, where this gives those of the columns that are not computed. */
+  private String resolved(Column column, Function<Column, String> plain) {
     if (!computed(column)) {
-      return merged(column, "t." + column.sql());
+      return plain.apply(column);
     }
     String row =
         table.columns().stream()
             .filter(other -> mentions(column, other))
-            .map(other -> merged(other, "t." + other.sql()) + " AS " + other.sql())
+            .map(other -> plain.apply(other) + " AS " + other.sql())
             .collect(joining(", "));
     return row.isEmpty()
         ? expression(column)
@@ -93,7 +124,7 @@ final class ColumnSql {
   }
 
   /** The staged value, or the other one where the row gives none. */
-  String merged(Column column, String otherwise) {
+  private String merged(Column column, String otherwise) {
     if (!given.containsKey(column)) {
       return "CAST("
           + otherwise

@@ -9,6 +9,7 @@ import dev.plumline.schema.Plan;
 import dev.plumline.schema.Table;
 import dev.plumline.schema.TablePlan;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -17,9 +18,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -35,11 +38,13 @@ final class CommitTransaction {
   private final WorkSchema work;
   private final Ledger ledger;
   private final Claim claim;
+  private final Retries retries;
 
   /** What a commit did. */
   record Result(long number, Map<String, TableCounts> counts, long millis) {}
 
-  CommitTransaction(Plan plan, Run run) {
+  CommitTransaction(Plan plan, Run run, Retries retries) {
+    this.retries = retries;
     this.plan = plan;
     this.work = new WorkSchema(plan.job());
     this.ledger = new Ledger(work);
@@ -72,15 +77,20 @@ final class CommitTransaction {
             throw new JobFailure(
                 "Rows that were staged for this commit are no longer in the work schema, so nothing of it was loaded");
           }
-          List<Map<TablePlan, StagedRows>> rounds = rounds(commit);
-          lockTargets(session, rounds);
+          List<Map<TablePlan, List<Staged>>> rounds = rounds(commit);
+          Set<TablePlan> retried = retries.tables(session);
+          lockTargets(
+              session,
+              Stream.concat(
+                  retried.stream(), rounds.stream().flatMap(round -> round.keySet().stream())));
           runSetting(
               session, "target.pre-sql", commit.first() ? plan.job().target().preSql() : List.of());
 
           RejectBudget budget = RejectBudget.of(plan.job().errors(), commit.records(), patience);
           Map<String, Long> rejected = commitRejects(session, commit, budget);
           Map<String, TableCounts> counts =
-              new TreeMap<>(new Merge(session, plan, budget).apply(rounds));
+              new TreeMap<>(new Merge(session, plan, budget).apply(rounds, retried));
+          retries.after(session, !retried.isEmpty(), Duration.ofNanos(System.nanoTime() - started));
           long unreadable = Objects.requireNonNullElse(rejected.remove(""), 0L);
           rejected.forEach(
               (table, rows) -> counts.merge(table, TableCounts.rejected(rows), TableCounts::plus));
@@ -131,7 +141,7 @@ final class CommitTransaction {
   }
 
   /** There is more than one round only after a checkpoint that never reached the committer. */
-  private List<Map<TablePlan, StagedRows>> rounds(Commit commit) {
+  private List<Map<TablePlan, List<Staged>>> rounds(Commit commit) {
     SortedMap<Long, Map<String, List<Staged>>> byRound = new TreeMap<>();
     for (Staged staged : commit.receipts(Staged.class)) {
       if (staged.table() != null) {
@@ -141,13 +151,13 @@ final class CommitTransaction {
             .add(staged);
       }
     }
-    List<Map<TablePlan, StagedRows>> rounds = new ArrayList<>();
+    List<Map<TablePlan, List<Staged>>> rounds = new ArrayList<>();
     for (Map<String, List<Staged>> receipts : byRound.values()) {
-      Map<TablePlan, StagedRows> round = new LinkedHashMap<>();
+      Map<TablePlan, List<Staged>> round = new LinkedHashMap<>();
       for (TablePlan table : plan.tables()) {
         List<Staged> own = table.loads() ? receipts.remove(table.id()) : null;
         if (own != null) {
-          round.put(table, StagedRows.of(work, own));
+          round.put(table, own);
         }
       }
       receipts
@@ -167,11 +177,9 @@ final class CommitTransaction {
    * blocked. On PostgreSQL the locks are advisory, since a table's lock would cancel its autovacuum
    * at every commit.
    */
-  private void lockTargets(Session session, List<Map<TablePlan, StagedRows>> rounds)
-      throws SQLException {
+  private void lockTargets(Session session, Stream<TablePlan> targets) throws SQLException {
     for (Table table :
-        rounds.stream()
-            .flatMap(round -> round.keySet().stream())
+        targets
             .filter(TablePlan::merges)
             .map(TablePlan::table)
             .distinct()

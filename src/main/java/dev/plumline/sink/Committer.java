@@ -47,6 +47,7 @@ final class Committer {
   private final Manifest manifest;
   private final CommitTransaction transaction;
   private final StagingSweep sweep;
+  private final Retries retries;
   private final Map<String, TableMetrics> metrics = new HashMap<>();
   private final Deque<Commit> pending = new ArrayDeque<>();
   private final List<Receipt> received = new ArrayList<>();
@@ -64,7 +65,8 @@ final class Committer {
     ledger = new Ledger(work);
     claim = new Claim(plan, run);
     manifest = Manifest.of(plan);
-    transaction = new CommitTransaction(plan, run);
+    retries = new Retries(plan);
+    transaction = new CommitTransaction(plan, run, retries);
     sweep = new StagingSweep(work, run);
     plan.tables().forEach(table -> metrics.put(table.id(), new TableMetrics(metricGroup, table)));
   }
@@ -82,6 +84,12 @@ final class Committer {
     upkeep = new Upkeep(restored.wear());
     preSqlDue = false;
     patience = restored.patience();
+    if (restored.fromFormat1()) {
+      database.retrying(
+          session ->
+              session.transaction(
+                  inside -> Format1Upgrade.addLots(inside, plan, restored.pending())));
+    }
     OptionalInt done = restored.alreadyCommitted(lastToken);
     for (int i = 0; i < restored.pending().size(); i++) {
       Commit commit = restored.pending().get(i);
@@ -97,6 +105,10 @@ final class Committer {
       } else {
         Exports.publish(plan, commit.receipts(Receipt.Exported.class), true);
       }
+    }
+    if (restored.fromFormat1()) {
+      database.retrying(
+          session -> session.transaction(inside -> Format1Upgrade.parkRefusedKeys(inside, plan)));
     }
   }
 
@@ -121,6 +133,7 @@ final class Committer {
       }
     }
     claim.take(session);
+    retries.start(session);
     return latest;
   }
 
@@ -139,7 +152,10 @@ final class Committer {
 
   /** Makes what has been received a commit, unless there is nothing to do. */
   void seal(long checkpoint, boolean last) {
-    if (!received.isEmpty() || last || (preSqlDue && !plan.job().target().preSql().isEmpty())) {
+    if (!received.isEmpty()
+        || last
+        || (pending.isEmpty() && retries.due())
+        || (preSqlDue && !plan.job().target().preSql().isEmpty())) {
       pending.add(
           new Commit(
               plan.bounded() ? run.id() : UUID.randomUUID().toString(),
@@ -155,7 +171,7 @@ final class Committer {
 
   CommitterState state() {
     return new CommitterState(
-        run.id(), manifest, lastToken, List.copyOf(pending), patience, upkeep.wear());
+        run.id(), manifest, lastToken, List.copyOf(pending), patience, upkeep.wear(), false);
   }
 
   void commitThrough(long checkpoint) throws SQLException, InterruptedException, IOException {
@@ -197,6 +213,7 @@ final class Committer {
   private void maintain(CommitTransaction.Result result) {
     if (result.number() % PRUNE_EVERY == 0) {
       tidy(session -> ledger.prune(session, plan.job().target().retryFor()));
+      tidy(retries::prune);
     }
     for (TablePlan table : plan.tables()) {
       TableCounts counts = result.counts().get(table.id());

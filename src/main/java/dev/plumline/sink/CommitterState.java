@@ -18,6 +18,8 @@ import org.jspecify.annotations.Nullable;
  * @param pending sealed by checkpoints that had not completed, oldest first
  * @param patience how many more rejects the job may have before its first row
  * @param wear by table id, what has changed since each was last vacuumed or analysed
+ * @param fromFormat1 whether it was stored in that format, whose work schema needs {@link
+ *     Format1Upgrade}
  */
 record CommitterState(
     String run,
@@ -25,7 +27,8 @@ record CommitterState(
     @Nullable String lastToken,
     List<Commit> pending,
     long patience,
-    Map<String, Upkeep.Wear> wear) {
+    Map<String, Upkeep.Wear> wear,
+    boolean fromFormat1) {
   static final String NAME = "committer";
   static final StoredJson<CommitterState> FORMAT =
       new StoredJson<>("The savepoint", CommitterState.class, List.of(CommitterState::toFormat2));
@@ -37,6 +40,7 @@ record CommitterState(
       If the database has lost commits, the savepoint must be older than those.""";
 
   private static void toFormat2(ObjectNode state) {
+    state.put("fromFormat1", true);
     for (JsonNode commit : state.path("pending")) {
       for (JsonNode receipt : commit.path("receipts")) {
         if (receipt.get("tally") instanceof ObjectNode tally) {

@@ -64,9 +64,11 @@ record Lookup(List<String> indexColumns, boolean understated, List<KeySpan> span
     session.execute(
         "ANALYZE "
             + staged.table()
-            + table.keyNames().stream()
-                .map(key -> ", c" + staged.place(key))
-                .collect(joining("", " (_id, _delete, _live", ")")));
+            + (staged.parked()
+                ? ""
+                : table.keyNames().stream()
+                    .map(key -> ", c" + staged.place(key))
+                    .collect(joining("", " (_id, _lot, _delete, _live", ")"))));
     return new Lookup(List.of(), false, spans);
   }
 

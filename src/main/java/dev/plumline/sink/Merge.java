@@ -1,180 +1,218 @@
 package dev.plumline.sink;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.plumline.db.Fault;
+import dev.plumline.change.Receipt.Staged;
 import dev.plumline.db.Session;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.TablePlan;
 import dev.plumline.sink.MergeSql.Deletes;
+import dev.plumline.sink.RowQueue.Order;
+import dev.plumline.sink.Screen.Violation;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Applies one commit's staged rows to the tables, inside its transaction, and rejects the rows that
- * the database refuses. Rows go to parent tables first and leave child tables first.
+ * Applies one commit's rows to the tables, inside its transaction. Rows go to parent tables first
+ * and leave child tables first. One that the database refuses is rejected, or waits if it only
+ * clashes with another.
  */
 final class Merge {
   private final Session session;
   private final Plan plan;
-  private final Sieve sieve;
+  private final WorkSchema work;
   private final Steps steps;
+  private final Lots lots;
+  private final ParkedRows parked;
   private final Map<String, TableCounts> counts = new HashMap<>();
-  private final List<PutOff> putOff = new ArrayList<>();
   private RejectBudget budget;
+  private Order order = Order.FORWARDS;
+  private long written;
+  private long clashes;
 
-  /** A row that clashed with another, which a later step may change. */
-  private record PutOff(TablePlan table, StagedRows row, Sieve.Step retry, SQLException reason) {}
+  /** One of the {@link Steps}, for one table. */
+  private interface Statements {
+    TableCounts run(StagedRows rows) throws SQLException;
+  }
 
   Merge(Session session, Plan plan, RejectBudget budget) {
     this.session = session;
     this.plan = plan;
-    this.sieve = new Sieve(session);
-    this.steps = new Steps(session, plan.server());
     this.budget = budget;
+    work = new WorkSchema(plan.job());
+    steps = new Steps(session, plan.server());
+    lots = new Lots(session);
+    parked = new ParkedRows(session, plan, lots);
   }
 
-  /** Applies rounds in order. Each maps tables, parents first, to their rows. */
-  Map<String, TableCounts> apply(List<Map<TablePlan, StagedRows>> rounds) throws SQLException {
-    if (rounds.isEmpty()) {
+  /**
+   * Applies rounds in order. Each maps tables to the receipts for their rows.
+   *
+   * @param retried the tables whose waiting rows are tried again
+   */
+  Map<String, TableCounts> apply(List<Map<TablePlan, List<Staged>>> rounds, Set<TablePlan> retried)
+      throws SQLException {
+    if (rounds.isEmpty() && retried.isEmpty()) {
       return counts;
     }
     RejectBudget unspent = budget.copy();
     // Some rows are valid only together. A deferred check that fails names no row, though, so then
     // it all runs again with none deferred.
-    if (sieve.attempt(() -> applyAndCheck(rounds)).isPresent()) {
+    if (Sieve.attempt(session, () -> applyAndCheck(rounds, retried)).isPresent()) {
       counts.clear();
       budget = unspent;
       session.execute("SET CONSTRAINTS ALL IMMEDIATE");
-      applyAndCheck(rounds);
+      applyAndCheck(rounds, retried);
     }
     steps.restoreSettings();
     return counts;
   }
 
-  private void applyAndCheck(List<Map<TablePlan, StagedRows>> rounds) throws SQLException {
-    for (Map<TablePlan, StagedRows> round : rounds) {
-      applyRound(round);
+  private void applyAndCheck(List<Map<TablePlan, List<Staged>>> rounds, Set<TablePlan> retried)
+      throws SQLException {
+    for (int round = 0; round < rounds.size() - 1; round++) {
+      applyRound(rounds.get(round), Set.of());
     }
+    applyRound(rounds.isEmpty() ? Map.of() : rounds.get(rounds.size() - 1), retried);
     session.execute("SET CONSTRAINTS ALL IMMEDIATE");
+  }
+
+  private void applyRound(Map<TablePlan, List<Staged>> round, Set<TablePlan> retried)
+      throws SQLException {
+    List<Batch> batches = parked.batches(round, retried);
+    order = Order.FORWARDS;
+    // Back and forth while that gets any row in, which undoes a chain of references in either
+    // order.
+    for (long before = Long.MAX_VALUE; ; before = clashes) {
+      written = 0;
+      applyOnce(batches);
+      if (clashes == 0 || clashes >= before || written == 0) {
+        break;
+      }
+      batches.forEach(batch -> batch.again(lots));
+      order = order == Order.FORWARDS ? Order.BACKWARDS : Order.FORWARDS;
+    }
+    for (Batch batch : batches) {
+      settle(batch);
+    }
+    parked.finish(round);
   }
 
   /**
    * Deletes come first, to free unique values. A parent's wait until its children have been pointed
    * elsewhere, or they would cascade.
    */
-  private void applyRound(Map<TablePlan, StagedRows> round) throws SQLException {
+  private void applyOnce(List<Batch> batches) throws SQLException {
+    clashes = 0;
     Set<String> parents =
-        round.keySet().stream()
-            .flatMap(table -> table.table().parents().stream())
+        batches.stream()
+            .flatMap(batch -> batch.table.table().parents().stream())
             .collect(Collectors.toSet());
-    List<TablePlan> deleting =
-        new ArrayList<>(
-            round.keySet().stream()
-                .filter(table -> requireNonNull(round.get(table)).anyDeletes())
-                .toList());
+    List<Batch> deleting =
+        new ArrayList<>(batches.stream().filter(batch -> batch.rows.anyDeletes()).toList());
     Collections.reverse(deleting);
+    Map<Batch, StagedRows> referenced = new HashMap<>();
 
-    Map<TablePlan, StagedRows> writes = new LinkedHashMap<>(round);
-    for (TablePlan table : deleting) {
-      Deletes early = parents.contains(table.id()) ? Deletes.REPLACED : Deletes.ALL;
-      sift(
-          table,
-          requireNonNull(round.get(table)),
-          rows -> steps.delete(table, rows, early),
-          row -> steps.delete(table, row, early).plus(steps.write(table, row)),
-          row -> writes.computeIfPresent(table, (same, rows) -> rows.without(row.ranges().get(0))));
-    }
-    for (var entry : writes.entrySet()) {
-      sift(entry.getKey(), entry.getValue(), rows -> steps.write(entry.getKey(), rows));
-    }
-    for (TablePlan table : deleting) {
-      if (parents.contains(table.id())) {
-        sift(
-            table,
-            requireNonNull(round.get(table)),
-            rows -> steps.delete(table, rows, Deletes.FINAL));
+    for (Batch batch : deleting) {
+      delete(batch, parents.contains(batch.table.id()) ? Deletes.REPLACED : Deletes.ALL);
+      // A row that is deleted and made anew, while others refer to it, is replaced where it is.
+      if (batch.clashes.rows() > 0) {
+        StagedRows live = lots.take(batch.clashes, "_live");
+        batch.clashes = batch.clashes.rest(live.rows());
+        clashes -= live.rows();
+        referenced.put(batch, live);
       }
     }
-    retryClashes();
+    for (Batch batch : batches) {
+      batch.rows = sift(batch, batch.rows, null, rows -> steps.write(batch.table, rows));
+      StagedRows live = referenced.get(batch);
+      if (live != null) {
+        sift(batch, live, null, rows -> steps.replace(batch.table, rows));
+      }
+    }
+    for (Batch batch : deleting) {
+      if (parents.contains(batch.table.id())) {
+        delete(batch, Deletes.FINAL);
+      }
+    }
   }
 
-  private void sift(TablePlan table, StagedRows rows, Sieve.Step step) throws SQLException {
-    sift(table, rows, step, step, row -> {});
+  private void delete(Batch batch, Deletes which) throws SQLException {
+    batch.rows = sift(batch, batch.rows, which, rows -> steps.delete(batch.table, rows, which));
   }
 
-  private void sift(
-      TablePlan table,
-      StagedRows rows,
-      Sieve.Step step,
-      Sieve.Step retry,
-      Consumer<StagedRows> onRefusal)
+  /** Runs the statements on the rows, and gives those that were not refused. */
+  private StagedRows sift(
+      Batch batch, StagedRows rows, @Nullable Deletes deletes, Statements statements)
       throws SQLException {
-    sieve.apply(
-        rows,
-        !table.merges(),
-        step,
-        new Sieve.Outcomes() {
+    long before = batch.clashes.rows() + batch.rejects.rows();
+    Sieve.Step step =
+        new Sieve.Step() {
           @Override
-          public void applied(TableCounts applied) {
-            count(table, applied);
+          public void apply(StagedRows part) throws SQLException {
+            count(batch.table, statements.run(part));
           }
 
           @Override
-          public void refused(StagedRows row, SQLException reason) throws SQLException {
-            onRefusal.accept(row);
-            boolean clash =
-                "23503".equals(reason.getSQLState())
-                    || (table.merges() && "23505".equals(reason.getSQLState()));
-            if (clash && budget.hopeful(putOff.size())) {
-              putOff.add(new PutOff(table, row, retry, reason));
-            } else {
-              reject(table, row, reason);
-            }
+          public void refused(StagedRows part, Violation violation, String reason)
+              throws SQLException {
+            refuse(batch, part, violation, reason);
           }
-        });
+        };
+    Screen screen = new Screen(session, plan.server(), steps, lots, batch.table, deletes);
+    new Sieve(session, lots, screen, batch.table.merges() ? order : Order.SOURCE, step).sift(rows);
+    long refused = batch.clashes.rows() + batch.rejects.rows() - before;
+    return refused == 0 ? rows : rows.rest(refused);
   }
 
-  /**
-   * Goes back and forth while that gets any row in, which undoes a chain of references in either
-   * order.
-   */
-  private void retryClashes() throws SQLException {
-    for (int before = Integer.MAX_VALUE; !putOff.isEmpty() && putOff.size() < before; ) {
-      List<PutOff> waiting = List.copyOf(putOff);
-      before = waiting.size();
-      putOff.clear();
-      for (PutOff row : waiting) {
-        sieve
-            .attempt(() -> count(row.table(), row.retry().apply(row.row())))
-            .ifPresent(
-                reason -> putOff.add(new PutOff(row.table(), row.row(), row.retry(), reason)));
-      }
-      Collections.reverse(putOff);
+  private void refuse(Batch batch, StagedRows rows, Violation violation, String reason)
+      throws SQLException {
+    boolean clash =
+        violation == Violation.FOREIGN_KEY
+            || (violation == Violation.UNIQUE && batch.table.merges());
+    if (clash && (batch.mayWait || budget.hopeful(clashes))) {
+      long moved = lots.move(rows, batch.clashes, reason);
+      batch.clashes = batch.clashes.plus(moved);
+      clashes += moved;
+    } else {
+      reject(batch, lots.move(rows, batch.rejects, reason), reason);
     }
-    for (PutOff row : putOff) {
-      reject(row.table(), row.row(), row.reason());
-    }
-    putOff.clear();
   }
 
-  private void reject(TablePlan table, StagedRows row, SQLException refusal) throws SQLException {
-    String reason = Fault.describe(refusal);
-    budget.spendOnRefusal(table.id() + ": " + reason);
-    RejectRows.refuse(session, new WorkSchema(plan.job()), table, row, reason);
-    count(table, TableCounts.rejected(1));
+  /** Counts rows that have joined the batch's rejects. */
+  private void reject(Batch batch, long rows, String reason) {
+    String example = batch.table.id() + ": " + reason;
+    for (long row = 0; row < rows; row++) {
+      budget.spendOnRefusal(example);
+    }
+    batch.rejects = batch.rejects.plus(rows);
+    count(batch.table, TableCounts.rejected(rows));
+  }
+
+  /** Parks the rows that may go on waiting, and writes the rejects. */
+  private void settle(Batch batch) throws SQLException {
+    StagedRows overdue = batch.mayWait ? parked.park(batch.table, batch.clashes) : batch.clashes;
+    if (overdue.rows() > 0) {
+      String reason =
+          session.one(
+              "SELECT _reason FROM " + overdue.select("_reason") + " s LIMIT 1",
+              row -> row.getString(1));
+      reject(batch, lots.move(overdue, batch.rejects), reason);
+    }
+    if (batch.rejects.rows() > 0) {
+      RejectRows.refuse(session, work, batch.table, batch.rejects);
+      parked.noteRefused(batch.table, batch.rejects);
+    }
   }
 
   private void count(TablePlan table, TableCounts more) {
     counts.merge(table.id(), more, TableCounts::plus);
+    written += more.written();
     if (more.written() > 0) {
       budget.loaded();
     }

@@ -9,7 +9,6 @@ import dev.plumline.schema.Table;
 import dev.plumline.schema.TablePlan;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -18,6 +17,8 @@ import java.util.stream.Stream;
  * the target and {@code g} the staged rows. Columns that none of the rows gives are left out.
  */
 final class MergeSql {
+  private static final String OVERRIDING = " OVERRIDING SYSTEM VALUE";
+
   private final Server server;
   private final TablePlan plan;
   private final Table table;
@@ -55,30 +56,36 @@ final class MergeSql {
         .formatted(table.sql(), rows(which.condition), match(which.condition));
   }
 
+  ColumnSql values() {
+    return values;
+  }
+
+  /** Whether any row may change its distribution or partition column. */
+  boolean moves() {
+    return !placing().isEmpty();
+  }
+
+  private List<Column> placing() {
+    return values.written().filter(column -> places(column) && !values.isKey(column)).toList();
+  }
+
   /**
-   * Moves the rows whose distribution or partition column changes, which Greenplum cannot always do
-   * in an update: the row is inserted as it will be, then deleted as it was. Empty where no row can
-   * move.
+   * Moves such rows, which Greenplum cannot always do in an update: the row is inserted as it will
+   * be, then deleted as it was.
+   *
+   * @param current the columns that the table has now, without generated ones
    */
-  List<String> move() {
-    List<Column> placing =
-        values.written().filter(column -> places(column) && !values.isKey(column)).toList();
-    if (placing.isEmpty()) {
-      return List.of();
-    }
+  List<String> move(List<String> current) {
     String moves =
         match("_live")
-            + placing.stream()
+            + placing().stream()
                 .map(
                     column ->
                         "t.%s IS DISTINCT FROM CAST(%s AS %s)"
                             .formatted(
                                 column.sql(), values.updated(column), column.type().declared()))
                 .collect(joining(" OR ", "\n  AND (", ")"));
-    List<Column> all =
-        table.columns().stream()
-            .filter(column -> column.filling() != Column.Filling.GENERATED)
-            .toList();
+
     return List.of(
         """
         INSERT INTO %s (%s)%s
@@ -87,9 +94,16 @@ final class MergeSql {
         WHERE %s"""
             .formatted(
                 table.sql(),
-                names(all),
-                overriding(all),
-                all.stream().map(values::updated).collect(joining(",\n       ")),
+                current.stream().map(Sql::identifier).collect(joining(", ")),
+                server.version() >= 100000 ? OVERRIDING : "",
+                current.stream()
+                    .map(
+                        name ->
+                            table
+                                .column(name)
+                                .map(values::updated)
+                                .orElse("t." + Sql.identifier(name)))
+                    .collect(joining(",\n       ")),
                 rows("_live"),
                 moves),
         """
@@ -101,7 +115,7 @@ final class MergeSql {
 
   /** Empty if the rows give nothing but their keys. */
   Optional<String> update() {
-    String assignments =
+    return update(
         values
             .written()
             .filter(
@@ -109,8 +123,33 @@ final class MergeSql {
                     !values.isKey(column)
                         && !places(column)
                         && column.filling() != Column.Filling.IDENTITY_ALWAYS)
-            .map(column -> column.sql() + " = " + values.updated(column))
-            .collect(joining(",\n    "));
+            .map(column -> column.sql() + " = " + values.updated(column)));
+  }
+
+  /**
+   * Gives rows what a delete and an insert would, for those that others refer to. An identity
+   * stays.
+   *
+   * @param current as for {@link #move}
+   */
+  Optional<String> replace(List<String> current) {
+    return update(
+        current.stream()
+            .filter(
+                name ->
+                    table
+                        .column(name)
+                        .filter(column -> values.isKey(column) || column.identity())
+                        .isEmpty())
+            .map(
+                name ->
+                    Sql.identifier(name)
+                        + " = "
+                        + table.column(name).map(values::inserted).orElse("DEFAULT")));
+  }
+
+  private Optional<String> update(Stream<String> each) {
+    String assignments = each.collect(joining(",\n    "));
     return assignments.isEmpty()
         ? Optional.empty()
         : Optional.of(
@@ -152,16 +191,10 @@ final class MergeSql {
 
   private String insert(List<Column> columns, List<String> conditions) {
     if (plan.merges()) {
-      // Joining first keeps the target out of the hash table. OFFSET stops the planner from undoing
-      // that.
       conditions.add(
-          "NOT EXISTS (SELECT 1 FROM (SELECT %s FROM %s t, %s g WHERE %s OFFSET 0) t WHERE %s)"
+          "NOT EXISTS (SELECT 1 FROM %s t WHERE %s)"
               .formatted(
-                  keys().map(key -> "t." + key.sql()).collect(joining(", ")),
-                  table.sql(),
-                  rows("_live"),
-                  match("_live"),
-                  sameKey()));
+                  matches(keys().map(key -> "t." + key.sql()).collect(joining(", "))), sameKey()));
     }
     // An expression sees a column's default only if the statement computes it, and then the row
     // must get that very value.
@@ -174,12 +207,7 @@ final class MergeSql {
         "SELECT %s\nFROM %s g%s"
             .formatted(
                 plain.stream()
-                    .map(
-                        column ->
-                            values.merged(
-                                    column, Objects.requireNonNullElse(column.defaultSql(), "NULL"))
-                                + " AS "
-                                + column.sql())
+                    .map(column -> values.inserted(column) + " AS " + column.sql())
                     .collect(joining(",\n       ")),
                 rows(plan.merges() ? "_live" : "true"),
                 conditions.isEmpty() ? "" : "\nWHERE " + String.join("\n  AND ", conditions));
@@ -203,7 +231,16 @@ final class MergeSql {
             source);
   }
 
-  private String rows(String condition) {
+  /**
+   * The stored rows that have a live staged one. Joining first keeps the target out of the hash
+   * table of a further join, and OFFSET stops the planner from undoing that.
+   */
+  String matches(String list) {
+    return "(SELECT %s FROM %s t, %s g WHERE %s OFFSET 0)"
+        .formatted(list, table.sql(), rows("_live"), match("_live"));
+  }
+
+  String rows(String condition) {
     // The planner takes each such condition to leave one row in two hundred.
     return staged.select(
         "*",
@@ -214,7 +251,7 @@ final class MergeSql {
                 : ""));
   }
 
-  private String match(String condition) {
+  String match(String condition) {
     List<Column> indexed =
         keys().filter(key -> lookup.indexColumns().contains(key.name())).toList();
     if (indexed.isEmpty()) {
@@ -238,7 +275,7 @@ final class MergeSql {
     return sameKey() + "\n  AND (" + listed + never + ")";
   }
 
-  private String sameKey() {
+  String sameKey() {
     return keys().map(key -> stored(key) + " = " + values.value(key)).collect(joining(" AND "));
   }
 
@@ -249,7 +286,7 @@ final class MergeSql {
 
   private String overriding(List<Column> columns) {
     return columns.stream().anyMatch(column -> column.filling() == Column.Filling.IDENTITY_ALWAYS)
-        ? " OVERRIDING SYSTEM VALUE"
+        ? OVERRIDING
         : "";
   }
 

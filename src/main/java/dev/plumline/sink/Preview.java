@@ -7,6 +7,7 @@ import dev.plumline.config.SetupException;
 import dev.plumline.config.TableSpec;
 import dev.plumline.db.Fault;
 import dev.plumline.db.Session;
+import dev.plumline.schema.Column;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.TablePlan;
 import java.sql.SQLException;
@@ -26,9 +27,14 @@ public final class Preview {
     StagedRows rows =
         new StagedRows(
             List.of(new StagedRows.Range(STAGING, 1, 1000)),
-            table.columns().stream()
-                .map(column -> new StagedColumn(column.name(), true, nulls, true))
-                .toList(),
+            new StagedRows.Layout(
+                table.columns().stream()
+                    .map(
+                        column ->
+                            new StagedColumn(column.name(), true, nulls, true, !plan.bounded()))
+                    .toList(),
+                false,
+                ""),
             true,
             StagedRows.UNKNOWN);
     MergeSql sql =
@@ -36,7 +42,14 @@ public final class Preview {
     List<String> statements = new ArrayList<>();
     if (table.merges()) {
       statements.add(sql.delete(MergeSql.Deletes.ALL));
-      statements.addAll(sql.move());
+      if (sql.moves()) {
+        statements.addAll(
+            sql.move(
+                table.table().columns().stream()
+                    .filter(column -> column.filling() != Column.Filling.GENERATED)
+                    .map(Column::name)
+                    .toList()));
+      }
       sql.update().ifPresent(statements::add);
     }
     statements.addAll(sql.insert());
@@ -55,7 +68,7 @@ public final class Preview {
             .collect(
                 joining(
                     "",
-                    "FROM (SELECT 0 AS _id, true AS _delete, true AS _live, NULL::varbit AS _nulls",
+                    "FROM (SELECT 0 AS _id, true AS _delete, true AS _live, NULL::varbit AS _nulls, NULL::varbit AS _stale",
                     " OFFSET 0) s "));
     for (String statement : statements(plan, table)) {
       try {

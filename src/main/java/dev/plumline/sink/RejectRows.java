@@ -46,10 +46,7 @@ final class RejectRows {
    */
   static Map<String, Long> commit(Session session, WorkSchema work, StagedRows staged)
       throws SQLException {
-    session.execute(
-        "INSERT INTO %s %s SELECT %s, table_name, origin, reason, record, raw, statement_timestamp() FROM %s s"
-            .formatted(
-                work.table("rejects"), COLUMNS, Sql.literal(work.job()), staged.select("*")));
+    insert(session, work, "table_name, origin, reason, record, raw", staged.select("*") + " s");
     Map<String, Long> counts = new HashMap<>();
     session
         .list(
@@ -60,37 +57,51 @@ final class RejectRows {
     return counts;
   }
 
-  /** Rejects one staged row, as plain JSON. It never leaves the database. */
-  static void refuse(
-      Session session, WorkSchema work, TablePlan table, StagedRows row, String reason)
+  /**
+   * Rejects rows that the database has refused, each for its {@code _reason}. They never leave it.
+   */
+  static void refuse(Session session, WorkSchema work, TablePlan table, StagedRows rows)
       throws SQLException {
-    StringJoiner fields = new StringJoiner(",\n", "array_to_string(ARRAY[", "]::text[], ',')");
-    for (int place = 0; place < row.columns().size(); place++) {
+    insert(
+        session,
+        work,
+        "%s, _source || _line, %s_reason, %s, NULL"
+            .formatted(
+                Sql.literal(table.id()),
+                table.merges()
+                    ? "CASE WHEN _live THEN '' ELSE 'the row cannot be deleted: ' END || "
+                    : "",
+                rows.parked() ? "_record" : record(table, rows)),
+        rows.select("*") + " g");
+  }
+
+  /** A staged row, {@code g}, as plain JSON. */
+  static String record(TablePlan table, StagedRows rows) {
+    StringJoiner fields =
+        new StringJoiner(",\n", "'{' || array_to_string(ARRAY[", "]::text[], ',') || '}'");
+    for (int place = 0; place < rows.columns().size(); place++) {
       fields.add(
-          "to_json(%s::text)::text || ':' || CASE WHEN get_bit(_nulls, %d) = 1 THEN 'null' ELSE to_json(c%2$d)::text END"
-              .formatted(Sql.literal(row.columns().get(place).name()), place));
+          "to_json(%s::text)::text || ':' || CASE WHEN get_bit(g._nulls, %d) = 1 THEN 'null' ELSE to_json(g.c%2$d)::text END"
+              .formatted(Sql.literal(rows.columns().get(place).name()), place));
     }
-    String why = Sql.literal(reason);
     if (table.merges()) {
-      why = "CASE WHEN _live THEN '' ELSE 'the row cannot be deleted: ' END || " + why;
       table
           .spec()
           .deleteWhen()
           .forEach(
               (field, value) ->
                   fields.add(
-                      "CASE WHEN NOT _live THEN to_json(%s::text)::text || ':' || to_json(%s::text)::text END"
+                      "CASE WHEN NOT g._live THEN to_json(%s::text)::text || ':' || to_json(%s::text)::text END"
                           .formatted(Sql.literal(field), Sql.literal(value))));
     }
+    return fields.toString();
+  }
+
+  /** The list gives the table's name, the origin, the reason, the record and the raw bytes. */
+  static void insert(Session session, WorkSchema work, String list, String from)
+      throws SQLException {
     session.execute(
-        "INSERT INTO %s %s SELECT %s, %s, _source || _line, %s, '{' || %s || '}', NULL, statement_timestamp() FROM %s s"
-            .formatted(
-                work.table("rejects"),
-                COLUMNS,
-                Sql.literal(work.job()),
-                Sql.literal(table.id()),
-                why,
-                fields,
-                row.select("*")));
+        "INSERT INTO %s %s SELECT %s, %s, statement_timestamp() FROM %s"
+            .formatted(work.table("rejects"), COLUMNS, Sql.literal(work.job()), list, from));
   }
 }

@@ -10,8 +10,10 @@ import dev.plumline.change.Origin;
 import dev.plumline.change.Receipt;
 import dev.plumline.change.Receipt.StagedColumn;
 import dev.plumline.db.Server;
+import dev.plumline.schema.Plan;
 import dev.plumline.schema.TablePlan;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -29,28 +31,33 @@ final class RowWindow {
 
   private final TablePlan table;
   private final Server server;
+  private final boolean keyed;
   private final long after;
   private final Cells cells;
-  private final byte[] nulls;
+  private final byte[] bits;
   private final boolean[] valued;
   private final boolean[] nulled;
   private final boolean[] absent;
+  private final boolean[] stale;
   private CopyText text = new CopyText();
   private String source = "";
   private byte[] sourceBytes = new byte[0];
   private long deletes;
   private long live;
+  private long misfits;
 
-  RowWindow(TablePlan table, Server server, long after) {
+  RowWindow(Plan plan, TablePlan table, long after) {
     this.table = table;
-    this.server = server;
+    server = plan.server();
+    keyed = StagingSql.keyed(plan, table);
     this.after = after;
     int columns = table.columns().size();
     cells = new Cells(columns);
-    nulls = new byte[columns];
+    bits = new byte[columns];
     valued = new boolean[columns];
     nulled = new boolean[columns];
     absent = new boolean[columns];
+    stale = new boolean[columns];
   }
 
   void merge(Event.Row row) {
@@ -58,14 +65,39 @@ final class RowWindow {
     text.add(row.delete());
     text.add(row.live());
     deletes += row.delete() ? 1 : 0;
-    finish(row.cells(), row.live());
+    add(row.cells(), row.live());
+    if (keyed) {
+      text.add(StagingSql.key(row.key()));
+      addStale(row.live() ? row.stale() : null);
+    }
+    text.endRow();
+  }
+
+  private void addStale(@Nullable BitSet places) {
+    boolean any = false;
+    for (int column = 0; places != null && column < bits.length; column++) {
+      boolean isStale = places.get(column) && !cells.absent(column);
+      bits[column] = (byte) (isStale ? '1' : '0');
+      stale[column] |= isStale;
+      any |= isStale;
+    }
+    addBits(any);
+  }
+
+  private void addBits(boolean any) {
+    if (any) {
+      text.add(bits, 0, bits.length);
+    } else {
+      text.addNull();
+    }
   }
 
   void append(Event.Change change) {
     begin(change.origin());
     text.add(Math.max(0, change.file()));
     text.add(change.part());
-    finish(change.cells(), true);
+    add(change.cells(), true);
+    text.endRow();
   }
 
   private void begin(Origin origin) {
@@ -79,40 +111,35 @@ final class RowWindow {
     text.add(origin.number());
   }
 
-  private void finish(byte[] encoded, boolean isLive) {
+  private void add(byte[] encoded, boolean isLive) {
     cells.over(encoded);
     boolean anyNull = false;
-    for (int column = 0; isLive && column < nulls.length; column++) {
-      nulls[column] = '0';
+    for (int column = 0; isLive && column < bits.length; column++) {
+      bits[column] = '0';
       if (cells.hasValue(column)) {
         valued[column] = true;
       } else if (cells.absent(column)) {
         absent[column] = true;
       } else {
         nulled[column] = true;
-        nulls[column] = '1';
+        bits[column] = '1';
         anyNull = true;
       }
     }
-    if (anyNull) {
-      text.add(nulls, 0, nulls.length);
-    } else {
-      text.addNull();
-    }
-    for (int column = 0; column < nulls.length; column++) {
+    addBits(anyNull);
+    for (int column = 0; column < bits.length; column++) {
       if (cells.hasValue(column)) {
         text.add(encoded, cells.from(column), cells.to(column));
       } else {
         text.addNull();
       }
     }
-    text.endRow();
     live += isLive ? 1 : 0;
   }
 
   /**
-   * Turns rows, given by their places with a reason each, into rejects. A delete among them still
-   * holds.
+   * Turns rows, given by their places with a reason each, into rejects. A merged one leaves its
+   * key, so that a delete still holds and a later commit knows of the refusal.
    */
   List<Event.Reject> remove(Map<Integer, String> reasons) {
     List<Event.Reject> rejects = new ArrayList<>();
@@ -130,11 +157,12 @@ final class RowWindow {
                 json(values),
                 null));
         live--;
-        if (!table.merges() || !"t".equals(values.get(DELETE))) {
+        misfits++;
+        if (!table.merges()) {
           continue;
         }
         values.set(DELETE + 1, "f");
-        IntStream.range(0, nulls.length)
+        IntStream.range(0, bits.length)
             .filter(column -> !table.key().contains(column))
             .forEach(column -> values.set(NULLS + 1 + column, null));
       }
@@ -148,7 +176,7 @@ final class RowWindow {
   private String json(List<@Nullable String> values) {
     ObjectNode record = JsonNodeFactory.instance.objectNode();
     String given = values.get(NULLS);
-    for (int column = 0; column < nulls.length; column++) {
+    for (int column = 0; column < bits.length; column++) {
       String value = values.get(NULLS + 1 + column);
       if (value != null || (given != null && given.charAt(column) == '1')) {
         record.put(table.columns().get(column).name(), value);
@@ -163,11 +191,11 @@ final class RowWindow {
 
   Receipt.Staged receipt(StagingName staging, long firstId) {
     List<StagedColumn> columns =
-        IntStream.range(0, nulls.length)
+        IntStream.range(0, bits.length)
             .mapToObj(
                 i ->
                     new StagedColumn(
-                        table.columns().get(i).name(), valued[i], nulled[i], absent[i]))
+                        table.columns().get(i).name(), valued[i], nulled[i], absent[i], stale[i]))
             .toList();
     return new Receipt.Staged(
         table.id(),
@@ -177,6 +205,8 @@ final class RowWindow {
         firstId + text.rows() - 1,
         deletes,
         live,
+        keyed,
+        misfits,
         columns);
   }
 }

@@ -2,95 +2,139 @@ package dev.plumline.sink;
 
 import dev.plumline.db.Fault;
 import dev.plumline.db.Session;
+import dev.plumline.sink.Screen.Suspects;
+import dev.plumline.sink.Screen.Verdict;
+import dev.plumline.sink.Screen.Violation;
 import dev.plumline.sink.StagedRows.Range;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 
 /**
  * Applies staged rows, and when the database refuses some, finds out which, so that the rest load.
- * Every try runs under a savepoint.
+ * The {@link Screen} finds those that break a constraint, however many they are. Any others are
+ * found by trying ever smaller parts. Every try runs under a savepoint.
  */
 final class Sieve {
-  /** Beyond this many rows, an index on staging costs less than scanning it for every try. */
-  private static final long INDEXED_ROWS = 20_000;
+  /** So few rows are tried sooner than screened. */
+  private static final long FEW_ROWS = 8;
 
-  private static final int FETCH_ROWS = 50_000;
+  /** Of rows that break one constraint, this many are tried. The rest are taken to fare alike. */
+  private static final int SAMPLE = 3;
 
-  /** Each range is one more condition on every staged row that a try looks at. */
-  private static final int RANGES_IN_TRY = 64;
+  /** Rows that depend on each other are screened this often, a link of their chain each time. */
+  private static final int SCREENINGS = 16;
 
   private final Session session;
+  private final Lots lots;
+  private final Screen screen;
+  private final RowQueue.Order order;
+  private final Step step;
+  private int screenings;
 
-  /** Writes rows to the target. */
+  /** Something to do with rows, which hears how each part fared and may throw to end the search. */
   interface Step {
-    TableCounts apply(StagedRows rows) throws SQLException;
+    void apply(StagedRows rows) throws SQLException;
+
+    /** Takes the rows out of their lot. */
+    void refused(StagedRows rows, Violation violation, String reason) throws SQLException;
   }
 
-  /** Hears how each part fared, and may throw to end the search. */
-  interface Outcomes {
-    void applied(TableCounts counts);
-
-    void refused(StagedRows row, SQLException reason) throws SQLException;
-  }
-
-  Sieve(Session session) {
+  Sieve(Session session, Lots lots, Screen screen, RowQueue.Order order, Step step) {
     this.session = session;
+    this.lots = lots;
+    this.screen = screen;
+    this.order = order;
+    this.step = step;
+  }
+
+  /** Afterwards the rows' lot holds those that were applied. */
+  void sift(StagedRows all) throws SQLException {
+    List<Suspects> suspects = new ArrayList<>();
+    StagedRows rows = all;
+    for (Optional<SQLException> refusal = attempt(rows);
+        refusal.isPresent();
+        refusal = attempt(rows)) {
+      List<Suspects> found =
+          rows.rows() > FEW_ROWS && screenings++ < SCREENINGS
+              ? screen.suspects(rows, Violation.of(refusal.get()))
+              : List.of();
+      if (found.isEmpty()) {
+        bisect(rows.rest(0));
+        break;
+      }
+      suspects.addAll(found);
+      rows = rows.rest(found.stream().mapToLong(some -> some.rows().rows()).sum());
+    }
+    suspects.sort(Comparator.comparing(Suspects::verdict));
+    for (Suspects some : suspects) {
+      if (some.verdict() == Verdict.LATER) {
+        sift(some.rows());
+      } else if (some.verdict() == Verdict.DOUBTFUL || some.rows().rows() <= FEW_ROWS) {
+        bisect(some.rows());
+      } else if (refuseAlike(some)) {
+        continue;
+      }
+      lots.move(some.rows(), all);
+    }
+  }
+
+  /** Refuses them all if the database refuses a sample, and else tries them all. Says which. */
+  private boolean refuseAlike(Suspects suspects) throws SQLException {
+    StagedRows rows = suspects.rows();
+    RowQueue left = RowQueue.of(session, rows, order);
+    String reason = "";
+    for (int tried = 0; tried < SAMPLE; tried++) {
+      StagedRows row = rows.only(left.take(1));
+      Optional<SQLException> refusal = attempt(row);
+      if (refusal.isPresent()) {
+        refuse(row, refusal.get());
+      }
+      if (refusal.isEmpty() || Violation.of(refusal.get()) != suspects.violation()) {
+        bisect(rows, left);
+        return false;
+      }
+      reason = Fault.headline(refusal.get());
+    }
+    step.refused(rows, suspects.violation(), reason);
+    return true;
+  }
+
+  private void bisect(StagedRows rows) throws SQLException {
+    bisect(rows, RowQueue.of(session, rows, order));
   }
 
   /**
-   * Applies the rows. If some are refused, the others go in source order when {@code ordered}, so
-   * that of two that clash the earlier stays.
+   * The size of a try halves after a refusal and doubles after a success, which suits both one bad
+   * row and nothing but bad rows.
    */
-  void apply(StagedRows rows, boolean ordered, Step step, Outcomes outcomes) throws SQLException {
-    Optional<SQLException> refusal = attempt(() -> outcomes.applied(step.apply(rows)));
-    if (refusal.isEmpty()) {
-      return;
-    }
-    if (rows.rows() == 1) {
-      outcomes.refused(rows, refusal.get());
-      return;
-    }
-    if (rows.rows() > INDEXED_ROWS
-        && !session.exists("SELECT 1 FROM pg_index WHERE indrelid = ?::regclass", rows.table())) {
-      session.execute("CREATE INDEX ON " + rows.table() + " (_id)");
-    }
-    // The size of a try halves after a refusal and doubles after a success, which suits both one
-    // bad row and nothing but bad rows.
-    long size = rows.rows() / 2;
-    Deque<Range> left = new ArrayDeque<>(ordered ? inSourceOrder(rows) : rows.ranges());
+  private void bisect(StagedRows rows, RowQueue left) throws SQLException {
+    left.indexIfLarge(session);
+    long size = Math.max(1, rows.rows() / 2);
     while (!left.isEmpty()) {
-      StagedRows part = rows.only(takeFirst(left, size));
-      refusal = attempt(() -> outcomes.applied(step.apply(part)));
+      List<Range> taken = left.take(size);
+      StagedRows part = rows.only(taken);
+      Optional<SQLException> refusal = attempt(part);
       if (refusal.isEmpty()) {
         size = Math.min(rows.rows(), 2 * size);
       } else if (part.rows() == 1) {
-        outcomes.refused(part, refusal.get());
+        refuse(part, refusal.get());
         size = 1;
       } else {
-        new ArrayDeque<>(part.ranges()).descendingIterator().forEachRemaining(left::addFirst);
+        left.putBack(taken);
         size = part.rows() / 2;
       }
     }
   }
 
-  /** Removes up to this many rows from the front. */
-  private static List<Range> takeFirst(Deque<Range> left, long rows) {
-    List<Range> taken = new ArrayList<>();
-    for (long wanted = rows; wanted > 0 && !left.isEmpty() && taken.size() < RANGES_IN_TRY; ) {
-      Range range = left.removeFirst();
-      if (range.rows() > wanted) {
-        left.addFirst(range.part(wanted, range.rows()));
-      }
-      range.part(0, wanted).addTo(taken);
-      wanted -= range.rows();
-    }
-    return taken;
+  private void refuse(StagedRows row, SQLException refusal) throws SQLException {
+    step.refused(row, Violation.of(refusal), Fault.describe(refusal));
+  }
+
+  private Optional<SQLException> attempt(StagedRows rows) throws SQLException {
+    return rows.rows() == 0 ? Optional.empty() : attempt(session, () -> step.apply(rows));
   }
 
   /** Statements. */
@@ -101,33 +145,18 @@ final class Sieve {
   /**
    * Runs the statements, or undoes them and gives the reason if the database refuses their data.
    */
-  Optional<SQLException> attempt(Attempt statements) throws SQLException {
-    session.execute("SAVEPOINT sieve");
+  static Optional<SQLException> attempt(Session session, Attempt statements) throws SQLException {
     try {
-      statements.run();
+      return session.nested(
+          inside -> {
+            statements.run();
+            return Optional.empty();
+          });
     } catch (SQLException e) {
       if (Fault.of(e) != Fault.BAD_DATA) {
         throw e;
       }
-      session.execute("ROLLBACK TO SAVEPOINT sieve; RELEASE SAVEPOINT sieve");
       return Optional.of(e);
     }
-    session.execute("RELEASE SAVEPOINT sieve");
-    return Optional.empty();
-  }
-
-  private List<Range> inSourceOrder(StagedRows rows) throws SQLException {
-    List<Range> ranges = new ArrayList<>();
-    try (Statement statement = session.jdbc().createStatement()) {
-      statement.setFetchSize(FETCH_ROWS);
-      try (ResultSet ids =
-          statement.executeQuery(
-              "SELECT _id FROM " + rows.select("*") + " s ORDER BY _file, _source, _line, _part")) {
-        while (ids.next()) {
-          new Range(rows.table(), ids.getLong(1), ids.getLong(1)).addTo(ranges);
-        }
-      }
-    }
-    return ranges;
   }
 }

@@ -107,7 +107,7 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
   private void add(int table, Consumer<RowWindow> row) throws InterruptedException {
     RowWindow window = windows[table];
     if (window == null) {
-      window = new RowWindow(plan.tables().get(table), plan.server(), lastCheckpoint);
+      window = new RowWindow(plan, plan.tables().get(table), lastCheckpoint);
       windows[table] = window;
     }
     bytes -= window.text().length();
@@ -186,9 +186,7 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
       boolean byInsert =
           plan.tables().stream().allMatch(table -> table.spec().mode() == Mode.INSERT);
       try {
-        long firstId =
-            writer.write(
-                staging, name -> StagingSql.createForRejects(plan, name), rejects, byInsert);
+        long firstId = writer.write(staging, StagingSql.forRejects(), rejects, byInsert);
         emit(
             new Receipt.Staged(
                 null,
@@ -197,6 +195,8 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
                 firstId,
                 firstId + rejects.rows() - 1,
                 0,
+                0,
+                false,
                 0,
                 List.of()));
       } catch (SQLException e) {

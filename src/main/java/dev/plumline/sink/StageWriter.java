@@ -16,7 +16,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Writes windows to staging, each in a short transaction of its own that touches one table. */
@@ -56,7 +55,11 @@ final class StageWriter {
       List<Event.Reject> misfits =
           window.remove(
               database.retrying(
-                  session -> Misfits.find(session, work.table(staging.toString()), window.text())));
+                  session ->
+                      Misfits.find(
+                          session,
+                          work.table(staging.toString()) + StagingSql.of(plan, table).names(),
+                          window.text())));
       return new Written(window.text().rows() > 0 ? stage(table, staging, window) : null, misfits);
     }
   }
@@ -67,13 +70,13 @@ final class StageWriter {
         staging,
         write(
             staging,
-            name -> StagingSql.create(plan, table, name),
+            StagingSql.of(plan, table),
             window.text(),
             table.spec().mode() == Mode.INSERT));
   }
 
   /** Stages the rows, and gives the first one's id. */
-  long write(StagingName staging, UnaryOperator<String> definition, CopyText rows, boolean byInsert)
+  long write(StagingName staging, StagingSql.Shape shape, CopyText rows, boolean byInsert)
       throws SQLException, InterruptedException {
     String name = work.table(staging.toString());
     return database.retrying(
@@ -83,7 +86,9 @@ final class StageWriter {
             session.transaction(
                 inside -> {
                   inside.execute("SELECT pg_advisory_xact_lock(" + work.lock(name) + ")");
-                  return inside.execute(definition.apply(name));
+                  return work.hasTable(inside, staging.toString())
+                      ? 0
+                      : inside.execute(shape.create(plan.server(), name));
                 });
             nextIds.put(
                 name,
@@ -95,9 +100,10 @@ final class StageWriter {
           long firstId = nextIds.merge(name, (long) rows.rows(), Long::sum) - rows.rows();
           rows.number(firstId);
           if (byInsert) {
-            session.transaction(inside -> insert(inside, name, rows));
+            session.transaction(inside -> insert(inside, name + shape.names(), rows));
           } else {
-            session.copy("COPY " + name + " FROM STDIN", rows.array(), rows.length());
+            session.copy(
+                "COPY " + name + shape.names() + " FROM STDIN", rows.array(), rows.length());
           }
           return firstId;
         });

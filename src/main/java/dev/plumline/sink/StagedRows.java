@@ -8,17 +8,37 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /**
  * Some staged rows of one table, among which no key occurs twice.
  *
- * @param columns by their place in the staging table. What they say of values, like {@code
- *     anyDeletes}, may be more than these rows have
+ * @param anyDeletes may be true though these rows have none
  * @param live how many of the rows leave a row in the target, or {@link #UNKNOWN}
+ * @param lot of the ids in the ranges, only those in this one of the {@link Lots} count
+ * @param rows how many there are at most
  */
-record StagedRows(List<Range> ranges, List<StagedColumn> columns, boolean anyDeletes, long live) {
+record StagedRows(
+    List<Range> ranges, Layout layout, boolean anyDeletes, long live, int lot, long rows) {
   static final long UNKNOWN = -1;
+
+  /** For rows of which none has been set aside yet. */
+  static final int ANY_LOT = -1;
+
+  /** For the rows that have not been set aside. */
+  static final int NO_LOT = 0;
+
+  /**
+   * What their table holds.
+   *
+   * @param columns by their place in it. What they say of values may be more than these rows have
+   * @param keyed whether it has {@code _key}
+   * @param view for parked rows, the select list that shows them as staged ones; else empty
+   */
+  record Layout(List<StagedColumn> columns, boolean keyed, String view) {}
+
+  StagedRows(List<Range> ranges, Layout layout, boolean anyDeletes, long live) {
+    this(ranges, layout, anyDeletes, live, ANY_LOT, ranges.stream().mapToLong(Range::rows).sum());
+  }
 
   /** The rows of a staging table, given by its SQL name, from one id to another. */
   record Range(String table, long first, long last) {
@@ -61,37 +81,46 @@ record StagedRows(List<Range> ranges, List<StagedColumn> columns, boolean anyDel
                                     one.name(),
                                     one.valued() || other.valued(),
                                     one.nulled() || other.nulled(),
-                                    one.absent() || other.absent()))
+                                    one.absent() || other.absent(),
+                                    one.stale() || other.stale()))
                         .orElseThrow())
             .toList();
     return new StagedRows(
         ranges,
-        columns,
+        new Layout(columns, receipts.get(0).keyed(), ""),
         receipts.stream().anyMatch(receipt -> receipt.deletes() > 0),
         receipts.stream().mapToLong(Staged::live).sum());
   }
 
+  List<StagedColumn> columns() {
+    return layout.columns();
+  }
+
+  boolean keyed() {
+    return layout.keyed();
+  }
+
+  boolean parked() {
+    return !layout.view().isEmpty();
+  }
+
   StagedRows only(List<Range> part) {
-    return new StagedRows(part, columns, anyDeletes, UNKNOWN);
+    return new StagedRows(
+        part, layout, anyDeletes, UNKNOWN, lot, part.stream().mapToLong(Range::rows).sum());
   }
 
-  long rows() {
-    return ranges.stream().mapToLong(Range::rows).sum();
+  /** Those rows of the same ranges that are in a lot. */
+  StagedRows inLot(int number, long count) {
+    return new StagedRows(ranges, layout, anyDeletes, UNKNOWN, number, count);
   }
 
-  StagedRows without(Range row) {
-    List<Range> rest =
-        ranges.stream()
-            .flatMap(
-                range ->
-                    Stream.of(
-                        new Range(
-                            range.table(), range.first(), Math.min(range.last(), row.first() - 1)),
-                        new Range(
-                            range.table(), Math.max(range.first(), row.last() + 1), range.last())))
-            .filter(range -> range.rows() > 0)
-            .toList();
-    return new StagedRows(rest, columns, anyDeletes, UNKNOWN);
+  /** What is left once this many have been set aside. */
+  StagedRows rest(long gone) {
+    return inLot(Math.max(lot, NO_LOT), rows - gone);
+  }
+
+  StagedRows plus(long more) {
+    return inLot(lot, rows + more);
   }
 
   /** The staging table of rows that are all of one round. */
@@ -101,8 +130,8 @@ record StagedRows(List<Range> ranges, List<StagedColumn> columns, boolean anyDel
 
   /** The place of a column in the staging table, or -1. */
   int place(String column) {
-    return IntStream.range(0, columns.size())
-        .filter(place -> columns.get(place).name().equals(column))
+    return IntStream.range(0, columns().size())
+        .filter(place -> columns().get(place).name().equals(column))
         .findFirst()
         .orElse(-1);
   }
@@ -119,15 +148,28 @@ record StagedRows(List<Range> ranges, List<StagedColumn> columns, boolean anyDel
         .distinct()
         .map(
             table ->
-                "SELECT %s FROM %s WHERE (%s)%s"
+                "SELECT %s FROM %s WHERE %s%s"
                     .formatted(
                         list,
-                        table,
-                        ranges.stream()
-                            .filter(range -> range.table().equals(table))
-                            .map(range -> "_id BETWEEN " + range.first() + " AND " + range.last())
-                            .collect(joining(" OR ")),
+                        parked() ? "(SELECT " + layout.view() + " FROM " + table + ") p" : table,
+                        condition(table),
                         conditions))
         .collect(joining(" UNION ALL ", "(", ")"));
+  }
+
+  /** What picks the rows out of one table. */
+  String condition(String table) {
+    return "("
+        + ids(table)
+        + ")"
+        + (lot == ANY_LOT ? "" : lot == NO_LOT ? " AND _lot IS NULL" : " AND _lot = " + lot);
+  }
+
+  /** The same, whatever lots they are in. */
+  String ids(String table) {
+    return ranges.stream()
+        .filter(range -> range.table().equals(table))
+        .map(range -> "_id BETWEEN " + range.first() + " AND " + range.last())
+        .collect(joining(" OR "));
   }
 }

@@ -2,12 +2,16 @@ package dev.plumline.sink;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.plumline.db.Server;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Table.Distribution;
 import dev.plumline.schema.TablePlan;
 import dev.plumline.value.ColumnType;
 import dev.plumline.value.Converters;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
 import java.util.stream.IntStream;
 
 /**
@@ -16,41 +20,94 @@ import java.util.stream.IntStream;
  * c0}, {@code c1} and so on, so that no name of the user's can clash with these.
  */
 final class StagingSql {
+  private static final List<String> LOT_COLUMNS = List.of("_lot int", "_reason text");
+
   private StagingSql() {}
 
-  static String createForRejects(Plan plan, String name) {
-    return create(
-        plan,
-        name,
-        "table_name text, origin text, reason text, record text, raw bytea",
+  /**
+   * A staging table's columns.
+   *
+   * @param written those that writers fill, each with its type
+   * @param distribution what follows {@code DISTRIBUTED} on Greenplum
+   */
+  record Shape(List<String> written, String distribution) {
+    /** The clause that names the written columns. */
+    String names() {
+      return written.stream()
+          .map(column -> column.substring(0, column.indexOf(' ')))
+          .collect(joining(", ", " (", ")"));
+    }
+
+    String create(Server server, String name) {
+      return "CREATE TABLE IF NOT EXISTS %s (%s, %s) %s"
+          .formatted(
+              name,
+              String.join(", ", written),
+              String.join(", ", LOT_COLUMNS),
+              server.greenplum()
+                  ? "WITH (appendonly = false) DISTRIBUTED " + distribution
+                  : "WITH (autovacuum_enabled = false); " + identify(name));
+    }
+  }
+
+  /** In a database that publishes all its tables, no row could be set aside without this. */
+  private static String identify(String name) {
+    return "ALTER TABLE " + name + " REPLICA IDENTITY FULL";
+  }
+
+  /** Gives a staging table of format 1 what a commit needs for {@link Lots}. */
+  static String upgrade(Server server, String name) {
+    return "ALTER TABLE "
+        + name
+        + " ADD "
+        + String.join(", ADD ", LOT_COLUMNS)
+        + (server.greenplum() ? "" : "; " + identify(name));
+  }
+
+  static Shape forRejects() {
+    return new Shape(
+        List.of(
+            "_id bigint",
+            "_after bigint",
+            "table_name text",
+            "origin text",
+            "reason text",
+            "record text",
+            "raw bytea"),
         "RANDOMLY");
   }
 
-  /** {@code _nulls} has a bit for each column, set where a NULL is given rather than nothing. */
-  static String create(Plan plan, TablePlan table, String name) {
-    StringBuilder columns =
-        new StringBuilder("_source text, _line bigint, ")
-            .append(table.merges() ? "_delete boolean, _live boolean" : "_file bigint, _part int")
-            .append(", _nulls varbit");
-    for (int place = 0; place < table.columns().size(); place++) {
-      Column column = table.columns().get(place);
-      columns
-          .append(", c")
-          .append(place)
-          .append(' ')
-          .append(typed(plan, table, column) ? stagedType(column.type()) : "text");
-    }
-    return create(plan, name, columns.toString(), distribution(plan, table));
+  /** Whether a table's rows are staged with their {@code _key} and {@code _stale}. */
+  static boolean keyed(Plan plan, TablePlan table) {
+    return table.merges() && !plan.bounded();
   }
 
-  private static String create(Plan plan, String name, String columns, String distribution) {
-    return "CREATE TABLE IF NOT EXISTS %s (_id bigint, _after bigint, %s) %s"
-        .formatted(
-            name,
-            columns,
-            plan.server().greenplum()
-                ? "WITH (appendonly = false) DISTRIBUTED " + distribution
-                : "WITH (autovacuum_enabled = false)");
+  /** The text of {@code _key}, which is equal just when the keys are. */
+  static String key(byte[] stored) {
+    return Base64.getEncoder().encodeToString(stored);
+  }
+
+  /**
+   * {@code _nulls} has a bit for each column, set where a NULL is given rather than nothing, and
+   * {@code _stale} one that is set where a stored row keeps its value.
+   */
+  static Shape of(Plan plan, TablePlan table) {
+    List<String> columns =
+        new ArrayList<>(List.of("_id bigint", "_after bigint", "_source text", "_line bigint"));
+    columns.addAll(
+        table.merges()
+            ? List.of("_delete boolean", "_live boolean")
+            : List.of("_file bigint", "_part int"));
+    columns.add("_nulls varbit");
+    for (int place = 0; place < table.columns().size(); place++) {
+      Column column = table.columns().get(place);
+      columns.add(
+          "c" + place + " " + (typed(plan, table, column) ? stagedType(column.type()) : "text"));
+    }
+    if (keyed(plan, table)) {
+      columns.addAll(List.of("_key text", "_stale varbit"));
+    }
+    return new Shape(columns, distribution(plan, table));
   }
 
   /**
@@ -63,7 +120,11 @@ final class StagingSql {
 
   /** Money's text depends on {@code lc_monetary}, and its cast from a number does not. */
   private static String stagedType(ColumnType type) {
-    return type.builtIn() && type.name().equals("money") ? "numeric" : type.sql();
+    return isMoney(type) ? "numeric" : type.sql();
+  }
+
+  static boolean isMoney(ColumnType type) {
+    return type.builtIn() && type.name().equals("money");
   }
 
   /** Whether each staged row can be put on the segment that holds its target row. */

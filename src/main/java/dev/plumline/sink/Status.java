@@ -33,7 +33,7 @@ public record Status(
     List<Blocker> blockers) {
   private static final Status NONE = new Status(0, null, 0, 0, 0, 0, List.of(), List.of());
 
-  /** One table. {@code stagedRows} wait for a commit. */
+  /** One table. {@code stagedRows} wait for a commit, and {@code waitingRows} for another row. */
   public record TableStatus(
       String table,
       @Nullable Instant lastCommit,
@@ -45,6 +45,7 @@ public record Status(
       long rejected,
       long droppedFields,
       long stagedRows,
+      long waitingRows,
       List<String> warnings) {}
 
   /** A session, with its latest statement if this role may see that. */
@@ -53,7 +54,13 @@ public record Status(
   public static Status read(Session session, JobSpec job) throws SQLException {
     WorkSchema work = new WorkSchema(job);
     return work.exists(session)
-        ? read(session, work, Long.MAX_VALUE, backlog(session, work), blockers(session, work))
+        ? read(
+            session,
+            work,
+            Long.MAX_VALUE,
+            backlog(session, work),
+            Retries.count(session, work),
+            blockers(session, work))
         : NONE;
   }
 
@@ -65,7 +72,7 @@ public record Status(
   /** The counts as they were after the commit of this number. */
   public static Status totalsAt(Session session, JobSpec job, long commit) throws SQLException {
     WorkSchema work = new WorkSchema(job);
-    return work.exists(session) ? read(session, work, commit, Map.of(), List.of()) : NONE;
+    return work.exists(session) ? read(session, work, commit, Map.of(), Map.of(), List.of()) : NONE;
   }
 
   /** The number of a run's last commit, or 0 if it has made none. */
@@ -81,6 +88,7 @@ public record Status(
       WorkSchema work,
       long upTo,
       Map<String, Long> backlog,
+      Map<String, Long> waiting,
       List<Blocker> blockers)
       throws SQLException {
     Ledger ledger = new Ledger(work);
@@ -109,6 +117,7 @@ public record Status(
               totals.rejected(),
               totals.droppedFields(),
               backlog.getOrDefault(StagingName.fingerprint(id), 0L),
+              waiting.getOrDefault(id, 0L),
               totals.warnings()));
     }
     long stagedRejects = backlog.getOrDefault(StagingName.REJECTS, 0L);

@@ -28,17 +28,17 @@ final class Steps {
 
   TableCounts delete(TablePlan table, StagedRows rows, MergeSql.Deletes which) throws SQLException {
     return TableCounts.written(
-        0, 0, session.execute(statements(table, rows, which.condition).delete(which)));
+        0, 0, session.execute(prepare(table, rows, which.condition).delete(which)));
   }
 
   TableCounts write(TablePlan table, StagedRows rows) throws SQLException {
     if (rows.live() == 0 || rows.rows() == 0) {
       return TableCounts.NONE;
     }
-    MergeSql sql = statements(table, rows, "_live");
+    MergeSql sql = prepare(table, rows, "_live");
     long updated = 0;
     if (table.merges()) {
-      long moved = move(table, sql.move());
+      long moved = sql.moves() ? move(table, sql.move(currentColumns(table))) : 0;
       Optional<String> update = sql.update();
       updated = update.isPresent() ? session.execute(update.get()) : moved;
     }
@@ -51,8 +51,25 @@ final class Steps {
     return TableCounts.written(inserted, updated, 0);
   }
 
+  /** Writes rows that are deleted and made anew over the stored ones. */
+  TableCounts replace(TablePlan table, StagedRows rows) throws SQLException {
+    Optional<String> update = prepare(table, rows, "_live").replace(currentColumns(table));
+    return TableCounts.written(0, update.isPresent() ? session.execute(update.get()) : 0, 0);
+  }
+
+  /** The plan lacks the columns that were added since the job started. */
+  private List<String> currentColumns(TablePlan table) throws SQLException {
+    return session.list(
+        """
+      SELECT attname FROM pg_attribute a
+      WHERE attrelid = ?::regclass AND attnum > 0 AND NOT attisdropped AND coalesce(row_to_json(a)->>'attgenerated', '') = ''
+      ORDER BY attnum""",
+        row -> row.getString(1),
+        table.table().sql());
+  }
+
   private long move(TablePlan table, List<String> insertAndDelete) throws SQLException {
-    long moved = insertAndDelete.isEmpty() ? 0 : session.execute(insertAndDelete.get(0));
+    long moved = session.execute(insertAndDelete.get(0));
     if (moved > 0 && session.execute(insertAndDelete.get(1)) != moved) {
       throw new JobFailure(
           table.id()
@@ -66,8 +83,8 @@ final class Steps {
         .anyMatch(index -> index.unique() && table.keyNames().containsAll(index.columns()));
   }
 
-  private MergeSql statements(TablePlan table, StagedRows rows, String condition)
-      throws SQLException {
+  /** Sets the planner up for statements on those of the rows that meet a condition. */
+  MergeSql prepare(TablePlan table, StagedRows rows, String condition) throws SQLException {
     Lookup lookup =
         table.merges() ? Lookup.choose(session, server, table, rows, condition) : Lookup.NONE;
     set(table.merges() ? lookup.settings(server) : Map.of());

@@ -97,12 +97,17 @@ public final class WorkSchema {
                     .formatted(table("plumline_format"), WorkSchemaFormat.COMPATIBLE));
           }
           for (Definition definition : WorkSchemaFormat.tables()) {
-            if (!hasTable(session, definition.name())) {
-              session.execute(definition.create(this, server));
-            }
+            add(session, server, definition);
           }
           return true;
         });
+  }
+
+  /** Makes a table unless it is there. The caller holds a lock that covers it. */
+  void add(Session session, Server server, Definition definition) throws SQLException {
+    if (!hasTable(session, definition.name())) {
+      session.execute(definition.create(this, server));
+    }
   }
 
   boolean hasTable(Session session, String name) throws SQLException {

@@ -168,10 +168,10 @@ class LoadTest {
     job.define(Job.FILES + "tables: [{name: t, delete-when: {op: D}}]").run();
 
     assertThat(job.db.rows("SELECT id FROM t WHERE a IS DISTINCT FROM 'new'"))
-        .containsExactlyInAnyOrder("1", "2", "3", "4", "7", "8", "9");
+        .containsExactlyInAnyOrder("1", "2", "3", "4", "8", "9");
+    assertThat(job.db.rows("SELECT id FROM t WHERE a = 'new'")).containsExactly("7");
     assertThat(job.db.rows("SELECT record FROM plumline.rejects"))
-        .containsExactlyInAnyOrder(
-            "{\"id\":13}", "{\"id\":7,\"a\":\"new\"}", "{\"id\":8,\"op\":\"D\"}");
+        .containsExactlyInAnyOrder("{\"id\":13}", "{\"id\":8,\"op\":\"D\"}");
   }
 
   @Test
@@ -281,7 +281,7 @@ class LoadTest {
 
   @Test
   void jobWhoseRowsAreAllRefusedGivesUp() throws Exception {
-    assumeFalse(job.db.server().greenplum(), "A thousand tries take long there");
+
     job.db.execute("CREATE TABLE t (id int, must text NOT NULL)");
     job.feed(IntStream.range(0, 1500).mapToObj(id -> "{'id':" + id + "}").toArray(String[]::new))
         .define(Job.FILES + "tables: [{name: t, mode: copy}]");

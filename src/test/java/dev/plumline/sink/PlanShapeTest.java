@@ -49,16 +49,19 @@ class PlanShapeTest {
     Plan plan = Launch.prepare(job.spec(), new Configuration(), null, false).plan();
     TablePlan table = plan.tables().get(0);
     job.db.execute(
-        StagingSql.create(plan, table, "s")
+        StagingSql.of(plan, table).create(plan.server(), "s")
             + "; INSERT INTO s SELECT i, 0, 'f:', i, i % 9 = 0, true, NULL, 2 * i, i % 3, 'c' FROM generate_series(1, 25000) i");
 
     for (int rows : List.of(1000, 25_000)) {
       StagedRows staged =
           new StagedRows(
               List.of(new StagedRows.Range("s", 1, rows)),
-              Stream.of("id", "a", "b")
-                  .map(name -> new StagedColumn(name, true, false, true))
-                  .toList(),
+              new StagedRows.Layout(
+                  Stream.of("id", "a", "b")
+                      .map(name -> new StagedColumn(name, true, false, true, true))
+                      .toList(),
+                  true,
+                  ""),
               true,
               rows);
       try (Session session = job.db.session()) {

@@ -98,7 +98,7 @@ class SqlTextTest {
       String name, Server server, Table target, String mode, Lookup lookup) throws IOException {
     String yaml =
         """
-        source: {type: file, format: json, path: in}
+        source: {type: file, format: json, path: in, watch: 1s}
         target: {url: embedded}
         tables: [{name: orders, mode: %s}]"""
             .formatted(mode);
@@ -113,26 +113,39 @@ class SqlTextTest {
             Map.of(),
             true);
     Plan plan = new Plan(job, server, List.of(table));
-    // Some rows leave the second column out, and some also set the third to NULL.
+    // Some rows leave the second column out or have it stale, and some also set the third to NULL.
     List<StagedColumn> given =
         IntStream.range(0, COLUMNS.size())
             .mapToObj(
-                place -> new StagedColumn(COLUMNS.get(place).name(), true, place > 1, place > 0))
+                place ->
+                    new StagedColumn(
+                        COLUMNS.get(place).name(),
+                        true,
+                        place > 1,
+                        place > 0,
+                        mode.equals("merge") && place == 1))
             .toList();
     MergeSql sql =
         new MergeSql(
             server,
             table,
-            new StagedRows(List.of(new StagedRows.Range("staged", 1, 9)), given, true, 8),
+            new StagedRows(
+                List.of(new StagedRows.Range("staged", 1, 9)),
+                new StagedRows.Layout(given, false, ""),
+                true,
+                8),
             lookup);
 
-    List<String> statements = new ArrayList<>(List.of(StagingSql.create(plan, table, "staged")));
+    List<String> statements =
+        new ArrayList<>(List.of(StagingSql.of(plan, table).create(server, "staged")));
     if (table.merges()) {
       statements.add(sql.delete(MergeSql.Deletes.ALL));
-      statements.addAll(sql.move());
+      if (sql.moves()) {
+        statements.addAll(sql.move(List.of("id", "region", "Odd \"name\"", "added")));
+      }
       sql.update().ifPresent(statements::add);
     } else {
-      statements.add(StagingSql.createForRejects(plan, "staged_rejects"));
+      statements.add(StagingSql.forRejects().create(server, "staged_rejects"));
     }
     statements.addAll(sql.insert());
 
