@@ -16,7 +16,7 @@ public sealed interface Event {
    * @param key the key forms of the key columns, each after its length; empty unless the table is
    *     merged
    * @param order the sort forms of the {@code order-by} values, one after another; empty for source
-   *     order
+   *     order. See also {@link #SNAPSHOT} and {@link #CLOCK}
    * @param file the number of the file or query, which grows in source order; {@link #BY_ARRIVAL}
    *     for Kafka
    * @param part tells apart, in order, the changes that one record makes, and records that share a
@@ -35,6 +35,23 @@ public sealed interface Event {
       implements Event {
     /** Stands for the file's number where source order is the order of arrival. */
     public static final long BY_ARRIVAL = -1;
+
+    /**
+     * Begins the order of a snapshot's row under {@code log-position}, as no position does. Its
+     * position follows, if it has one.
+     */
+    public static final byte SNAPSHOT = (byte) 0xFF;
+
+    /**
+     * Begins the order of a Kafka record that goes by arrival, but tells when its producer made it.
+     * That time follows as a sortable number, none of which begins as high.
+     */
+    public static final byte CLOCK = Long.BYTES + 1;
+
+    /** Whether it deletes the old key of a row that a Kafka record gave a new one. */
+    public boolean vacates() {
+      return delete && file == BY_ARRIVAL && part == 0;
+    }
   }
 
   /**

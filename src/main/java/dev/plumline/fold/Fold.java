@@ -1,6 +1,7 @@
 package dev.plumline.fold;
 
 import dev.plumline.change.ByteReader;
+import dev.plumline.change.Event.Change;
 import dev.plumline.value.Bytes;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -10,13 +11,10 @@ import org.jspecify.annotations.Nullable;
  * The merge rule. Applying a change is commutative and idempotent, which is why order, batching and
  * repetition cannot change a result.
  *
- * <p>A folded row is a stack of layers, newest first. A layer is what is left of one change: its
- * version, and those of its cells that no newer change has given. A delete is the bottom layer,
- * since nothing older counts. The row is live unless its top layer is a delete.
- *
- * <p>Stored in savepoints, each layer is: twice the version's length, plus one for a delete; the
- * version; the cells' length; the {@link Cells}. Versions compare as unsigned bytes. A row is the
- * end of an array, from some position on.
+ * <p>A folded row is a stack of {@link Layers}, newest first. A layer is what is left of one
+ * change: its version, and those of its cells that no newer change has given. A delete is the
+ * bottom layer, since nothing older counts. The row is live unless its top layer is a delete. It is
+ * the end of an array, from some position on. A row with {@link Snapshots} has two stacks.
  */
 final class Fold {
   /** What a change did, beyond giving cells. */
@@ -29,9 +27,12 @@ final class Fold {
     NONE
   }
 
-  private final ByteReader layers = new ByteReader();
+  private final Layers layers = new Layers();
   private final ByteReader cells = new ByteReader();
   private final Bytes kept = new Bytes();
+  private final Bytes stacks = new Bytes();
+  private final Snapshots snapshotsBefore;
+  private final Snapshots snapshots;
 
   /** For each column, the number of the last call that met it in a newer layer. */
   private final long[] given;
@@ -41,52 +42,109 @@ final class Fold {
   /** The places whose cells the last change left as they were. */
   private final BitSet unchanged = new BitSet();
 
-  // The layer that was read last.
-  private boolean delete;
-  private int versionFrom;
-  private int versionTo;
-  private int cellsFrom;
-  private int cellsTo;
+  private boolean deleted;
 
   Fold(int columns) {
     given = new long[columns];
+    snapshotsBefore = new Snapshots(columns);
+    snapshots = new Snapshots(columns);
   }
 
   /** Appends the row as it is after the change. */
   Effect apply(byte[] row, int from, Bytes version, boolean isDelete, byte[] changed, Bytes out) {
+    return push(row, from, row.length, version, isDelete, changed, out);
+  }
+
+  /**
+   * As {@link #apply}, where the version is a log position or a snapshot row's.
+   *
+   * @param inOrder whether records come in source order. A snapshot row that has lost can then
+   *     never win again, and is dropped
+   */
+  Effect applyLogged(
+      byte[] row,
+      int from,
+      Bytes version,
+      boolean isDelete,
+      byte[] changed,
+      boolean inOrder,
+      Bytes out) {
+    boolean isSnapshot = version.array()[0] == Change.SNAPSHOT;
+    if (!isSnapshot && !Snapshots.areIn(row, from)) {
+      return apply(row, from, version, isDelete, changed, out);
+    }
+    if (from == row.length) {
+      return apply(row, from, version, false, changed, out.append(0).append(0));
+    }
+    Snapshots before = snapshotsBefore.read(row, from);
+    int first = Snapshots.areIn(row, from) ? from + Snapshots.HEAD_BYTES : from;
+    Effect effect;
+    stacks.truncate(0);
+    if (isSnapshot) {
+      effect = push(row, first, before.changesFrom, version, false, changed, stacks);
+      stacks.append(row, before.changesFrom, row.length);
+    } else {
+      stacks.append(row, first, before.changesFrom);
+      effect = push(row, before.changesFrom, row.length, version, isDelete, changed, stacks);
+    }
+    byte[] both = stacks.toArray();
+    Snapshots after = snapshots.read(both, 0);
+    for (int column = 0; column < given.length; column++) {
+      boolean was = before.won.get(column);
+      boolean is = after.won.get(column);
+      unchanged.set(column, was == is && (is != isSnapshot || unchanged.get(column)));
+      // A snapshot row may take the place of one that had beaten a delete, and lose to it.
+      deleted |= isSnapshot && was && !is && after.hasDelete;
+    }
+    if (inOrder && after.won.isEmpty()) {
+      out.append(both, after.changesFrom, both.length);
+    } else {
+      out.append(after.live ? 0 : 1).append(0).append(both);
+    }
+    return effect == Effect.LATEST && after.onTop != isSnapshot ? Effect.LATE : effect;
+  }
+
+  private Effect push(
+      byte[] row, int from, int to, Bytes version, boolean isDelete, byte[] changed, Bytes out) {
     call++;
     unchanged.clear();
+    deleted = false;
     Effect effect = Effect.LATEST;
-    layers.over(row).skip(from);
     int older = from;
-    while (next()) {
+    for (layers.over(row, from, to); layers.next(); ) {
       int order =
-          Arrays.compareUnsigned(row, versionFrom, versionTo, version.array(), 0, version.length());
+          Arrays.compareUnsigned(
+              row, layers.versionFrom, layers.versionTo, version.array(), 0, version.length());
       if (order < 0) {
         break;
       }
-      if (order == 0 || delete) {
-        out.append(row, from, row.length);
+      if (order == 0 || layers.delete) {
+        out.append(row, from, to);
         unchanged.set(0, given.length);
         return Effect.NONE;
       }
-      keepUngiven(row, cellsFrom, cellsTo, true);
+      keepUngiven(row, layers.cellsFrom, layers.cellsTo, true);
       effect = Effect.LATE;
-      older = cellsTo;
+      older = layers.cellsTo;
     }
+    deleted = isDelete;
     out.append(row, from, older);
     keepUngiven(changed, 0, changed.length, false);
     if (effect == Effect.LATEST || isDelete || kept.length() > 0) {
-      appendKept(version.array(), 0, version.length(), isDelete, out);
+      Layers.append(version.array(), 0, version.length(), isDelete, kept, out);
     }
-    layers.over(row).skip(older);
-    while (!isDelete && next()) {
-      keepUngiven(row, cellsFrom, cellsTo, true);
-      if (delete || kept.length() > 0) {
-        appendKept(row, versionFrom, versionTo, delete, out);
+    for (layers.over(row, older, to); !isDelete && layers.next(); ) {
+      keepUngiven(row, layers.cellsFrom, layers.cellsTo, true);
+      if (layers.delete || kept.length() > 0) {
+        appendKept(row, out);
       }
     }
     return effect;
+  }
+
+  /** Whether the last change made a delete count, so that what the table holds must go. */
+  boolean deleted() {
+    return deleted;
   }
 
   /** Those of these places that the last change did not win; null if none is left. */
@@ -106,9 +164,12 @@ final class Fold {
   /** Every cell that the row knows. */
   byte[] cells(byte[] row, int from) {
     kept.truncate(0);
-    layers.over(row).skip(from);
-    while (next()) {
-      kept.append(row, cellsFrom, cellsTo);
+    if (Snapshots.areIn(row, from)) {
+      snapshots.read(row, from).appendCells(kept);
+    } else {
+      for (layers.over(row, from, row.length); layers.next(); ) {
+        kept.append(row, layers.cellsFrom, layers.cellsTo);
+      }
     }
     return kept.toArray();
   }
@@ -117,11 +178,10 @@ final class Fold {
    * Appends the row with its columns at new places. Those whose new place is negative are dropped.
    */
   void renumber(byte[] row, int from, int[] places, Bytes out) {
-    layers.over(row).skip(from);
-    while (next()) {
+    for (layers.over(row, from, row.length); layers.next(); ) {
       kept.truncate(0);
-      cells.over(row).skip(cellsFrom);
-      while (cells.position() < cellsTo) {
+      cells.over(row).skip(layers.cellsFrom);
+      while (cells.position() < layers.cellsTo) {
         int place = places[cells.varintAsInt()];
         int value = cells.position();
         skipValue();
@@ -129,21 +189,8 @@ final class Fold {
           kept.appendVarint(place).append(row, value, cells.position());
         }
       }
-      appendKept(row, versionFrom, versionTo, delete, out);
+      appendKept(row, out);
     }
-  }
-
-  private boolean next() {
-    if (!layers.hasMore()) {
-      return false;
-    }
-    int head = layers.varintAsInt();
-    delete = (head & 1) == 1;
-    versionFrom = layers.skip(head >>> 1);
-    versionTo = layers.position();
-    cellsFrom = layers.skip(layers.varintAsInt());
-    cellsTo = layers.position();
-    return true;
   }
 
   private void keepUngiven(byte[] source, int from, int to, boolean earlier) {
@@ -167,9 +214,8 @@ final class Fold {
     cells.skip(Math.max(0, cells.varintAsInt() - 1));
   }
 
-  private void appendKept(byte[] version, int from, int to, boolean isDelete, Bytes out) {
-    out.appendVarint(2L * (to - from) + (isDelete ? 1 : 0))
-        .append(version, from, to)
-        .appendSized(kept.array(), 0, kept.length());
+  /** Appends the current layer, with the cells that are kept. */
+  private void appendKept(byte[] row, Bytes out) {
+    Layers.append(row, layers.versionFrom, layers.versionTo, layers.delete, kept, out);
   }
 }

@@ -2,11 +2,17 @@ package dev.plumline.fold;
 
 import dev.plumline.change.Event;
 import dev.plumline.change.Event.Change;
+import dev.plumline.change.Origin;
+import dev.plumline.config.TableSpec;
 import dev.plumline.schema.Plan;
+import dev.plumline.schema.TablePlan;
 import dev.plumline.value.Bytes;
 import java.io.IOException;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.typeutils.base.LongSerializer;
@@ -35,7 +41,22 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
   private static final long RESERVED_BYTES = 256L << 20;
 
   private static final long LEAST_BYTES = 8L << 20;
+  private static final int MOST_DOUBTS_LOGGED = 1000;
   private static final byte[] NO_KEY = {};
+
+  /** What a table's {@code order-by} is. */
+  private enum Ordering {
+    SOURCE,
+    FIELDS,
+    LOG_POSITION;
+
+    static Ordering of(TablePlan table) {
+      List<String> orderBy = table.spec().orderBy();
+      return orderBy.isEmpty()
+          ? SOURCE
+          : orderBy.contains(TableSpec.LOG_POSITION) ? LOG_POSITION : FIELDS;
+    }
+  }
 
   private final Plan plan;
   private final @Nullable Long fixedBudget;
@@ -46,14 +67,12 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
   private transient StoredRows stored;
   private transient Revisions revisions;
   private transient Layouts layouts;
-  private transient Bytes version;
+  private transient Versions versions;
+  private transient KeyChanges keyChanges;
+  private transient Ordering[] orderings;
+  private transient Set<String> warned;
+  private transient long doubts;
   private transient Bytes next;
-
-  /**
-   * Counts the changes that are ordered by arrival. A restore goes on from the highest count of any
-   * subtask.
-   */
-  private transient long arrivals;
 
   private transient ListState<byte[]> layoutState;
   private transient ListState<Long> arrivalState;
@@ -83,7 +102,8 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
     layouts =
         (saved.hasNext() ? Layouts.FORMAT.fromBytes(saved.next()) : new Layouts(List.of()))
             .continuedBy(plan);
-    arrivals = highest(arrivalState);
+    // A restore goes on from the highest count of any subtask.
+    versions = new Versions(highest(arrivalState));
   }
 
   @Override
@@ -100,7 +120,9 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
             getKeyedStateBackend(),
             getRuntimeContext().getTaskInfo().getMaxNumberOfParallelSubtasks());
     revisions = new Revisions(plan, fold, highest(sequenceState), this::emit);
-    version = new Bytes();
+    keyChanges = new KeyChanges(versions, this::doubt);
+    orderings = plan.tables().stream().map(Ordering::of).toArray(Ordering[]::new);
+    warned = new HashSet<>();
     next = new Bytes();
   }
 
@@ -144,15 +166,13 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
     Folded before = isHeld ? held.get(slot) : stored.read(change.table(), change.key());
 
     int from = next.length();
-    Fold.Effect effect =
-        fold.apply(
-            before.bytes(), before.from(), version(change), change.delete(), change.cells(), next);
+    Fold.Effect effect = fold(change, before);
     Folded after =
         new Folded(
             next.toArray(),
             from,
             effect == Fold.Effect.LATEST ? change.origin() : before.origin(),
-            before.delete() || (change.delete() && effect != Fold.Effect.NONE),
+            before.delete() || fold.deleted(),
             fold.notWon(before.stale()));
 
     // Held rows get a quarter more than the budget to grow into.
@@ -169,15 +189,44 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
     revisions.add(change, before, after);
   }
 
-  private Bytes version(Change change) {
-    version.truncate(0);
-    version.append(change.order());
-    return change.file() == Change.BY_ARRIVAL
-        ? version.appendSortable(++arrivals)
-        : version
-            .appendSortable(change.file())
-            .appendSortable(change.origin().number())
-            .appendSortable(change.part());
+  /** Leaves the row as it is after the change in {@link #next}. */
+  private Fold.Effect fold(Change change, Folded before) {
+    byte[] row = before.bytes();
+    boolean arrived = change.file() == Change.BY_ARRIVAL;
+    Ordering ordering = orderings[change.table()];
+    if (ordering == Ordering.LOG_POSITION) {
+      return fold.applyLogged(
+          row,
+          before.from(),
+          versions.ofLogged(change),
+          change.delete(),
+          change.cells(),
+          arrived,
+          next);
+    }
+    Bytes version =
+        ordering == Ordering.SOURCE && arrived
+            ? keyChanges.version(change, before)
+            : versions.of(change);
+    return fold.apply(row, before.from(), version, change.delete(), change.cells(), next);
+  }
+
+  private void doubt(Change change, Origin other) {
+    String table = plan.tables().get(change.table()).id();
+    if (doubts++ < MOST_DOUBTS_LOGGED) {
+      LOG.warn(
+          "{}: a key change leaves the order of {} and {} in doubt", table, change.origin(), other);
+    }
+    warn(table, KeyChanges.warning(table, plan.job().source().format()));
+  }
+
+  /** Has {@code status} show a warning. */
+  private void warn(String table, String warning) {
+    if (warned.add(warning)) {
+      emit(
+          new Event.Tally(
+              0, 0, 0, false, Map.of(table, new Event.TableTally(0, 0, List.of(warning)))));
+    }
   }
 
   @Override
@@ -238,7 +287,7 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
   public void snapshotState(StateSnapshotContext context) throws Exception {
     boolean first = getRuntimeContext().getTaskInfo().getIndexOfThisSubtask() == 0;
     layoutState.update(first ? List.of(Layouts.FORMAT.toBytes(layouts)) : List.of());
-    arrivalState.update(List.of(arrivals));
+    arrivalState.update(List.of(versions.arrivals()));
     sequenceState.update(List.of(revisions.sequence()));
   }
 }

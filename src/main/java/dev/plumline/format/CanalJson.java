@@ -21,6 +21,7 @@ final class CanalJson implements Dialect {
   private @Nullable Node data;
   private @Nullable Node old;
   private @Nullable Node types;
+  private long made;
 
   @Override
   public @Nullable Envelope read(byte @Nullable [] key, byte @Nullable [] value)
@@ -33,6 +34,7 @@ final class CanalJson implements Dialect {
     data = root.given("data");
     old = root.given("old");
     types = root.object("mysqlType");
+    made = root.digitsOf("ts");
     Node ddl = root.field("isDdl");
     if (type == null || (ddl == null && old == null && root.field("data") == null)) {
       throw Rejects.notInFormat("canal-json", "type and data");
@@ -95,6 +97,12 @@ final class CanalJson implements Dialect {
       return MysqlValues.storeTyped(value, slot, out);
     }
     return mysql.store(value, types == null ? null : types.given(value.name), slot, out);
+  }
+
+  /** Canal stamps {@code ts} in the binlog's order, before it deals the rows out to partitions. */
+  @Override
+  public long clock() {
+    return made;
   }
 
   @Override

@@ -3,6 +3,7 @@ package dev.plumline.format;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.plumline.change.Event;
 import dev.plumline.config.SourceSpec;
 import dev.plumline.format.Envelope.Edit;
 import dev.plumline.format.Envelope.Op;
@@ -35,6 +36,7 @@ final class DebeziumJson implements Dialect {
   private Map<String, DebeziumField> fields = Map.of();
   private @Nullable DebeziumTail tail;
   private @Nullable DebeziumSource source;
+  private @Nullable String op;
 
   DebeziumJson(SourceSpec spec) {
     values = new DebeziumValues(spec.debezium());
@@ -132,7 +134,7 @@ final class DebeziumJson implements Dialect {
   }
 
   private @Nullable Edit edit(Node payload, byte @Nullable [] key) throws BadRecordException {
-    String op = payload.textOf("op");
+    op = payload.textOf("op");
     if (op == null) {
       if (isNoRowChange(payload)) {
         return null;
@@ -181,6 +183,13 @@ final class DebeziumJson implements Dialect {
 
   @Override
   public void position(Bytes out) throws BadRecordException {
+    // Early releases, and a transform of later ones, give a snapshot's rows as creates.
+    if ("r".equals(op) || ("c".equals(op) && source != null && source.inSnapshot())) {
+      out.append(Event.Change.SNAPSHOT);
+      if (source == null || !source.hasPosition()) {
+        return;
+      }
+    }
     if (source == null) {
       throw Rejects.noPosition("source");
     }

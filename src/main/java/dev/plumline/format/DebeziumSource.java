@@ -1,5 +1,7 @@
 package dev.plumline.format;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.plumline.value.Bytes;
 import java.util.List;
 import java.util.Objects;
@@ -20,6 +22,8 @@ record DebeziumSource(
   /** The fields whose text is read once. Numbers are read from the nodes each time. */
   static final List<String> NAMES = List.of("connector", "db", "schema", "table");
 
+  private static final byte[] FALSE = "false".getBytes(UTF_8);
+
   static DebeziumSource of(Node fields) throws BadRecordException {
     return new DebeziumSource(
         fields,
@@ -36,6 +40,20 @@ record DebeziumSource(
 
   Envelope envelope(Envelope.Edit edit) {
     return new Envelope(database, schema, table, time == null ? 0 : time.digits(), List.of(edit));
+  }
+
+  boolean inSnapshot() throws BadRecordException {
+    Node snapshot = fields.given("snapshot");
+    return snapshot != null && !snapshot.hasText(FALSE);
+  }
+
+  /** An incremental snapshot's rows have null, an empty name or zero in place of one. */
+  boolean hasPosition() throws BadRecordException {
+    String file = fields.textOf("file");
+    return file != null
+        ? !file.isEmpty() && fields.digitsOf("pos") > 0
+        : fields.given("commit_lsn") != null
+            || (fields.given("lsn") != null && fields.digitsOf("lsn") != 0);
   }
 
   /** As {@link Dialect#position}. */

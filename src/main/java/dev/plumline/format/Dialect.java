@@ -12,9 +12,20 @@ interface Dialect extends Encoding {
   /** What the message says, or null if it is no row change. */
   @Nullable Envelope read(byte @Nullable [] key, byte @Nullable [] value) throws BadRecordException;
 
-  /** Appends bytes that sort as the messages stand in the source's log. */
+  /**
+   * Appends bytes that sort as the messages stand in the source's log: sortable numbers and ASCII
+   * digits only. For a snapshot's row, {@link Event.Change#SNAPSHOT} goes first, and may be all.
+   */
   default void position(Bytes out) throws BadRecordException {
     throw new IllegalStateException("A job file cannot set log-position for this format");
+  }
+
+  /**
+   * When the producer made the message, in epoch milliseconds, if those times follow the source's
+   * log; else -1.
+   */
+  default long clock() {
+    return -1;
   }
 
   /** Whether an update may leave out the columns that it does not change. */

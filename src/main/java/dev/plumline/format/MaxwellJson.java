@@ -2,6 +2,7 @@ package dev.plumline.format;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.plumline.change.Event;
 import dev.plumline.format.Envelope.Edit;
 import dev.plumline.format.Envelope.Op;
 import dev.plumline.value.BadValueException;
@@ -66,6 +67,12 @@ final class MaxwellJson implements Dialect {
     Node message = requireNonNull(root);
     String field = "position (Maxwell's output_binlog_position)";
     String position = Objects.requireNonNullElse(message.textOf("position"), "");
+    if ("bootstrap-insert".equals(message.textOf("type"))) {
+      out.append(Event.Change.SNAPSHOT);
+      if (position.isEmpty()) {
+        return;
+      }
+    }
     int colon = position.lastIndexOf(':');
     String offset = position.substring(colon + 1);
     if (colon < 0 || !offset.matches("[0-9]{1,18}")) {

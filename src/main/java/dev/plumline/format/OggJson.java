@@ -2,6 +2,7 @@ package dev.plumline.format;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.plumline.change.Event;
 import dev.plumline.format.Envelope.Edit;
 import dev.plumline.format.Envelope.Op;
 import dev.plumline.value.BadValueException;
@@ -97,6 +98,16 @@ final class OggJson implements Dialect {
 
   @Override
   public void position(Bytes out) throws BadRecordException {
-    LogPositions.number(requireNonNull(root).given("pos"), "pos", out);
+    Node message = requireNonNull(root);
+    Node position = message.given("pos");
+    // An initial load's rows are in no trail, and nothing but a negative position marks them.
+    if (position != null
+        && position.from < position.to
+        && position.bytes()[position.from] == '-'
+        && "I".equals(message.textOf("op_type"))) {
+      out.append(Event.Change.SNAPSHOT);
+    } else {
+      LogPositions.number(position, "pos", out);
+    }
   }
 }

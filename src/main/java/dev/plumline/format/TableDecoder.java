@@ -196,6 +196,8 @@ final class TableDecoder {
     Bytes order = Scratch.emptied(scratch.built);
     if (mapping.byLogPosition) {
       dialect.position(order);
+    } else if (dialect.clock() > 0 && values.place().file() == Event.Change.BY_ARRIVAL) {
+      order.append(Event.Change.CLOCK).appendSortable(dialect.clock());
     }
     for (int i = 0; i < mapping.order.size(); i++) {
       Mapping.Order each = mapping.order.get(i);

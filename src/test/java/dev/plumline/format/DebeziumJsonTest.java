@@ -227,6 +227,35 @@ class DebeziumJsonTest extends DecodingTest {
   }
 
   @Test
+  void snapshotRowIsMarkedAndNeedsNoPosition() {
+    Decoding t = files("debezium-json", T, "name: t, order-by: log-position");
+    for (String none :
+        List.of(
+            "'lsn':null",
+            "'lsn':0",
+            "'file':'','pos':0",
+            "'file':'bin.000003','pos':0",
+            "'commit_lsn':null")) {
+      assertThat(t.change(at(none).replace("'u'", "'r'")).order())
+          .as(none)
+          .containsExactly(Event.Change.SNAPSHOT);
+    }
+    for (String some : List.of("'lsn':7", "'file':'bin.1','pos':4", "'commit_lsn':'1:2:3'")) {
+      byte[] position = t.change(at(some + ",'snapshot':'false'").replace("'u'", "'c'")).order();
+      assertThat(position).isEqualTo(t.change(at(some + ",'snapshot':'incremental'")).order());
+      for (String snapshot :
+          List.of(
+              at(some).replace("'u'", "'r'"),
+              at(some + ",'snapshot':true").replace("'u'", "'c'"))) {
+        assertThat(t.change(snapshot).order())
+            .startsWith(Event.Change.SNAPSHOT)
+            .endsWith(position)
+            .hasSize(1 + position.length);
+      }
+    }
+  }
+
+  @Test
   void logPositionsSortAsTheLogDoes() {
     Decoding t = files("debezium-json", T, "name: t, order-by: log-position");
     t.assertAscending(

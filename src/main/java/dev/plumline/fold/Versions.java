@@ -1,0 +1,56 @@
+package dev.plumline.fold;
+
+import dev.plumline.change.Event.Change;
+import dev.plumline.value.Bytes;
+
+/**
+ * Gives changes their versions: bytes that sort as the changes of a key count, the latest last. A
+ * version is the change's order and then its place in the source. Each is valid until the next.
+ */
+final class Versions {
+  private final Bytes version = new Bytes();
+
+  /** Counts the changes that are ordered by arrival. */
+  private long arrivals;
+
+  Versions(long arrivals) {
+    this.arrivals = arrivals;
+  }
+
+  long arrivals() {
+    return arrivals;
+  }
+
+  long nextArrival() {
+    return ++arrivals;
+  }
+
+  Bytes of(Change change) {
+    version.truncate(0);
+    version.append(change.order());
+    return appendPlace(change);
+  }
+
+  /**
+   * Under {@code log-position}, where a snapshot row has the version that {@link Snapshots} reads.
+   */
+  Bytes ofLogged(Change change) {
+    byte[] order = change.order();
+    if (order[0] != Change.SNAPSHOT) {
+      return of(change);
+    }
+    version.truncate(0);
+    version.append(Change.SNAPSHOT);
+    int placeLength = appendPlace(change).length() - 1;
+    return version.append(order, 1, order.length).append(placeLength);
+  }
+
+  private Bytes appendPlace(Change change) {
+    return change.file() == Change.BY_ARRIVAL
+        ? version.appendSortable(nextArrival())
+        : version
+            .appendSortable(change.file())
+            .appendSortable(change.origin().number())
+            .appendSortable(change.part());
+  }
+}
