@@ -1,6 +1,7 @@
 package dev.plumline.format;
 
 import dev.plumline.change.Origin;
+import dev.plumline.change.Positions;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -52,6 +53,15 @@ public sealed interface Message {
 
   /** Bytes that could not be cut into a record; at most the first 64 KiB of an oversized one. */
   record Unreadable(Place place, String reason, byte[] bytes) implements Message {}
+
+  /**
+   * Where the reader stands, after the messages before this one. It is not decoded.
+   *
+   * @param complete whether the reader has by now reported all that it has to
+   * @param warning a sentence for the user about the source
+   */
+  record Reached(Positions positions, boolean complete, @Nullable String warning)
+      implements Message {}
 
   /**
    * The source's real end, which a job that is stopped early never sees. Each reader sends it once.

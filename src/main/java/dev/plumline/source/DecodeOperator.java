@@ -77,6 +77,9 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
 
   @Override
   public void processElement(StreamRecord<Message> element) throws IOException {
+    if (element.getValue() instanceof Message.Reached) {
+      return;
+    }
     decoder.decode(element.getValue(), emitter);
     firstAccept.afterMessage(element.getValue());
   }

@@ -1,10 +1,12 @@
 package dev.plumline.source;
 
+import dev.plumline.db.Wait;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Locale;
 import java.util.function.LongConsumer;
+import java.util.function.Supplier;
 import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,10 +31,15 @@ final class FileContent extends InputStream {
   private final Stored stored;
   private @Nullable InputStream content;
 
-  /** Opens a file, and reports its bytes, as stored, while they are read. */
-  FileContent(String path, LongConsumer progress) throws IOException {
+  /**
+   * Opens a file, and reports its bytes, as stored, while they are read. Each call to the store is
+   * a wait.
+   */
+  FileContent(String path, LongConsumer progress, Supplier<Wait> waits) throws IOException {
     this.path = path;
-    this.stored = new Stored(Store.of(path).open(path), progress);
+    try (Wait unused = waits.get()) {
+      this.stored = new Stored(Store.of(path).open(path), progress, waits);
+    }
   }
 
   @Override
@@ -70,9 +77,11 @@ final class FileContent extends InputStream {
   private static final class Stored extends InputStream {
     private final InputStream in;
     private final LongConsumer progress;
+    private final Supplier<Wait> waits;
     private boolean failed;
 
-    Stored(InputStream in, LongConsumer progress) {
+    Stored(InputStream in, LongConsumer progress, Supplier<Wait> waits) {
+      this.waits = waits;
       this.in = in;
       this.progress = progress;
     }
@@ -84,7 +93,7 @@ final class FileContent extends InputStream {
 
     @Override
     public int read(byte[] target, int offset, int length) throws IOException {
-      try {
+      try (Wait unused = waits.get()) {
         int count = in.read(target, offset, length);
         progress.accept(Math.max(count, 0));
         return count;

@@ -1,7 +1,10 @@
 package dev.plumline.source;
 
+import dev.plumline.change.Positions;
 import dev.plumline.config.SetupException;
 import dev.plumline.config.SourceSpec.FileInput;
+import dev.plumline.db.Wait;
+import dev.plumline.db.Waits;
 import dev.plumline.format.Message;
 import dev.plumline.format.MessageReaders;
 import dev.plumline.format.UnreadableFileException;
@@ -10,6 +13,7 @@ import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.AccessDeniedException;
 import java.util.List;
+import java.util.Optional;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.api.connector.source.SourceReader;
@@ -18,6 +22,7 @@ import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.core.fs.UnsupportedFileSystemSchemeException;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Files as messages. Unlike Flink's own file source, it keeps an order between files, knows line
@@ -28,8 +33,11 @@ final class FileSource implements Source<Message, FileSplit, FileState> {
 
   private final Plan plan;
   private final FileInput input;
+  private final Positions read;
 
-  FileSource(Plan plan, FileInput input) {
+  /** Without state, it goes on after what has been {@code read}. */
+  FileSource(Plan plan, FileInput input, Positions read) {
+    this.read = read;
     this.plan = plan;
     this.input = input;
   }
@@ -53,7 +61,8 @@ final class FileSource implements Source<Message, FileSplit, FileState> {
       return;
     }
     Listing.File first = files.get(0);
-    try (FileContent content = new FileContent(first.path(), bytes -> {})) {
+    try (FileContent content =
+        new FileContent(first.path(), bytes -> {}, () -> Waits.UNLISTED.begin(subject(input)))) {
       readers().open(content, first.name(), 0).close();
     } catch (UnreadableFileException e) {
       throw new SetupException(String.valueOf(e.getMessage()), e);
@@ -68,8 +77,43 @@ final class FileSource implements Source<Message, FileSplit, FileState> {
     return list(input, input.paths()).stream().mapToLong(Listing.File::size).sum();
   }
 
+  /** A file that is there and of which some has been read; if that is not known, any file. */
+  static Optional<String> firstRepeat(FileInput input, @Nullable Positions read) {
+    return list(input, input.paths()).stream()
+        .filter(file -> file.size() > 0)
+        .map(Listing.File::path)
+        .filter(
+            path ->
+                read == null
+                    || (read.files().containsKey(path) && read.files().get(path).records() > 0))
+        .findFirst();
+  }
+
+  /** Warns of each unfinished file that a parallel reader has got ahead of. */
+  static List<String> overtaken(Positions read) {
+    long last =
+        read.files().values().stream()
+            .filter(file -> file.records() > 0)
+            .mapToLong(Positions.File::number)
+            .max()
+            .orElse(-1);
+    return read.files().values().stream()
+        .filter(file -> !file.finished() && file.number() < last)
+        .map(
+            file ->
+                "The rest of %s is read after files that follow it, so in a merged table it may overwrite their values"
+                    .formatted(file.name()))
+        .sorted()
+        .toList();
+  }
+
+  /** What a wait for its store is called. */
+  static String subject(FileInput input) {
+    return "the files in " + String.join(", ", input.paths());
+  }
+
   private static List<Listing.File> list(FileInput input, List<String> paths) {
-    try {
+    try (Wait unused = Waits.UNLISTED.begin(subject(input))) {
       return Listing.of(paths).files();
     } catch (IOException | RuntimeException e) {
       throw new SetupException(cannotList(input, e), e);
@@ -100,7 +144,7 @@ final class FileSource implements Source<Message, FileSplit, FileState> {
     return "Cannot read " + path + ": " + why(cause);
   }
 
-  private static String why(Throwable cause) {
+  static String why(Throwable cause) {
     if (cause instanceof UnsupportedFileSystemSchemeException) {
       return "Flink has no file system for that scheme; add its plugin";
     }
@@ -120,19 +164,21 @@ final class FileSource implements Source<Message, FileSplit, FileState> {
 
   @Override
   public SourceReader<Message, FileSplit> createReader(SourceReaderContext context) {
-    return new FileSplitReader(context, readers(), input.bounded());
+    Waits waits = Waits.of(plan.job());
+    String subject = subject(input);
+    return new FileSplitReader(context, readers(), input.bounded(), () -> waits.begin(subject));
   }
 
   @Override
   public SplitEnumerator<FileSplit, FileState> createEnumerator(
       SplitEnumeratorContext<FileSplit> context) {
-    return restoreEnumerator(context, FileState.START);
+    return restoreEnumerator(context, FileState.after(read));
   }
 
   @Override
   public SplitEnumerator<FileSplit, FileState> restoreEnumerator(
       SplitEnumeratorContext<FileSplit> context, FileState state) {
-    return new FileEnumerator(context, input, state);
+    return new FileEnumerator(context, input, Waits.of(plan.job()), state);
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.plumline.source;
 
+import dev.plumline.change.Positions;
 import org.apache.flink.api.connector.source.SourceSplit;
 
 /**
@@ -13,6 +14,10 @@ record FileSplit(long number, String path, String name, long records) implements
   @Override
   public String splitId() {
     return Long.toString(number);
+  }
+
+  Positions.File position() {
+    return new Positions.File(number, name, records);
   }
 
   FileSplit after(long passedOn) {

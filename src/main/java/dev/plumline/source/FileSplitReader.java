@@ -2,6 +2,8 @@ package dev.plumline.source;
 
 import dev.plumline.change.JobFailure;
 import dev.plumline.change.Origin;
+import dev.plumline.change.Positions;
+import dev.plumline.db.Wait;
 import dev.plumline.format.Message;
 import dev.plumline.format.Message.Place;
 import dev.plumline.format.MessageReader;
@@ -16,11 +18,14 @@ import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.core.io.InputStatus;
 import org.apache.flink.metrics.Counter;
+import org.apache.flink.util.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,13 +41,18 @@ final class FileSplitReader implements SourceReader<Message, FileSplit> {
   private final boolean bounded;
   private final Counter bytesRead;
   private final Deque<FileSplit> splits = new ArrayDeque<>();
+  private final Positions moved = new Positions();
+  private final Supplier<Wait> waits;
+  private @Nullable Wait failing;
   private CompletableFuture<Void> available = new CompletableFuture<>();
   private @Nullable FileContent content;
   private @Nullable MessageReader reader;
   private long recordsRead;
   private boolean noMoreSplits;
 
-  FileSplitReader(SourceReaderContext context, MessageReaders readers, boolean bounded) {
+  FileSplitReader(
+      SourceReaderContext context, MessageReaders readers, boolean bounded, Supplier<Wait> waits) {
+    this.waits = waits;
     this.context = context;
     this.readers = readers;
     this.bounded = bounded;
@@ -58,6 +68,14 @@ final class FileSplitReader implements SourceReader<Message, FileSplit> {
 
   @Override
   public InputStatus pollNext(ReaderOutput<Message> output) throws IOException {
+    InputStatus status = read(output);
+    if (moved.size() > 0) {
+      output.collect(new Message.Reached(moved.take(), false, null));
+    }
+    return status;
+  }
+
+  private InputStatus read(ReaderOutput<Message> output) throws IOException {
     FileSplit split = splits.peek();
     if (split == null) {
       if (available.isDone()) {
@@ -66,9 +84,12 @@ final class FileSplitReader implements SourceReader<Message, FileSplit> {
       return noMoreSplits ? InputStatus.END_OF_INPUT : InputStatus.NOTHING_AVAILABLE;
     }
     try {
-      if (!readSome(split, output)) {
+      if (readSome(split, output)) {
+        moved.put(split.path(), current(split).position());
+      } else {
         finishSplit();
       }
+      endWait();
     } catch (UnreadableFileException e) {
       giveUp(split, String.valueOf(e.getMessage()), output);
     } catch (FileNotFoundException e) {
@@ -76,6 +97,8 @@ final class FileSplitReader implements SourceReader<Message, FileSplit> {
           split,
           "Cannot read " + split.path() + ": it was removed before it had been loaded",
           output);
+      // The enumerator may have forgotten it already, and would not do so again.
+      moved.put(split.path(), Positions.File.goneBefore(split.number() + 1));
     } catch (FileContent.DamagedException e) {
       throw new JobFailure(String.valueOf(e.getMessage()), e);
     } catch (IOException e) {
@@ -83,15 +106,45 @@ final class FileSplitReader implements SourceReader<Message, FileSplit> {
       if (bounded || e instanceof AccessDeniedException) {
         throw new JobFailure(message, e);
       }
-      throw new IOException(message, e);
+      if (Store.of(split.path()) instanceof Store.Local) {
+        throw new IOException(message, e);
+      }
+      tryAgainLater(split, message);
+      return InputStatus.NOTHING_AVAILABLE;
     }
     return InputStatus.MORE_AVAILABLE;
+  }
+
+  /** A store that is away is waited for. The file is then opened again, as after a restore. */
+  private void tryAgainLater(FileSplit split, String reason) {
+    if (failing == null) {
+      failing = waits.get();
+    }
+    failing.because(reason);
+    splits.remove();
+    splits.addFirst(current(split));
+    moved.put(split.path(), current(split).position());
+    recordsRead = 0;
+    IOUtils.closeQuietly(this::closeFile);
+    available = new CompletableFuture<Void>().completeOnTimeout(null, 1, TimeUnit.SECONDS);
+  }
+
+  private void endWait() {
+    if (failing != null) {
+      failing.close();
+      failing = null;
+    }
+  }
+
+  /** The file in hand, with the records that have been passed on. */
+  private FileSplit current(FileSplit split) {
+    return split.after(Math.max(recordsRead, split.records()));
   }
 
   /** Returns false at the end of the file. */
   private boolean readSome(FileSplit split, ReaderOutput<Message> output) throws IOException {
     if (reader == null) {
-      content = new FileContent(split.path(), bytesRead::inc);
+      content = new FileContent(split.path(), bytesRead::inc, waits);
       reader = readers.open(content, split.name(), split.number());
     }
     for (int i = 0; i < RECORDS_PER_POLL; i++) {
@@ -120,7 +173,8 @@ final class FileSplitReader implements SourceReader<Message, FileSplit> {
 
   private void finishSplit() throws IOException {
     close();
-    splits.remove();
+    FileSplit split = splits.remove();
+    moved.put(split.path(), Positions.File.whole(split.number()));
     recordsRead = 0;
     if (splits.isEmpty() && !noMoreSplits) {
       context.sendSplitRequest();
@@ -130,8 +184,8 @@ final class FileSplitReader implements SourceReader<Message, FileSplit> {
   @Override
   public List<FileSplit> snapshotState(long checkpoint) {
     List<FileSplit> state = new ArrayList<>(splits);
-    if (!state.isEmpty() && recordsRead > state.get(0).records()) {
-      state.set(0, state.get(0).after(recordsRead));
+    if (!state.isEmpty()) {
+      state.set(0, current(state.get(0)));
     }
     return state;
   }
@@ -144,6 +198,7 @@ final class FileSplitReader implements SourceReader<Message, FileSplit> {
   @Override
   public void addSplits(List<FileSplit> added) {
     added.stream().sorted(Comparator.comparingLong(FileSplit::number)).forEach(splits::add);
+    added.forEach(split -> moved.put(split.path(), split.position()));
     available.complete(null);
   }
 
@@ -155,6 +210,11 @@ final class FileSplitReader implements SourceReader<Message, FileSplit> {
 
   @Override
   public void close() throws IOException {
+    endWait();
+    closeFile();
+  }
+
+  private void closeFile() throws IOException {
     FileContent open = content;
     content = null;
     reader = null;

@@ -1,6 +1,7 @@
 package dev.plumline.source;
 
 import dev.plumline.change.JobFailure;
+import dev.plumline.change.Positions;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
@@ -9,6 +10,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 
 /**
@@ -19,8 +21,6 @@ import org.apache.flink.core.io.SimpleVersionedSerializer;
  * @param waiting the files that no reader has yet
  */
 record FileState(long nextNumber, Collection<String> known, Collection<FileSplit> waiting) {
-  static final FileState START = new FileState(0, List.of(), List.of());
-
   static final SimpleVersionedSerializer<FileSplit> SPLITS =
       new Stored<>() {
         @Override
@@ -63,6 +63,20 @@ record FileState(long nextNumber, Collection<String> known, Collection<FileSplit
           return new FileState(nextNumber, known, waiting);
         }
       };
+
+  /** The state of a job that has read this much. */
+  static FileState after(Positions read) {
+    Map<String, Positions.File> files = read.files();
+    List<FileSplit> unfinished = new ArrayList<>();
+    files.forEach(
+        (path, file) -> {
+          if (!file.finished()) {
+            unfinished.add(new FileSplit(file.number(), path, file.name(), file.records()));
+          }
+        });
+    long last = files.values().stream().mapToLong(Positions.File::number).max().orElse(-1);
+    return new FileState(last + 1, files.keySet(), unfinished);
+  }
 
   private static void writeSplit(FileSplit split, DataOutputStream out) throws IOException {
     out.writeLong(split.number());

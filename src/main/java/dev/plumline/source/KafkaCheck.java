@@ -4,6 +4,8 @@ import static java.util.stream.Collectors.joining;
 
 import dev.plumline.config.SetupException;
 import dev.plumline.config.SourceSpec.KafkaInput;
+import dev.plumline.db.Wait;
+import dev.plumline.db.Waits;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Properties;
@@ -18,7 +20,7 @@ import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 
-/** Finds what would keep a job from reading Kafka, where the connector would retry for ever. */
+/** Finds what would keep a job from reading Kafka, where the job itself would wait for ever. */
 final class KafkaCheck {
   private static final int TIMEOUT_SECONDS = 20;
 
@@ -55,7 +57,7 @@ final class KafkaCheck {
 
   private static Set<String> topics(KafkaInput input) {
     Admin admin = connect(input);
-    try {
+    try (Wait unused = Waits.UNLISTED.begin(Broker.subject(input))) {
       return admin
           .listTopics(new ListTopicsOptions().timeoutMs(TIMEOUT_SECONDS * 1000))
           .names()
@@ -76,7 +78,6 @@ final class KafkaCheck {
     try {
       Properties consumer = new Properties();
       consumer.put(ConsumerConfig.KEY_DESERIALIZER_CLASS_CONFIG, ByteArrayDeserializer.class);
-      consumer.put(ConsumerConfig.VALUE_DESERIALIZER_CLASS_CONFIG, ByteArrayDeserializer.class);
       consumer.putAll(properties);
       ConsumerConfig unused = new ConsumerConfig(consumer);
       return Admin.create(properties);

@@ -2,26 +2,19 @@ package dev.plumline.source;
 
 import dev.plumline.change.Event;
 import dev.plumline.change.Origin;
-import dev.plumline.change.Wire;
 import dev.plumline.format.Message;
 import dev.plumline.format.Message.Place;
 import dev.plumline.format.MessageReaders;
 import java.util.HashMap;
 import java.util.Map;
-import org.apache.flink.api.common.typeinfo.TypeInformation;
-import org.apache.flink.connector.kafka.source.reader.deserializer.KafkaRecordDeserializationSchema;
-import org.apache.flink.util.Collector;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /** Makes a message of each Kafka record. */
-final class KafkaMessages implements KafkaRecordDeserializationSchema<Message> {
-  private static final long serialVersionUID = 1L;
-
+final class KafkaMessages {
   /** By topic and partition, the string that the origins of its records share. */
-  private final HashMap<String, Map<Integer, String>> sources = new HashMap<>();
+  private final Map<String, Map<Integer, String>> sources = new HashMap<>();
 
-  @Override
-  public void deserialize(ConsumerRecord<byte[], byte[]> record, Collector<Message> out) {
+  Message of(ConsumerRecord<byte[], byte[]> record) {
     Place place =
         new Place(
             record.topic(),
@@ -30,10 +23,9 @@ final class KafkaMessages implements KafkaRecordDeserializationSchema<Message> {
             0,
             Math.max(0, record.timestamp()));
     byte[] value = record.value();
-    out.collect(
-        value != null && value.length > Message.MAX_BYTES
-            ? MessageReaders.oversized(place, value)
-            : new Message.Json(place, record.key(), value));
+    return value != null && value.length > Message.MAX_BYTES
+        ? MessageReaders.oversized(place, value)
+        : new Message.Json(place, record.key(), value);
   }
 
   private String source(String topic, int partition) {
@@ -44,10 +36,5 @@ final class KafkaMessages implements KafkaRecordDeserializationSchema<Message> {
       partitions.put(partition, source);
     }
     return source;
-  }
-
-  @Override
-  public TypeInformation<Message> getProducedType() {
-    return Wire.chainedOnly(Message.class);
   }
 }

@@ -4,7 +4,6 @@ import dev.plumline.change.Wire;
 import dev.plumline.format.Message;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.connector.source.Boundedness;
-import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
@@ -12,13 +11,9 @@ import org.apache.flink.api.connector.source.SourceSplit;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.api.java.typeutils.ResultTypeQueryable;
-import org.apache.flink.core.io.InputStatus;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 
-/**
- * Gives a source its type, and makes each reader send {@link Message.End} when it runs out. Flink
- * stops or drains a job by no longer polling, so a reader that is cut off sends none.
- */
+/** Gives a source its type, and each of its readers a {@link MessageSourceReader}. */
 final class MessageSource<S extends SourceSplit, E>
     implements Source<Message, S, E>, ResultTypeQueryable<Message> {
   private static final long serialVersionUID = 1L;
@@ -31,19 +26,7 @@ final class MessageSource<S extends SourceSplit, E>
 
   @Override
   public SourceReader<Message, S> createReader(SourceReaderContext context) throws Exception {
-    return new ForwardingReader<>(source.createReader(context)) {
-      private boolean ended;
-
-      @Override
-      public InputStatus pollNext(ReaderOutput<Message> output) throws Exception {
-        InputStatus status = super.pollNext(output);
-        if (status == InputStatus.END_OF_INPUT && !ended) {
-          ended = true;
-          output.collect(new Message.End());
-        }
-        return status;
-      }
-    };
+    return new MessageSourceReader<>(source.createReader(context));
   }
 
   @Override

@@ -1,17 +1,21 @@
 package dev.plumline.source;
 
+import dev.plumline.change.Positions;
 import dev.plumline.config.JobSpec;
 import dev.plumline.config.SourceSpec;
 import dev.plumline.config.SourceSpec.FileInput;
 import dev.plumline.config.SourceSpec.JdbcInput;
 import dev.plumline.config.SourceSpec.KafkaInput;
+import dev.plumline.db.Waits;
 import dev.plumline.format.Message;
 import dev.plumline.schema.Catalog;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Plan;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
 import org.apache.flink.api.connector.source.Source;
+import org.jspecify.annotations.Nullable;
 
 /** A job's source, and what can be learnt about it before the job starts. */
 public final class Sources {
@@ -19,12 +23,17 @@ public final class Sources {
 
   /** The source. Its messages cannot cross the network, so it must be chained to the decoder. */
   public static Source<Message, ?, ?> of(Plan plan) {
+    return of(plan, new Positions());
+  }
+
+  /** The same, for a job that goes on after what has been {@code read} unless it has state. */
+  public static Source<Message, ?, ?> of(Plan plan, Positions read) {
     SourceSpec source = plan.job().source();
     if (source.input() instanceof FileInput files) {
-      return new MessageSource<>(new FileSource(plan, files));
+      return new MessageSource<>(new FileSource(plan, files, read));
     }
     if (source.input() instanceof KafkaInput kafka) {
-      return new MessageSource<>(new TopicSource(kafka));
+      return new MessageSource<>(new TopicSource(kafka, Waits.of(plan.job()), read));
     }
     return new MessageSource<>(new QuerySource((JdbcInput) source.input(), source.timeZone()));
   }
@@ -50,8 +59,28 @@ public final class Sources {
    */
   public static void check(Plan plan) {
     if (plan.job().source().input() instanceof FileInput files) {
-      new FileSource(plan, files).checkFirstFile();
+      new FileSource(plan, files, new Positions()).checkFirstFile();
     }
+  }
+
+  /**
+   * Names a file, or a place in a partition, that a continuous job without state would read and
+   * that has been {@code read} before. If that is not known, it names any that the job would read.
+   */
+  public static Optional<String> firstRepeat(JobSpec job, @Nullable Positions read) {
+    return job.source().input() instanceof KafkaInput kafka
+        ? TopicPositions.firstRepeat(kafka, read)
+        : FileSource.firstRepeat((FileInput) job.source().input(), read);
+  }
+
+  /**
+   * Moves positions that the source no longer has to ones that it has, and gives warnings of what
+   * going on from them loses.
+   */
+  public static List<String> resumeAt(JobSpec job, Positions read) {
+    return job.source().input() instanceof KafkaInput kafka
+        ? TopicPositions.skipGaps(kafka, read)
+        : FileSource.overtaken(read);
   }
 
   /** The columns of a jdbc source's result, with the target's types; none for other sources. */

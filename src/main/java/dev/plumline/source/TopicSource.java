@@ -1,44 +1,39 @@
 package dev.plumline.source;
 
-import static java.util.stream.Collectors.joining;
-
-import dev.plumline.change.JobFailure;
+import dev.plumline.change.Positions;
 import dev.plumline.config.SourceSpec.KafkaInput;
+import dev.plumline.db.Waits;
 import dev.plumline.format.Message;
-import java.io.IOException;
-import java.util.Collection;
 import java.util.List;
 import java.util.Properties;
-import java.util.regex.Pattern;
 import org.apache.flink.api.connector.source.Boundedness;
-import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
-import org.apache.flink.connector.kafka.source.KafkaSource;
-import org.apache.flink.connector.kafka.source.KafkaSourceBuilder;
-import org.apache.flink.connector.kafka.source.enumerator.KafkaSourceEnumState;
-import org.apache.flink.connector.kafka.source.enumerator.KafkaSourceEnumStateSerializer;
-import org.apache.flink.connector.kafka.source.split.KafkaPartitionSplit;
-import org.apache.flink.connector.kafka.source.split.KafkaPartitionSplitSerializer;
-import org.apache.flink.core.io.InputStatus;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
-import org.apache.flink.util.ExceptionUtils;
-import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 
 /**
- * Kafka topics as messages. Flink's Kafka source does the reading. It holds the consumer's
- * properties, so it is built only where it runs, and the job graph never has their values.
+ * Kafka topics as messages. Unlike Flink's own Kafka source, it knows each topic's id, moves past
+ * transaction markers, and waits for a broker for as long as it takes. The clients' properties are
+ * revealed only where they run, so the job graph never has their values.
  */
-final class TopicSource implements Source<Message, KafkaPartitionSplit, KafkaSourceEnumState> {
+final class TopicSource implements Source<Message, TopicSplit, TopicState> {
+  static final String DISCOVERY_INTERVAL = "partition.discovery.interval.ms";
+
   private static final long serialVersionUID = 1L;
 
   private final KafkaInput input;
+  private final Waits waits;
+  private final Positions read;
 
-  TopicSource(KafkaInput input) {
+  /** Without state, it goes on after what has been {@code read}, if that names any partition. */
+  TopicSource(KafkaInput input, Waits waits, Positions read) {
     this.input = input;
+    this.waits = waits;
+    this.read = read;
   }
 
   /** The clients' properties, revealed. */
@@ -47,10 +42,13 @@ final class TopicSource implements Source<Message, KafkaPartitionSplit, KafkaSou
     properties.setProperty("isolation.level", "read_committed");
     properties.setProperty("allow.auto.create.topics", "false");
     properties.setProperty("max.poll.records", "2000");
-    properties.setProperty("partition.discovery.interval.ms", "5000");
+    properties.setProperty("value.deserializer", ByteArrayDeserializer.class.getName());
+    properties.setProperty(DISCOVERY_INTERVAL, "5000");
     input.properties().forEach((name, value) -> properties.setProperty(name, value.reveal()));
     properties.setProperty("bootstrap.servers", input.bootstrapServers());
     properties.setProperty("enable.auto.commit", "false");
+    // Any other choice skips expired records in silence.
+    properties.setProperty("auto.offset.reset", "none");
     return properties;
   }
 
@@ -60,81 +58,30 @@ final class TopicSource implements Source<Message, KafkaPartitionSplit, KafkaSou
         : input.topics().contains(topic);
   }
 
-  private KafkaSource<Message> connector() {
-    KafkaSourceBuilder<Message> builder =
-        KafkaSource.<Message>builder()
-            .setProperties(properties(input))
-            .setStartingOffsets(KafkaOffsets.start(input))
-            .setDeserializer(new KafkaMessages());
-    if (input.topicPattern() != null) {
-      builder.setTopicPattern(Pattern.compile(input.topicPattern()));
-    } else {
-      builder.setTopics(input.topics());
-    }
-    if (input.stopAtLatest()) {
-      builder.setBounded(KafkaOffsets.end());
-    }
-    return builder.build();
-  }
-
-  @Override
-  public SourceReader<Message, KafkaPartitionSplit> createReader(SourceReaderContext context)
-      throws Exception {
-    return new ForwardingReader<>(connector().createReader(context)) {
-      @Override
-      public void addSplits(List<KafkaPartitionSplit> splits) {
-        List<KafkaPartitionSplit> wanted = subscribed(splits);
-        if (!wanted.isEmpty()) {
-          super.addSplits(wanted);
-        }
-      }
-
-      @Override
-      public InputStatus pollNext(ReaderOutput<Message> output) throws Exception {
-        try {
-          return super.pollNext(output);
-        } catch (RuntimeException e) {
-          OffsetOutOfRangeException expired =
-              ExceptionUtils.findThrowable(e, OffsetOutOfRangeException.class).orElseThrow(() -> e);
-          throw new JobFailure(explain(expired), e);
-        }
-      }
-    };
-  }
-
-  private static String explain(OffsetOutOfRangeException expired) {
-    return """
-        Kafka no longer has %s: the records expired before they were read, or the topic was made anew.
-        To accept the gap, start without the saved state and with source.start: earliest"""
-        .formatted(
-            expired.offsetOutOfRangePartitions().entrySet().stream()
-                .map(entry -> entry.getKey() + "@" + entry.getValue())
-                .sorted()
-                .collect(joining(", ")));
-  }
-
-  @Override
-  public SplitEnumerator<KafkaPartitionSplit, KafkaSourceEnumState> createEnumerator(
-      SplitEnumeratorContext<KafkaPartitionSplit> context) {
-    return connector().createEnumerator(context);
-  }
-
-  @Override
-  public SplitEnumerator<KafkaPartitionSplit, KafkaSourceEnumState> restoreEnumerator(
-      SplitEnumeratorContext<KafkaPartitionSplit> context, KafkaSourceEnumState state)
-      throws IOException {
-    return connector()
-        .restoreEnumerator(
-            context,
-            new KafkaSourceEnumState(
-                subscribed(state.assignedSplits()),
-                subscribed(state.unassignedSplits()),
-                state.initialDiscoveryFinished()));
-  }
-
   /** Without this, a restore would go on reading a topic that the job file no longer names. */
-  private List<KafkaPartitionSplit> subscribed(Collection<KafkaPartitionSplit> splits) {
-    return splits.stream().filter(split -> subscribes(input, split.getTopic())).toList();
+  static List<TopicSplit> subscribed(KafkaInput input, List<TopicSplit> splits) {
+    return splits.stream().filter(split -> subscribes(input, split.position().topic())).toList();
+  }
+
+  @Override
+  public SourceReader<Message, TopicSplit> createReader(SourceReaderContext context) {
+    return new TopicReader(context, input, new TopicWatch(input, waits));
+  }
+
+  @Override
+  public SplitEnumerator<TopicSplit, TopicState> createEnumerator(
+      SplitEnumeratorContext<TopicSplit> context) {
+    List<TopicSplit> splits =
+        read.partitions().values().stream()
+            .map(position -> new TopicSplit(position, TopicSplit.ENDLESS))
+            .toList();
+    return restoreEnumerator(context, new TopicState(List.of(), splits, !splits.isEmpty()));
+  }
+
+  @Override
+  public SplitEnumerator<TopicSplit, TopicState> restoreEnumerator(
+      SplitEnumeratorContext<TopicSplit> context, TopicState state) {
+    return new TopicEnumerator(context, input, new Broker(input, waits), state);
   }
 
   @Override
@@ -143,12 +90,12 @@ final class TopicSource implements Source<Message, KafkaPartitionSplit, KafkaSou
   }
 
   @Override
-  public SimpleVersionedSerializer<KafkaPartitionSplit> getSplitSerializer() {
-    return new KafkaPartitionSplitSerializer();
+  public SimpleVersionedSerializer<TopicSplit> getSplitSerializer() {
+    return TopicState.SPLITS;
   }
 
   @Override
-  public SimpleVersionedSerializer<KafkaSourceEnumState> getEnumeratorCheckpointSerializer() {
-    return new KafkaSourceEnumStateSerializer();
+  public SimpleVersionedSerializer<TopicState> getEnumeratorCheckpointSerializer() {
+    return TopicState.STATES;
   }
 }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.plumline.config.JobSpec;
 import dev.plumline.config.SetupException;
+import dev.plumline.db.Waits;
 import dev.plumline.format.Message;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -90,7 +91,8 @@ class FileSourceTest {
     byte[] whole = gzip("{}\n", "{}\n");
     Path file = Files.write(in.resolve("1.gz"), Arrays.copyOf(whole, whole.length - missing));
 
-    try (FileContent content = new FileContent(file.toString(), bytes -> {})) {
+    try (FileContent content =
+        new FileContent(file.toString(), bytes -> {}, () -> Waits.UNLISTED.begin("the file"))) {
       assertThatThrownBy(content::readAllBytes).isInstanceOf(FileContent.DamagedException.class);
     }
   }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.awaitility.Awaitility.await;
 
 import dev.plumline.change.JobFailure;
+import dev.plumline.change.Positions.Partition;
 import dev.plumline.config.JobFile;
 import dev.plumline.config.JobSpec;
 import dev.plumline.db.Server;
@@ -19,6 +20,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.Types;
@@ -35,6 +37,8 @@ final class SourceRun implements AutoCloseable {
 
   private final String id = new JobID().toString();
   private final Queue<Message> messages = new ConcurrentLinkedQueue<>();
+  final Queue<String> warnings = new ConcurrentLinkedQueue<>();
+  private final Map<String, Partition> partitions = new ConcurrentHashMap<>();
   private final boolean slow;
   private final JobClient job;
   private final CompletableFuture<?> result;
@@ -103,6 +107,11 @@ final class SourceRun implements AutoCloseable {
   }
 
   private boolean take(Message message) {
+    if (message instanceof Message.Reached reached) {
+      Stream.ofNullable(reached.warning()).forEach(warnings::add);
+      partitions.putAll(reached.positions().partitions());
+      return false;
+    }
     if (slow) {
       LockSupport.parkNanos(1_000_000);
     }
@@ -130,6 +139,13 @@ final class SourceRun implements AutoCloseable {
     if (result.isDone()) {
       result.get();
     }
+  }
+
+  /** Waits until a partition, such as {@code orders-3}, has been read up to this offset. */
+  void awaitOffset(String partition, long offset) {
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .until(() -> partitions.get(partition), at -> at != null && at.offset() == offset);
   }
 
   /** Stops the job, and returns its savepoint. */

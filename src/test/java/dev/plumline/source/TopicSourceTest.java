@@ -19,7 +19,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.LongStream;
 import org.apache.flink.util.InstantiationUtil;
-import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -146,13 +145,68 @@ class TopicSourceTest {
       assertThat(run.texts()).containsExactly("c", "d");
     }
 
-    kafka
-        .admin()
-        .deleteRecords(Map.of(new TopicPartition(topic, 0), RecordsToDelete.beforeOffset(2)))
-        .all()
-        .get();
+    kafka.expire(topic, 0, 2);
     try (SourceRun run = new SourceRun(job("topics: " + topic), 1, savepoint, false)) {
       assertThat(run.failure()).contains(topic + "-0@1", "expired");
+    }
+  }
+
+  @Test
+  void topicThatIsMadeAgainIsReadFromItsBeginningWithAWarning() throws Exception {
+    JobSpec job = job("topics: " + topic);
+    kafka.sendTo(topic, 0, "a", "b");
+    kafka.sendTo(topic, 1, "c");
+    String savepoint;
+    try (SourceRun run = new SourceRun(job, 1)) {
+      run.awaitMessages(3);
+      kafka.remakeTopic(topic, 1);
+      kafka.sendTo(topic, 0, "d", "e", "f");
+      run.awaitMessages(6);
+      savepoint = run.stop(savepoints, false);
+
+      assertThat(run.texts()).containsExactlyInAnyOrder("a", "b", "c", "d", "e", "f");
+      assertThat(run.warnings)
+          .singleElement()
+          .asString()
+          .contains("made again", topic + "-0@2, " + topic + "-1@1");
+    }
+
+    kafka.remakeTopic(topic, 3);
+    kafka.sendTo(topic, 0, "g", "h", "i", "j");
+    kafka.sendTo(topic, 1, "k");
+    kafka.sendTo(topic, 2, "l");
+    try (SourceRun run = new SourceRun(job, 2, savepoint, false)) {
+      run.awaitMessages(6);
+
+      assertThat(run.texts()).containsExactlyInAnyOrder("g", "h", "i", "j", "k", "l");
+      assertThat(run.warnings).anyMatch(warning -> warning.contains(topic + "-0@3"));
+    }
+  }
+
+  @Test
+  void expiryOfMarkersAndAbortedRecordsIsNoLoss() throws Exception {
+    JobSpec job = job("topics: " + topic);
+    String savepoint;
+    try (SourceRun run = new SourceRun(job, 1);
+        KafkaProducer<String, String> producer =
+            kafka.producer(Map.of("transactional.id", topic))) {
+      producer.initTransactions();
+      producer.beginTransaction();
+      producer.send(new ProducerRecord<>(topic, 0, null, "committed")).get();
+      producer.commitTransaction();
+      run.awaitMessages(1);
+      producer.beginTransaction();
+      producer.send(new ProducerRecord<>(topic, 0, null, "aborted")).get();
+      producer.abortTransaction();
+      run.awaitOffset(topic + "-0", 4);
+      savepoint = run.stop(savepoints, false);
+    }
+    kafka.expire(topic, 0, 4);
+    kafka.sendTo(topic, 0, "later");
+
+    try (SourceRun run = new SourceRun(job, 1, savepoint, false)) {
+      run.awaitMessages(1);
+      assertThat(run.texts()).containsExactly("later");
     }
   }
 

@@ -27,6 +27,7 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
@@ -170,6 +171,21 @@ public final class Kafka implements AutoCloseable {
   public void growTopic(String name, int partitions) {
     join(admin.createPartitions(Map.of(name, NewPartitions.increaseTo(partitions))).all());
     awaitLeaders(name, partitions);
+  }
+
+  /** Deletes a topic, and makes another of its name. */
+  public void remakeTopic(String name, int partitions) {
+    join(admin.deleteTopics(List.of(name)).all());
+    createTopic(name, partitions);
+  }
+
+  /** Removes a partition's records below this offset, as retention does. */
+  public void expire(String topic, int partition, long offset) {
+    join(
+        admin
+            .deleteRecords(
+                Map.of(new TopicPartition(topic, partition), RecordsToDelete.beforeOffset(offset)))
+            .all());
   }
 
   private void awaitLeaders(String topic, int partitions) {
