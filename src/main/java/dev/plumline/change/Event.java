@@ -1,6 +1,7 @@
 package dev.plumline.change;
 
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -133,7 +134,20 @@ public sealed interface Event {
         Map<String, TableTally> tables) {
       this(records, skipped, oldestMillis, exhausted, tables, List.of());
     }
+
+    /** A tally of nothing but warnings, by table id. */
+    public static Tally ofWarnings(Map<String, List<String>> warnings) {
+      Map<String, TableTally> tables = new HashMap<>();
+      warnings.forEach((table, own) -> tables.put(table, new TableTally(0, 0, own)));
+      return new Tally(0, 0, 0, false, tables);
+    }
   }
+
+  /**
+   * Where one of so many readers stands at a checkpoint. Its first report has all its positions,
+   * and each later one those that moved.
+   */
+  record Reached(int reader, int readers, Positions positions) implements Event {}
 
   /**
    * A source table that no entry takes, or that a table takes by its name alone.

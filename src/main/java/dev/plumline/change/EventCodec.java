@@ -3,6 +3,7 @@ package dev.plumline.change;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.plumline.change.Event.Change;
+import dev.plumline.change.Event.Reached;
 import dev.plumline.change.Event.Reject;
 import dev.plumline.change.Event.Tally;
 import dev.plumline.value.Bytes;
@@ -22,9 +23,12 @@ final class EventCodec implements Wire.Codec<Event> {
   private static final int DELETE = 1;
   private static final int REJECT = 2;
   private static final int TALLY = 3;
+  private static final int REACHED = 4;
   private static final int KNOWN_SOURCES = 1024;
   private static final StoredJson<Reject> REJECTS = new StoredJson<>("A reject", Reject.class);
   private static final StoredJson<Tally> TALLIES = new StoredJson<>("A tally", Tally.class);
+  private static final StoredJson<Reached> POSITIONS =
+      new StoredJson<>("A position", Reached.class);
 
   private final Bytes head = new Bytes();
   private final ByteReader reader = new ByteReader();
@@ -41,6 +45,9 @@ final class EventCodec implements Wire.Codec<Event> {
     } else if (event instanceof Reject reject) {
       out.write(REJECT);
       REJECTS.write(reject, out);
+    } else if (event instanceof Reached reached) {
+      out.write(REACHED);
+      POSITIONS.write(reached, out);
     } else {
       out.write(TALLY);
       TALLIES.write((Tally) event, out);
@@ -72,6 +79,7 @@ final class EventCodec implements Wire.Codec<Event> {
     return switch (kind) {
       case REJECT -> REJECTS.read(in);
       case TALLY -> TALLIES.read(in);
+      case REACHED -> POSITIONS.read(in);
       default -> readChange(kind == DELETE, in);
     };
   }

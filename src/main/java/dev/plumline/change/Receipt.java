@@ -1,6 +1,7 @@
 package dev.plumline.change;
 
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What writers hand to the committer: small notes about data that is already stored elsewhere. */
@@ -55,4 +56,10 @@ public sealed interface Receipt {
 
   /** What a reader has seen. */
   record Counted(Event.Tally tally) implements Receipt {}
+
+  /** Where a reader stands. It is no reason for a commit. */
+  record Reached(Event.Reached report) implements Receipt {}
+
+  /** The tables for which an export's writer carries unfinished files over a checkpoint. */
+  record Unfinished(Set<String> tables) implements Receipt {}
 }

@@ -41,6 +41,11 @@ public record TablePlan(
     return spec.mode() != TableSpec.Mode.EXPORT;
   }
 
+  /** Whether a record that is read twice shows twice, as an appended or an exported row. */
+  public boolean accumulates() {
+    return !merges() || spec.export() != null;
+  }
+
   public List<String> keyNames() {
     return key.stream().map(place -> columns.get(place).name()).toList();
   }

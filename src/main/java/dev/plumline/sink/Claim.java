@@ -34,6 +34,16 @@ public final class Claim {
     }
   }
 
+  /**
+   * Takes the name before the run is submitted, and holds the commit lock until the caller's
+   * transaction ends.
+   */
+  public void takeAhead(Session session) throws SQLException {
+    session.execute("SELECT pg_advisory_xact_lock(" + work.commitLock() + ")");
+    verify(session);
+    take(session);
+  }
+
   /** Takes the name from any earlier run. The caller holds the commit lock. */
   void take(Session session) throws SQLException {
     Optional<Holder> holder = holder(session);

@@ -189,7 +189,10 @@ final class Ledger {
             .formatted(work.table("jobs")));
   }
 
-  private void prune(Session session, String name, String superseded) throws SQLException {
+  /**
+   * Deletes the job's rows of a table for which a condition holds, if no other job is in the way.
+   */
+  void prune(Session session, String name, String superseded) throws SQLException {
     String table = work.table(name);
     long pruned =
         session.transaction(

@@ -89,6 +89,8 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
       add(change.table(), window -> window.append(change));
     } else if (event instanceof Event.Reject reject) {
       add(reject);
+    } else if (event instanceof Event.Reached reached) {
+      emit(new Receipt.Reached(reached));
     } else {
       emit(new Receipt.Counted((Event.Tally) event));
     }

@@ -9,6 +9,7 @@ import dev.plumline.sink.Status;
 import dev.plumline.testing.Job;
 import java.nio.file.Files;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -44,7 +45,7 @@ class TrackerTest {
 
     assertThat(summary(run))
         .isEqualTo(new Summary(1, 3, 0, 0, List.of(new Summary.Rows("public.t", 3, 2, 0, 0, 1))));
-    assertThat(summary(new Run("cancelled", 0, false)))
+    assertThat(summary(new Run("cancelled", 0, false, false, Map.of())))
         .isEqualTo(new Summary(0, 0, 0, 0, List.of()));
     try (Session session = job.db.session()) {
       Status before = Status.totalsAt(session, job.spec(), 1);
