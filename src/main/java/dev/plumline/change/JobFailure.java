@@ -8,7 +8,7 @@ import org.apache.flink.runtime.throwable.ThrowableType;
  * 1.
  */
 @ThrowableAnnotation(ThrowableType.NonRecoverableError)
-public final class JobFailure extends RuntimeException {
+public sealed class JobFailure extends RuntimeException permits TooManyRejects {
   private static final long serialVersionUID = 1L;
 
   public JobFailure(String message) {

@@ -61,6 +61,11 @@ record Failure(int status, String message) {
     return new Failure(Exit.FAILED, saysMore ? plain(outer) + "\n" + plain(root) : plain(root));
   }
 
+  /** Whether the error, or one of its causes, is of this kind. */
+  static boolean has(Throwable error, Class<? extends Throwable> kind) {
+    return chain(error).stream().anyMatch(kind::isInstance);
+  }
+
   private static boolean unparsedOption(Throwable link) {
     return link instanceof IllegalArgumentException
         && String.valueOf(link.getMessage()).startsWith("Could not parse value");

@@ -41,6 +41,8 @@ final class LocalCluster extends MiniCluster {
           Map.entry("heartbeat.timeout", "30 d"),
           Map.entry("state.backend.type", "rocksdb"),
           Map.entry("execution.checkpointing.incremental", "true"),
+          // The one before the latest is the way back from a commit with too many rejects.
+          Map.entry("execution.checkpointing.num-retained", "2"),
           Map.entry("taskmanager.memory.managed.size", "512m"));
 
   /** What resuming and pruning rely on. */

@@ -1,6 +1,8 @@
 package dev.plumline.cli;
 
+import dev.plumline.change.JobFailure;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -147,6 +149,23 @@ final class LocalJob {
     if (result.isSuccess()) {
       return savepoint == null ? new Finished() : new Stopped(savepoint.get());
     }
-    return result.getSerializedThrowable().<Outcome>map(Failed::new).orElseGet(Cancelled::new);
+    return failureOnStopping()
+        .or(result::getSerializedThrowable)
+        .<Outcome>map(Failed::new)
+        .orElseGet(Cancelled::new);
+  }
+
+  /** Flink reports only that a stop failed. The task that failed knows why. */
+  private Optional<Throwable> failureOnStopping() throws ExecutionException, InterruptedException {
+    if (savepoint != null) {
+      for (AccessExecutionVertex task :
+          cluster.getExecutionGraph(id).get().getAllExecutionVertices()) {
+        Optional<Throwable> cause = task.getFailureInfo().map(ErrorInfo::getException);
+        if (cause.isPresent() && Failure.has(cause.get(), JobFailure.class)) {
+          return cause;
+        }
+      }
+    }
+    return Optional.empty();
   }
 }

@@ -88,9 +88,16 @@ final class RunCommand implements Callable<Integer> {
     LocalJob.Outcome outcome =
         new LocalJob(cluster.get(), graph, bounded).run(elapsed -> progress.show(elapsed, size));
     Console.eraseProgress();
+    if (bounded) {
+      outcome = Aftermath.ofLoad(launch, outcome);
+    }
     Duration elapsed = Duration.ofNanos(System.nanoTime() - start);
     if (outcome instanceof LocalJob.Failed failed) {
-      return Failure.report(failed.cause());
+      int status = Failure.report(failed.cause());
+      if (!bounded) {
+        Aftermath.ofStream(launch, failed.cause(), new RunHistory(state));
+      }
+      return status;
     }
     Summary summary = summarize(tracker, job, bounded && outcome instanceof LocalJob.Finished);
     int status = conclude(outcome, summary, job, elapsed);

@@ -7,6 +7,8 @@ import java.io.StringReader;
 import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Properties;
@@ -36,6 +38,7 @@ final class RunHistory {
   private static final String CHECKPOINTS = "checkpoints";
   private static final String SAVEPOINTS = "savepoints";
   private static final String FROM = "from";
+  private static final String REWOUND = "rewound-to";
   private static final String JOB = "job";
 
   private final Path root;
@@ -53,22 +56,74 @@ final class RunHistory {
     }
   }
 
-  /** The newest run's latest savepoint or checkpoint; else what that run itself started from. */
+  /**
+   * The newest run's latest savepoint or checkpoint; else what that run itself started from. A run
+   * that was rewound names its own.
+   */
   @Nullable String resumePoint() throws IOException {
     if (runs.isEmpty()) {
       return null;
     }
-    Properties run = new Properties();
-    run.load(new StringReader(Files.readString(runs.lastEntry().getValue().resolve(RECORD))));
+    Properties run = read(runs.lastEntry().getValue());
+    String rewound = run.getProperty(REWOUND);
+    if (rewound != null) {
+      return rewound.isEmpty() ? null : resolve(rewound);
+    }
+    List<String> snapshots = snapshots(run);
+    if (!snapshots.isEmpty()) {
+      return snapshots.get(0);
+    }
+    return run.containsKey(FROM) ? resolve(run.getProperty(FROM)) : null;
+  }
+
+  /** The newest run's snapshots and those that it descends from, newest first. */
+  List<String> snapshots() throws IOException {
+    Properties newest = read(runs.lastEntry().getValue());
+    List<String> snapshots = new ArrayList<>(snapshots(newest));
+    if (newest.containsKey(FROM)) {
+      String from = resolve(newest.getProperty(FROM));
+      snapshots.add(from);
+      for (Path older : runs.headMap(runs.lastKey()).values()) {
+        snapshots(read(older)).stream()
+            .dropWhile(snapshot -> !snapshot.equals(from))
+            .skip(1)
+            .forEach(snapshots::add);
+      }
+    }
+    return snapshots;
+  }
+
+  boolean beganWithoutState() throws IOException {
+    return !read(runs.lastEntry().getValue()).containsKey(FROM);
+  }
+
+  /** Has the next run resume from this snapshot, or from none, in place of the latest. */
+  void rewind(@Nullable String snapshot) throws IOException {
+    Path newest = runs.lastEntry().getValue();
+    Properties run = read(newest);
+    run.setProperty(REWOUND, snapshot == null ? "" : relative(snapshot));
+    write(newest, run);
+  }
+
+  private List<String> snapshots(Properties run) throws IOException {
     String job = run.getProperty(JOB);
     NavigableMap<Long, String> snapshots = new TreeMap<>();
     collect(resolve(run.getProperty(CHECKPOINTS)) + "/" + job, "chk-", snapshots);
     collect(
         resolve(run.getProperty(SAVEPOINTS)), "savepoint-" + job.substring(0, 6) + "-", snapshots);
-    if (!snapshots.isEmpty()) {
-      return snapshots.lastEntry().getValue();
-    }
-    return run.containsKey(FROM) ? resolve(run.getProperty(FROM)) : null;
+    return List.copyOf(snapshots.descendingMap().values());
+  }
+
+  private static Properties read(Path directory) throws IOException {
+    Properties run = new Properties();
+    run.load(new StringReader(Files.readString(directory.resolve(RECORD))));
+    return run;
+  }
+
+  private static void write(Path directory, Properties run) throws IOException {
+    StringWriter text = new StringWriter();
+    run.store(text, null);
+    StateDirectory.write(directory.resolve(RECORD), text.toString());
   }
 
   /**
@@ -125,9 +180,7 @@ final class RunHistory {
     if (from != null) {
       run.setProperty(FROM, relative(from));
     }
-    StringWriter text = new StringWriter();
-    run.store(text, null);
-    StateDirectory.write(Files.createDirectories(next()).resolve(RECORD), text.toString());
+    write(Files.createDirectories(next()), run);
 
     Path restored = from == null ? null : local(from);
     boolean keptOne = false;

@@ -29,6 +29,7 @@ public final class Session implements AutoCloseable {
 
   private final Connection connection;
   private int backend;
+  private boolean commitUnanswered;
 
   /** Reads the current row of a result. */
   public interface RowReader<T> {
@@ -197,15 +198,19 @@ public final class Session implements AutoCloseable {
 
   /** Runs the work in one transaction, which is rolled back if the work throws. */
   public <T> T transaction(Work<T> work) throws SQLException {
+    commitUnanswered = false;
     connection.setAutoCommit(false);
     try {
       // Each statement must see what was committed while the transaction waited for its locks.
       execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED");
       T result = work.run(this);
+      commitUnanswered = true;
       connection.commit();
       connection.setAutoCommit(true);
+      commitUnanswered = false;
       return result;
     } catch (SQLException | RuntimeException e) {
+      commitUnanswered &= !(e instanceof SQLException error && Fault.of(error) == Fault.BAD_DATA);
       try {
         connection.rollback();
         connection.setAutoCommit(true);
@@ -233,6 +238,11 @@ public final class Session implements AutoCloseable {
     }
     execute("RELEASE SAVEPOINT nested");
     return result;
+  }
+
+  /** Whether the last transaction failed at a COMMIT that the server may have carried out. */
+  public boolean commitUnanswered() {
+    return commitUnanswered;
   }
 
   /**

@@ -11,11 +11,15 @@ import dev.plumline.db.Waits;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.TablePlan;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Consumer;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.slf4j.Logger;
@@ -83,18 +87,28 @@ public final class Exports {
     return table.spec().export() == null ? "" : Description.of(new Layout(plan, table));
   }
 
+  /** Where a receipt's file is once it is published. */
+  public static String path(byte[] handle) {
+    try {
+      return Upload.of(handle).path();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
   /**
    * Makes files visible, waiting for a store that is away. Doing it twice does no harm.
    *
-   * @param again whether an earlier attempt may have published them, so that one that is nowhere to
-   *     be found has been taken away by its reader, and is not lost
+   * @param onPublished hears each visible file's path, from any thread
+   * @return the paths of the files that are neither visible nor waiting to be
    */
-  public static void publish(Plan plan, List<Exported> files, boolean again) throws IOException {
+  public static List<String> publish(Plan plan, List<byte[]> handles, Consumer<String> onPublished)
+      throws IOException {
     Waits waits = Waits.of(plan.job());
     List<Upload> uploads = new ArrayList<>();
     Map<Store, Duration> loading = new HashMap<>();
-    for (Exported file : files) {
-      Upload upload = Upload.of(file);
+    for (byte[] handle : handles) {
+      Upload upload = Upload.of(handle);
       uploads.add(upload);
       if (upload.bounded()) {
         loading.put(upload.store(), upload.patience());
@@ -103,7 +117,17 @@ public final class Exports {
     // An earlier run's marker must not vouch for a load that is half visible.
     Transfers.each(
         loading.keySet(), store -> store.unmarkSuccess(waits, requireNonNull(loading.get(store))));
-    Transfers.each(uploads, upload -> upload.publish(waits, again));
+    Queue<String> missing = new ConcurrentLinkedQueue<>();
+    Transfers.each(
+        uploads,
+        upload -> {
+          if (upload.publish(waits)) {
+            onPublished.accept(upload.path());
+          } else {
+            missing.add(upload.path());
+          }
+        });
+    return List.copyOf(missing);
   }
 
   /** Ends a bounded run's export, once all of its files are visible. */
@@ -116,7 +140,7 @@ public final class Exports {
   /** Removes files that will never be published, as far as the store allows. */
   public static void discard(List<Exported> files) {
     try {
-      Transfers.each(files, file -> Upload.of(file).discard());
+      Transfers.each(files, file -> Upload.of(file.handle()).discard());
     } catch (IOException e) {
       LOG.warn("Some unpublished export files remain", e);
     }

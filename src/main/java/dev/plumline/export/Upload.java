@@ -1,6 +1,5 @@
 package dev.plumline.export;
 
-import dev.plumline.change.JobFailure;
 import dev.plumline.change.Receipt;
 import dev.plumline.change.StoredJson;
 import dev.plumline.db.Waits;
@@ -24,8 +23,7 @@ import org.apache.flink.core.fs.RecoverableWriter;
 import org.apache.flink.core.io.SimpleVersionedSerialization;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.IOUtils;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import org.apache.flink.util.function.ThrowingRunnable;
 
 /**
  * A file that is whole in the store, but not visible: a multipart upload that lacks only its
@@ -40,15 +38,14 @@ record Upload(String root, String file, boolean bounded, long patienceMillis, by
   /** The most bytes in a file's name. */
   static final int LONGEST_NAME = "part-20000101T000000Z-0123456789abcdef.jsonl.gz".length();
 
-  private static final Logger LOG = LoggerFactory.getLogger(Upload.class);
   private static final StoredJson<Upload> HANDLE =
       new StoredJson<>("An export file's handle", Upload.class);
   private static final DateTimeFormatter STAMP =
       DateTimeFormatter.ofPattern("uuuuMMdd'T'HHmmss'Z'", Locale.ROOT).withZone(ZoneOffset.UTC);
   private static final int BUFFER_BYTES = 1 << 16;
 
-  static Upload of(Receipt.Exported receipt) throws IOException {
-    return HANDLE.fromBytes(receipt.handle());
+  static Upload of(byte[] handle) throws IOException {
+    return HANDLE.fromBytes(handle);
   }
 
   /** Stores a file. Each attempt starts afresh under a new name. */
@@ -115,35 +112,40 @@ record Upload(String root, String file, boolean bounded, long patienceMillis, by
     return Duration.ofMillis(patienceMillis);
   }
 
-  void publish(Waits waits, boolean again) throws IOException {
-    if (store().patiently(waits, patience(), this::complete)) {
-      return;
-    }
-    if (!again) {
-      throw new JobFailure(
-          "The tables are loaded, but the export file %s%s was removed before it could be published; let nothing clean up %s while the job runs"
-              .formatted(root, file, store().local() ? "hidden files" : "new multipart uploads"));
-    }
-    LOG.warn("{}{} is gone; taking it to have been published and moved since", root, file);
+  String path() {
+    return root + file;
   }
 
   /** Whether the file is visible now. If not, it is not waiting either. */
+  boolean publish(Waits waits) throws IOException {
+    return store().patiently(waits, patience(), this::complete);
+  }
+
   private boolean complete() throws IOException {
     RecoverableWriter writer = store().writer();
+    RecoverableFsDataOutputStream.Committer upload =
+        writer.recoverForCommit(
+            SimpleVersionedSerialization.readVersionAndDeSerialize(
+                writer.getCommitRecoverableSerializer(), recoverable));
+    if (store().local()) {
+      // The local committer says nothing of a file that is missing.
+      return finds(upload::commitAfterRecovery) && store().files().exists(store().path(file));
+    }
+    // After any error, the first call only looks for the object. The second gives the error itself,
+    // so an upload is not taken for lost because the store had a bad moment.
+    return finds(upload::commitAfterRecovery) || finds(upload::commit);
+  }
+
+  private static boolean finds(ThrowingRunnable<IOException> step) throws IOException {
     try {
-      writer
-          .recoverForCommit(
-              SimpleVersionedSerialization.readVersionAndDeSerialize(
-                  writer.getCommitRecoverableSerializer(), recoverable))
-          .commitAfterRecovery();
+      step.run();
+      return true;
     } catch (IOException e) {
       if (ExceptionUtils.findThrowable(e, FileNotFoundException.class).isPresent()) {
         return false;
       }
       throw e;
     }
-    // The local committer says nothing of a file that is missing.
-    return !store().local() || store().files().exists(store().path(file));
   }
 
   /** Removes a local file. Flink's file systems offer no way to abort a multipart upload. */

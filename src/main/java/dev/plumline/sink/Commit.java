@@ -23,6 +23,17 @@ record Commit(
     return receipts.stream().filter(kind::isInstance).map(kind::cast).toList();
   }
 
+  List<byte[]> handles() {
+    return receipts(Receipt.Exported.class).stream().map(Receipt.Exported::handle).toList();
+  }
+
+  /** What the readers rejected. */
+  List<Receipt.Staged> rejects() {
+    return receipts(Receipt.Staged.class).stream()
+        .filter(staged -> staged.table() == null)
+        .toList();
+  }
+
   List<Event.Tally> tallies() {
     return receipts(Receipt.Counted.class).stream().map(Receipt.Counted::tally).toList();
   }

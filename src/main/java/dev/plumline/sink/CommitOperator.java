@@ -84,6 +84,17 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
     committer().receive(element.getValue());
   }
 
+  @Override
+  public void prepareSnapshotPreBarrier(long checkpoint) throws InterruptedException {
+    try {
+      if (!plan.bounded()) {
+        committer().requireRejectsAllowed();
+      }
+    } catch (SQLException e) {
+      throw failure(e);
+    }
+  }
+
   /** Failing the asynchronous part declines a bounded run's savepoint and leaves the run going. */
   @Override
   public OperatorSnapshotFutures snapshotState(
@@ -137,13 +148,19 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
       throw failure(e);
     } catch (IOException e) {
       throw new JobFailure(
-          "The tables are loaded, but the export files could not all be published: "
+          "The tables are loaded, but some export files are left for the next run to publish: "
               + e.getMessage(),
           e);
     }
   }
 
-  private static JobFailure failure(SQLException error) {
+  private JobFailure failure(SQLException error) {
+    if (plan.bounded() && committer().inDoubt()) {
+      return new JobFailure(
+          "The tables may have been loaded, since COMMIT got no answer: %s\nSee whether status shows the commit before you load this input again. If it does, the next run publishes any export files."
+              .formatted(Fault.describe(error)),
+          error);
+    }
     return new JobFailure("The commit failed: " + Fault.describe(error), error);
   }
 
@@ -152,9 +169,7 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
   public void close() throws Exception {
     super.close();
     if (plan.bounded() && committer != null) {
-      if (!committer.hasCommitted()) {
-        Exports.discard(committer.unpublished());
-      }
+      Exports.discard(committer.uncommittedFiles());
       try (Session session = Session.open(plan.job().target())) {
         new StagingSweep(new WorkSchema(plan.job()), run).dropOwn(session);
       } catch (SQLException e) {

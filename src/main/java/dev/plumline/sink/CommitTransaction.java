@@ -3,6 +3,7 @@ package dev.plumline.sink;
 import dev.plumline.change.JobFailure;
 import dev.plumline.change.Receipt;
 import dev.plumline.change.Receipt.Staged;
+import dev.plumline.db.Database;
 import dev.plumline.db.Fingerprint;
 import dev.plumline.db.Session;
 import dev.plumline.schema.Plan;
@@ -114,6 +115,7 @@ final class CommitTransaction {
               session,
               "target.post-sql",
               commit.last() ? plan.job().target().postSql() : List.of());
+          Outbox.enter(session, plan, commit);
           long millis = (System.nanoTime() - started) / 1_000_000;
           return Optional.of(
               new Result(
@@ -194,14 +196,26 @@ final class CommitTransaction {
     }
   }
 
+  /** Fails as the commit would, if the readers' rejects alone are too many. */
+  void requireRejectsAllowed(Database database, Commit commit)
+      throws SQLException, InterruptedException {
+    RejectBudget budget =
+        RejectBudget.of(plan.job().errors(), commit.records(), RejectBudget.ENDLESS);
+    if (!budget.covers(commit.rejects().stream().mapToLong(Staged::rows).sum())) {
+      database.retrying(session -> spendOnRejects(session, commit, budget));
+    }
+  }
+
   private Map<String, Long> commitRejects(Session session, Commit commit, RejectBudget budget)
       throws SQLException {
-    List<Staged> receipts =
-        commit.receipts(Staged.class).stream().filter(staged -> staged.table() == null).toList();
-    if (receipts.isEmpty()) {
-      return new HashMap<>();
-    }
-    StagedRows rejects = StagedRows.of(work, receipts);
+    return commit.rejects().isEmpty()
+        ? new HashMap<>()
+        : RejectRows.commit(session, work, spendOnRejects(session, commit, budget));
+  }
+
+  private StagedRows spendOnRejects(Session session, Commit commit, RejectBudget budget)
+      throws SQLException {
+    StagedRows rejects = StagedRows.of(work, commit.rejects());
     budget.spend(
         rejects.rows(),
         budget.covers(rejects.rows())
@@ -211,7 +225,7 @@ final class CommitTransaction {
                     + rejects.select("*")
                     + " s ORDER BY _id LIMIT 1",
                 row -> row.getString(1)));
-    return RejectRows.commit(session, work, rejects);
+    return rejects;
   }
 
   private static void runSetting(Session session, String setting, List<String> statements)

@@ -3,11 +3,11 @@ package dev.plumline.sink;
 import dev.plumline.change.Event;
 import dev.plumline.change.JobFailure;
 import dev.plumline.change.Receipt;
+import dev.plumline.change.TooManyRejects;
 import dev.plumline.config.SetupException;
 import dev.plumline.db.Database;
 import dev.plumline.db.Fault;
 import dev.plumline.db.Session;
-import dev.plumline.export.Exports;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.TablePlan;
 import java.io.IOException;
@@ -48,6 +48,7 @@ final class Committer {
   private final CommitTransaction transaction;
   private final StagingSweep sweep;
   private final Retries retries;
+  private final Outbox outbox;
   private final Map<String, TableMetrics> metrics = new HashMap<>();
   private final Deque<Commit> pending = new ArrayDeque<>();
   private final List<Receipt> received = new ArrayList<>();
@@ -56,6 +57,7 @@ final class Committer {
   private boolean preSqlDue = true;
   private long patience = RejectBudget.FIRST_PATIENCE;
   private boolean leftoversDropped;
+  private boolean inDoubt;
 
   Committer(Plan plan, Run run, Database database, MetricGroup metricGroup) {
     this.plan = plan;
@@ -67,6 +69,7 @@ final class Committer {
     manifest = Manifest.of(plan);
     retries = new Retries(plan);
     transaction = new CommitTransaction(plan, run, retries);
+    outbox = new Outbox(plan, run, database);
     sweep = new StagingSweep(work, run);
     plan.tables().forEach(table -> metrics.put(table.id(), new TableMetrics(metricGroup, table)));
   }
@@ -78,6 +81,7 @@ final class Committer {
         database
             .retrying(session -> session.transaction(inside -> takeOver(inside, restored)))
             .orElse(null);
+    outbox.publishLeftovers();
     if (restored == null) {
       return;
     }
@@ -102,8 +106,9 @@ final class Committer {
                   !ledger.has(session, commit.token()) && transaction.isStaged(session, commit))) {
         commit.receipts().forEach(receipt -> countBacklog(receipt, 1));
         commit(commit, done.isEmpty());
-      } else {
-        Exports.publish(plan, commit.receipts(Receipt.Exported.class), true);
+      } else if (restored.fromFormat1() || done.isEmpty()) {
+        // The outbox may never have had these files.
+        outbox.publish(commit, true);
       }
     }
     if (restored.fromFormat1()) {
@@ -117,7 +122,7 @@ final class Committer {
     if (plan.bounded()) {
       if (ledger.has(session, run.id())) {
         throw new JobFailure(
-            "Flink started this run again after it had committed. The tables are loaded; an export may be incomplete");
+            "Flink started this run again after it had committed. The tables are loaded; the next run publishes any export files that are left");
       }
       return Optional.empty();
     }
@@ -148,6 +153,15 @@ final class Committer {
         .filter(
             receipt -> receipt instanceof Receipt.Counted counted && counted.tally().exhausted())
         .count();
+  }
+
+  /**
+   * Fails before a checkpoint can keep more of the readers' rejects than its commit may hold, so
+   * that a restart reads those records again.
+   */
+  void requireRejectsAllowed() throws SQLException, InterruptedException {
+    transaction.requireRejectsAllowed(
+        database, new Commit("", run.id(), 0, false, false, received));
   }
 
   /** Makes what has been received a commit, unless there is nothing to do. */
@@ -188,11 +202,12 @@ final class Committer {
   private void commit(Commit commit, boolean replayed)
       throws SQLException, InterruptedException, IOException {
     Optional<CommitTransaction.Result> result =
-        database.retrying(session -> transaction.run(session, commit, lastToken, patience));
+        database.retrying(session -> attempt(session, commit));
+    inDoubt = false;
     lastToken = commit.token();
     commit.receipts().forEach(receipt -> countBacklog(receipt, -1));
     result.ifPresent(done -> report(commit, done));
-    Exports.publish(plan, commit.receipts(Receipt.Exported.class), replayed);
+    outbox.publish(commit, replayed);
 
     // Restored commits may still be needed by the savepoint that they came from, and carry an
     // earlier run's checkpoint ids.
@@ -208,6 +223,22 @@ final class Committer {
       }
     }
     result.ifPresent(this::maintain);
+  }
+
+  private Optional<CommitTransaction.Result> attempt(Session session, Commit commit)
+      throws SQLException {
+    try {
+      return transaction.run(session, commit, lastToken, patience);
+    } catch (SQLException e) {
+      inDoubt |= session.commitUnanswered();
+      throw e;
+    } catch (TooManyRejects e) {
+      throw plan.bounded()
+          ? e
+          : new TooManyRejects(
+              "%s\nCheckpoint %s holds these records as they were judged. An earlier one reads them again; from this one, mend the table or raise the limit for one run."
+                  .formatted(e.getMessage(), commit.checkpoint()));
+    }
   }
 
   private void maintain(CommitTransaction.Result result) {
@@ -250,13 +281,16 @@ final class Committer {
     }
   }
 
-  /** Whether the last commit is in the ledger. */
-  boolean hasCommitted() {
-    return lastToken != null;
+  /** Whether a COMMIT was sent, and nothing has told since what became of it. */
+  boolean inDoubt() {
+    return inDoubt;
   }
 
-  /** The files of a commit that has not been made. */
-  List<Receipt.Exported> unpublished() {
+  /** A bounded run's files, if its commit is sure not to have been made. */
+  List<Receipt.Exported> uncommittedFiles() {
+    if (lastToken != null || inDoubt) {
+      return List.of();
+    }
     return Stream.concat(
             received.stream(), pending.stream().flatMap(commit -> commit.receipts().stream()))
         .filter(Receipt.Exported.class::isInstance)

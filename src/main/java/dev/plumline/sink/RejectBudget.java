@@ -1,6 +1,6 @@
 package dev.plumline.sink;
 
-import dev.plumline.change.JobFailure;
+import dev.plumline.change.TooManyRejects;
 import dev.plumline.config.JobSpec;
 
 /**
@@ -49,7 +49,7 @@ final class RejectBudget {
 
   void spend(long rejects, String example) {
     if (!covers(rejects)) {
-      throw new JobFailure(
+      throw new TooManyRejects(
           "More records were rejected than the %d that %s allows, so nothing of this commit was loaded. One of them: %s"
               .formatted(allowed, setting, example));
     }
@@ -59,7 +59,7 @@ final class RejectBudget {
   void spendOnRefusal(String reason) {
     spend(1, reason);
     if (--patience <= 0) {
-      throw new JobFailure(
+      throw new TooManyRejects(
           "The job rejected 1,000 records before it loaded one, so it stops. The last, for "
               + reason);
     }

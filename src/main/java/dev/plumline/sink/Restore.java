@@ -2,6 +2,7 @@ package dev.plumline.sink;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.plumline.config.JobSpec;
 import dev.plumline.config.SetupException;
 import dev.plumline.db.Session;
 import dev.plumline.schema.Plan;
@@ -45,6 +46,15 @@ public final class Restore {
       lines.add("It is older than the last commit: what came after it is replayed");
     }
     return lines;
+  }
+
+  /** Whether it is of the ledger's last commit, and holds none that is still to be made. */
+  public static boolean leavesNoCommitOpen(Session session, JobSpec job, String path)
+      throws SQLException {
+    CommitterState state = read(path);
+    Optional<Ledger.Entry> latest = new Ledger(new WorkSchema(job)).latestContinuous(session);
+    return state.alreadyCommitted(latest.map(Ledger.Entry::token).orElse(null)).orElse(-1)
+        == state.pending().size();
   }
 
   private static CommitterState read(String path) {

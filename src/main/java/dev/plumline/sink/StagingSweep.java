@@ -69,7 +69,7 @@ final class StagingSweep {
     boolean all = true;
     for (StagingName name : StagingName.list(session, work)) {
       if (!name.run().equals(run.id())
-          && (name.bounded() ? abandoned(session, name) : superseded)) {
+          && (name.bounded() ? work.hasEnded(session, name.run()) : superseded)) {
         all &= drop(session, name);
       }
     }
@@ -85,12 +85,6 @@ final class StagingSweep {
       }
     }
     return all;
-  }
-
-  private boolean abandoned(Session session, StagingName name) throws SQLException {
-    return session.one(
-        "SELECT pg_try_advisory_xact_lock(" + work.runLock(name.run()) + ")",
-        row -> row.getBoolean(1));
   }
 
   private boolean drop(Session session, StagingName name) throws SQLException {

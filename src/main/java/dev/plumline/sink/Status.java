@@ -13,6 +13,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -101,6 +102,7 @@ public record Status(
                 + " WHERE job = ? ORDER BY submitted DESC LIMIT 1) j",
             row -> row.getString(1),
             work.job()));
+    Map<String, String> lostFiles = Outbox.warnings(session, work);
     List<TableStatus> tables = new ArrayList<>();
     for (String id : ids) {
       Ledger.TableEntry entry = entries.get(id);
@@ -118,7 +120,8 @@ public record Status(
               totals.droppedFields(),
               backlog.getOrDefault(StagingName.fingerprint(id), 0L),
               waiting.getOrDefault(id, 0L),
-              totals.warnings()));
+              Stream.concat(totals.warnings().stream(), Stream.ofNullable(lostFiles.get(id)))
+                  .toList()));
     }
     long stagedRejects = backlog.getOrDefault(StagingName.REJECTS, 0L);
     return ledger

@@ -140,6 +140,12 @@ public final class WorkSchema {
     return lock("run " + run);
   }
 
+  /** Whether a run has no connection any more. */
+  boolean hasEnded(Session session, String run) throws SQLException {
+    return session.one(
+        "SELECT pg_try_advisory_xact_lock(" + runLock(run) + ")", row -> row.getBoolean(1));
+  }
+
   long lock(String subject) {
     return Fingerprint.of("plumline " + schema + " " + subject);
   }

@@ -52,6 +52,12 @@ final class WorkSchemaFormat {
   private static final List<Definition> FORMAT_2 =
       List.of(
           new Definition(
+              Outbox.TABLE,
+              """
+              job text NOT NULL, run text NOT NULL, bounded boolean NOT NULL, table_name text NOT NULL, path text NOT NULL,
+              handle text NOT NULL, lost text""",
+              BY_JOB),
+          new Definition(
               SourceTables.TABLE,
               "job text NOT NULL, number bigint NOT NULL, source text NOT NULL, table_name text, skipped bigint NOT NULL",
               BY_JOB));

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.plumline.change.JobFailure;
 import dev.plumline.change.Receipt;
 import dev.plumline.config.SetupException;
 import dev.plumline.schema.Plan;
@@ -51,7 +50,7 @@ class DraftsTest {
     rig.now = 10_000;
     rig.drafts.closeDue();
     assertThat(Rig.files(out)).isEmpty();
-    Exports.publish(rig.plan, rig.receipts, false);
+    rig.publishClosed();
     assertThat(Rig.files(out).values()).containsExactly("id\n1\n2\n");
     assertThat(rig.receipts.get(0).directory()).isEqualTo(out + "/a/");
     assertThat(rig.receipts.get(0).columns()).isEqualTo("\"id\" integer");
@@ -107,7 +106,7 @@ class DraftsTest {
       Rig next = new Rig(plan("format: json"), scratch);
       next.drafts.restore(new ByteArrayInputStream(state.toByteArray()));
       next.drafts.closeDue();
-      Exports.publish(next.plan, next.receipts, false);
+      next.publishClosed();
     }
     assertThat(Rig.files(out).keySet()).allMatch(name -> name.endsWith(".csv"));
     assertThat(Rig.files(out).values()).containsExactly("id\n0\n1\n2\n3\n", "id\n0\n1\n2\n3\n");
@@ -121,10 +120,7 @@ class DraftsTest {
     assertThat(out.resolve("a")).isNotEmptyDirectory();
     Exports.discard(rig.receipts);
     assertThat(out.resolve("a")).isEmptyDirectory();
-    assertThatThrownBy(() -> Exports.publish(rig.plan, rig.receipts, false))
-        .isInstanceOf(JobFailure.class)
-        .hasMessageContaining("was removed");
-    Exports.publish(rig.plan, rig.receipts, true);
+    assertThat(rig.publishClosed()).singleElement().asString().startsWith(out + "/a/part-");
   }
 
   @Test

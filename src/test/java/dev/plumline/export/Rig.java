@@ -1,6 +1,7 @@
 package dev.plumline.export;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.plumline.change.Cells;
 import dev.plumline.change.Event;
@@ -114,7 +115,13 @@ final class Rig {
 
   void publish() throws IOException {
     drafts.closeAll();
-    Exports.publish(plan, receipts, false);
+    assertThat(publishClosed()).isEmpty();
+  }
+
+  /** Gives the paths of the files that are missing. */
+  List<String> publishClosed() throws IOException {
+    return Exports.publish(
+        plan, receipts.stream().map(Receipt.Exported::handle).toList(), path -> {});
   }
 
   /** The text of the visible files in a directory, by their paths below it. */

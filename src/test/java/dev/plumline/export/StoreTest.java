@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import dev.plumline.change.JobFailure;
 import dev.plumline.change.Receipt;
 import dev.plumline.config.SetupException;
 import dev.plumline.schema.Plan;
@@ -48,7 +47,7 @@ class StoreTest {
     Stream.of("../x", "100%", "浙江", null).forEach(value -> rig.append("1", value));
     rig.drafts.closeAll();
     assertThat(Rig.files(s3)).isEmpty();
-    Exports.publish(rig.plan, rig.receipts, false);
+    rig.publishClosed();
     assertThat(Rig.lines(Rig.files(s3)))
         .containsExactlyInAnyOrder(
             "a b/v:%2E.%2Fx 1", "a b/v:100%25 1", "a b/v:浙江 1", "a b/v:%null 1");
@@ -58,7 +57,7 @@ class StoreTest {
   }
 
   @Test
-  void repeatedCommitNeitherDoublesAFileNorMissesOneThatWasTakenAway() throws IOException {
+  void repeatedCommitDoublesNoFileAndNamesOneThatIsGone() throws IOException {
     Rig rig = rig("s3://bucket/out");
     rig.append("1", "kept");
     rig.append("2", "taken");
@@ -68,10 +67,8 @@ class StoreTest {
             .filter(key -> key.contains("taken"))
             .findAny()
             .orElseThrow());
-    Exports.publish(rig.plan, rig.receipts, true);
+    assertThat(rig.publishClosed()).singleElement().asString().contains("out/v:taken/part-");
     assertThat(Rig.lines(Rig.files(s3))).containsExactly("out/v:kept 1");
-    assertThatThrownBy(() -> Exports.publish(rig.plan, rig.receipts, false))
-        .isInstanceOf(JobFailure.class);
   }
 
   @Test
@@ -90,8 +87,7 @@ class StoreTest {
     String wide = "v".repeat(200);
     rig.append("1", wide);
     for (RunnableWithException step :
-        List.<RunnableWithException>of(
-            rig.drafts::closeAll, () -> Exports.publish(rig.plan, rig.receipts, false))) {
+        List.<RunnableWithException>of(rig.drafts::closeAll, rig::publishClosed)) {
       s3.stop();
       FutureTask<Boolean> work = inBackground(step);
       await().until(StoreTest::isWaiting);
@@ -114,8 +110,7 @@ class StoreTest {
               await().until(StoreTest::isWaiting);
               caller.interrupt();
             });
-    assertThatThrownBy(() -> Exports.publish(rig.plan, rig.receipts, false))
-        .isInstanceOf(InterruptedIOException.class);
+    assertThatThrownBy(rig::publishClosed).isInstanceOf(InterruptedIOException.class);
     assertThat(Thread.interrupted()).isTrue();
     interrupter.get();
     await().until(() -> !isWaiting());

@@ -45,7 +45,7 @@ final class Relay implements AutoCloseable {
     AFTER_COMMIT
   }
 
-  private record Order(Cut cut, CompletableFuture<Void> done) {}
+  private record Order(Cut cut, boolean stayAway, CompletableFuture<Void> done) {}
 
   Relay(URI server) {
     this.server = server;
@@ -67,7 +67,15 @@ final class Relay implements AutoCloseable {
    * Cuts the next connection that gets to this point. The result is done once that has happened.
    */
   Future<Void> cut(Cut cut) {
-    Order order = new Order(cut, new CompletableFuture<>());
+    return place(new Order(cut, false, new CompletableFuture<>()));
+  }
+
+  /** Loses an answer, and then {@linkplain #refuse refuses} every connection. */
+  Future<Void> cutAndStayAway(Cut cut) {
+    return place(new Order(cut, true, new CompletableFuture<>()));
+  }
+
+  private Future<Void> place(Order order) {
     waiting.set(order);
     return order.done();
   }
@@ -154,6 +162,9 @@ final class Relay implements AutoCloseable {
           if (losingAnswer == null) {
             client.getOutputStream().write(message);
           } else if (message[0] == 'Z') {
+            if (losingAnswer.stayAway()) {
+              refuse(true);
+            }
             return;
           } else if (message[0] == 'E') {
             throw new IOException("The server refused, so there was no success to lose");
