@@ -133,9 +133,13 @@ final class Values {
 
   static String datePattern(Node node) {
     DatePattern pattern = new DatePattern(word(node));
+    if (pattern.text().length() > 1000) {
+      throw node.error("is too long for a date pattern; keep it to 1,000 characters");
+    }
     try {
       pattern.appendTo(new DateTimeFormatterBuilder());
-    } catch (IllegalArgumentException e) {
+    } catch (IllegalArgumentException | ClassCastException e) {
+      // The second is Java's answer to a padded number that another follows, as in ppHmm.
       throw node.isNot(
           "a date pattern, such as dd/MM/yyyy HH:mm:ss; put other letters in single quotes");
     }

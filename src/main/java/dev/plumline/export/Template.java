@@ -18,6 +18,7 @@ final class Template {
   private static final Pattern PLACEHOLDER = Pattern.compile("\\{([^{}:]+)(?::([^{}]+))?}");
   private static final Pattern FORBIDDEN = Pattern.compile("[\\\\%\\p{Cntrl}]");
   private static final Set<String> TIME_TYPES = Set.of("date", "timestamp", "timestamptz");
+  private static final int LONGEST_PATTERN = 1000;
 
   private final TablePlan table;
   private final String text;
@@ -89,6 +90,9 @@ final class Template {
           "gives a time pattern to %s, which is %s; only a date or a timestamp takes one"
               .formatted(name, type.declared()));
     }
+    if (pattern.length() > LONGEST_PATTERN) {
+      throw refusal("has a time pattern of over " + LONGEST_PATTERN + " characters; shorten it");
+    }
     String letters = pattern.replaceAll("'[^']*'", "");
     if ((letters.contains("Y") && !letters.contains("w"))
         || (letters.contains("D") && letters.contains("M"))) {
@@ -96,7 +100,8 @@ final class Template {
     }
     try {
       return TimePart.formatted(place, pattern, zoned ? zone : null);
-    } catch (IllegalArgumentException | DateTimeException e) {
+    } catch (IllegalArgumentException | DateTimeException | ClassCastException e) {
+      // The last is Java's answer to a padded number that another follows, as in ppHmm.
       throw refusal(
           "has a time pattern that does not fit %s (%s); write one like yyyy-MM-dd"
               .formatted(name, e.getMessage()));

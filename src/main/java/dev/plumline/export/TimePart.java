@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.plumline.change.Cells;
 import dev.plumline.value.Bytes;
+import java.time.DateTimeException;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
@@ -86,7 +87,12 @@ final class TimePart implements Prefix.Part {
       if (remembered.size() == MOST_REMEMBERED) {
         remembered.clear();
       }
-      text = render(key.toString());
+      try {
+        text = render(key.toString());
+      } catch (DateTimeException e) {
+        plain.append(row, out); // Wider than the pattern's padding
+        return;
+      }
       remembered.put(probe.copy(), text);
     }
     out.append(text);

@@ -11,7 +11,7 @@ import java.util.stream.Stream;
  * Seeded texts for each type, good and bad, from templates: {@code <a|b>} is a choice, {@code #} a
  * digit and {@code %} a hex digit.
  */
-final class Samples {
+public final class Samples {
   private static final Pattern CHOICE = Pattern.compile("<([^<>]*)>");
 
   private static final String WHOLE =
@@ -58,7 +58,7 @@ final class Samples {
   private Samples() {}
 
   /** A template for each column type. */
-  static Map<String, String> templates() {
+  public static Map<String, String> templates() {
     Map<String, String> all = new LinkedHashMap<>();
     put(all, WHOLE, "smallint", "integer", "bigint");
     put(all, DECIMAL, "numeric", "numeric(8,2)", "numeric(5,0)", "numeric(3,3)");
@@ -122,7 +122,7 @@ final class Samples {
     Stream.of(types).forEach(type -> all.put(type, template));
   }
 
-  static String expand(String template, Random random) {
+  public static String expand(String template, Random random) {
     String text = template;
     while (text.contains("<")) {
       text =
