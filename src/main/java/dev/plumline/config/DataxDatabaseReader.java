@@ -55,6 +55,10 @@ final class DataxDatabaseReader {
     draft.put(Options.TYPE, reader.node(), "jdbc");
     draft.put(Options.POSITIONAL, reader.node(), "true");
     draft.put(Options.SOURCE_URL, urls.get(0));
+    // Those tools set no zone, so their conditions and timestamps go by the server's clock.
+    if (SourceSpec.JdbcInput.isMysql(urls.get(0).text())) {
+      draft.put(Options.SESSION_ZONE, urls.get(0), "server");
+    }
     reader.copy("username", Options.SOURCE_USERNAME);
     reader.verbatim("password").ifPresent(password -> draft.put(Options.SOURCE_PASSWORD, password));
     reader.withoutEffect(

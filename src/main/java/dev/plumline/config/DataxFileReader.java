@@ -31,8 +31,16 @@ final class DataxFileReader {
         .find("skipHeader")
         .filter(Values::bool)
         .ifPresent(skip -> draft.put(Options.SKIP_ROWS, skip, "1"));
-    Node nullText = reader.verbatim("nullFormat").orElse(Draft.literal(reader.node(), "\\N"));
-    draft.put(Options.NULL_TEXT, nullText);
+    Optional<Node> nullText = reader.verbatim("nullFormat");
+    if (nullText.isEmpty()) {
+      draft.note(
+          reader.node(),
+          "has no nullFormat, so no text is null, not even \\N: null-text is the delimiter, which no field can be");
+    }
+    draft.put(
+        Options.NULL_TEXT,
+        nullText.orElseGet(
+            () -> Draft.literal(reader.node(), Values.delimiter(delimiter("fieldDelimiter")))));
     reader
         .find("fileFormat")
         .ifPresent(
@@ -53,7 +61,7 @@ final class DataxFileReader {
     reader
         .find("column")
         .filter(list -> !DataxColumns.isStar(list.items()))
-        .ifPresent(list -> pick(list, nullText.text()));
+        .ifPresent(list -> pick(list, nullText.map(Node::text)));
   }
 
   void csv() {
@@ -89,7 +97,7 @@ final class DataxFileReader {
         Options.PATH,
         paths,
         paths.items().stream().map(path -> Draft.literal(path, Locations.resolve(path))).toList());
-    draft.put(Options.DELIMITER, reader.find(delimiterKey).orElse(Draft.literal(paths, ",")));
+    draft.put(Options.DELIMITER, delimiter(delimiterKey));
     reader.copy("encoding", Options.ENCODING);
     Optional<Node> compress = reader.find("compress");
     boolean otherExtension =
@@ -101,7 +109,11 @@ final class DataxFileReader {
     }
   }
 
-  private void pick(Node list, String nullText) {
+  private Node delimiter(String key) {
+    return reader.find(key).orElse(Draft.literal(reader.node(), ","));
+  }
+
+  private void pick(Node list, Optional<String> nullText) {
     columns.expect(list);
     List<Node> picked = new ArrayList<>();
     for (int position = 0; position < list.items().size(); position++) {
@@ -117,7 +129,7 @@ final class DataxFileReader {
         columns.constant(
             position,
             value.get(),
-            value.get().text().equals(nullText) ? "NULL" : constant(value.get(), format));
+            value.map(Node::text).equals(nullText) ? "NULL" : constant(value.get(), format));
       } else {
         picked.add(index.get());
         if (format.isPresent()) {

@@ -180,12 +180,12 @@ final class DataxJob {
         content.need("writer"),
         draft,
         writer -> {
-          plugin(writer, "writer", WRITERS);
+          String plugin = plugin(writer, "writer", WRITERS);
           Parameters.read(
               writer.need("parameter"),
               draft,
               parameters -> {
-                DataxColumns columns = new DataxWriter(parameters, draft).translate();
+                DataxColumns columns = new DataxWriter(parameters, draft).translate(plugin);
                 Parameters.read(content.need("reader"), draft, reader -> reader(reader, columns));
                 columns.finish();
               });

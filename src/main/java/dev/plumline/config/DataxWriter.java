@@ -26,7 +26,7 @@ final class DataxWriter {
   }
 
   /** Translates all but the columns, which the reader has a say in. */
-  DataxColumns translate() {
+  DataxColumns translate(String plugin) {
     Node table = connection();
     draft.put(Options.TABLE_NAME, table);
     writer.copy("username", Options.USERNAME);
@@ -58,7 +58,12 @@ final class DataxWriter {
         "remove it, and a row that conflicts goes to the rejects table",
         "insertIgnore",
         "ignoreInsert");
-    writer.refuse("remove it, and set the reader's nullFormat to \"\"", "emptyAsNull");
+    // In adbpgwriter it is off by default, and also covers text. Elsewhere it is on, for numbers.
+    if (plugin.equals("adbpg")) {
+      writer.refuse("remove it, and set the reader's nullFormat to \"\"", "emptyAsNull");
+    } else {
+      writer.withoutEffect("an empty value for a number or a date is always null", "emptyAsNull");
+    }
     DataxColumns columns = new DataxColumns(writer.need("column"), draft);
     mode(columns);
     draft.put(Options.NULLS, writer.node(), "overwrite");

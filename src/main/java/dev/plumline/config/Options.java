@@ -70,6 +70,8 @@ final class Options {
   static final Option<List<String>> TABLE = words("source.table");
   static final Option<String> SPLIT_BY = option("source.split-by", Values::word);
   static final Option<Boolean> POSITIONAL = option("source.positional", Values::bool, "false");
+  static final Option<SourceSpec.JdbcInput.SessionZone> SESSION_ZONE =
+      option("source.session-zone", choice(SourceSpec.JdbcInput.SessionZone.class), "utc");
 
   static final Option<SourceSpec.Decimals> DECIMALS =
       option("source.debezium.decimals", choice(SourceSpec.Decimals.class));

@@ -15,6 +15,7 @@ import static dev.plumline.config.Options.PICK;
 import static dev.plumline.config.Options.POSITIONAL;
 import static dev.plumline.config.Options.PROPERTIES;
 import static dev.plumline.config.Options.QUERY;
+import static dev.plumline.config.Options.SESSION_ZONE;
 import static dev.plumline.config.Options.SKIP_ROWS;
 import static dev.plumline.config.Options.SOURCE_PASSWORD;
 import static dev.plumline.config.Options.SOURCE_URL;
@@ -69,7 +70,8 @@ final class SourceSection {
         QUERY,
         TABLE,
         SPLIT_BY,
-        POSITIONAL);
+        POSITIONAL,
+        SESSION_ZONE);
     Format format = type == SourceType.JDBC ? Format.CSV : source.get(FORMAT);
     Section csv = source.section("source.csv");
     if (format != Format.CSV || type == SourceType.JDBC) {
@@ -162,6 +164,9 @@ final class SourceSection {
   private static SourceSpec.Input jdbc(Section source) {
     source.refuse("does not apply to a jdbc source", FORMAT);
     exactlyOne(source, QUERY, TABLE);
+    if (!SourceSpec.JdbcInput.isMysql(source.need(SOURCE_URL.key()).text())) {
+      source.refuse("applies only to MySQL and MariaDB", SESSION_ZONE);
+    }
     return new SourceSpec.JdbcInput(
         new Login(
             source.get(SOURCE_URL),
@@ -171,7 +176,8 @@ final class SourceSection {
             ? atLeastOne(source, QUERY)
             : atLeastOne(source, TABLE).stream().map(table -> "SELECT * FROM " + table).toList(),
         source.find(SPLIT_BY).orElse(null),
-        source.get(POSITIONAL));
+        source.get(POSITIONAL),
+        source.get(SESSION_ZONE));
   }
 
   private static Csv csv(Section csv) {

@@ -78,8 +78,22 @@ public record SourceSpec(
    *     name
    */
   public record JdbcInput(
-      Login login, List<String> queries, @Nullable String splitBy, boolean positional)
+      Login login,
+      List<String> queries,
+      @Nullable String splitBy,
+      boolean positional,
+      SessionZone sessionZone)
       implements Input {
+    /** The zone of a MySQL session. */
+    public enum SessionZone {
+      UTC,
+      SERVER
+    }
+
+    public static boolean isMysql(String url) {
+      return url.startsWith("jdbc:mysql:") || url.startsWith("jdbc:mariadb:");
+    }
+
     @Override
     public String type() {
       return "jdbc";

@@ -26,6 +26,7 @@ public final class Decoder {
 
   private final SourceSpec source;
   private final Dialect dialect;
+  private final SourceSpec.JdbcInput.@Nullable SessionZone mysqlZone;
   private final Router router;
   private final Rejects rejects = new Rejects();
   private final TableDecoder[] tables;
@@ -47,6 +48,7 @@ public final class Decoder {
   public Decoder(Plan plan) {
     source = plan.job().source();
     dialect = Dialect.of(source);
+    mysqlZone = QueryValues.mysqlZone(source);
     router = new Router(plan);
 
     tables = new TableDecoder[plan.tables().size()];
@@ -154,9 +156,9 @@ public final class Decoder {
       try {
         Envelope envelope = Envelope.plain(Op.INSERT, flatRow(message, table));
         Encoding encoding =
-            message.bitStrings().isEmpty()
+            message.bitStrings().isEmpty() && mysqlZone == null
                 ? Encoding.TEXT
-                : new QueryValues(names(message, table), message.bitStrings());
+                : new QueryValues(names(message, table), message.bitStrings(), mysqlZone);
         decodeRows(table, values(message.place(), envelope, encoding), message, out);
       } catch (BadRecordException e) {
         table.counts.records++;

@@ -36,13 +36,18 @@ record ColumnText(String type, Getter getter) {
           .appendLiteral(' ')
           .append(DateTimeFormatter.ISO_LOCAL_TIME)
           .toFormatter(Locale.ROOT);
+  private static final DateTimeFormatter ZONED_TIMESTAMP =
+      new DateTimeFormatterBuilder()
+          .append(TIMESTAMP)
+          .appendOffset("+HH:mm:ss", "+00")
+          .toFormatter(Locale.ROOT);
 
   /** Gets a column's value in the current row. */
   interface Getter {
     @Nullable String get(ResultSet row, int column) throws SQLException;
   }
 
-  static ColumnText of(Database.Kind kind, ResultSetMetaData result, int column)
+  static ColumnText of(Database.Kind kind, ServerClock clock, ResultSetMetaData result, int column)
       throws SQLException {
     return switch (kind) {
       // The driver calls a column that has a sequence by the name in its definition.
@@ -54,7 +59,7 @@ record ColumnText(String type, Getter getter) {
                 case "bigserial" -> "int8";
                 default -> result.getColumnTypeName(column);
               });
-      case MYSQL -> mysql(result, column);
+      case MYSQL -> mysql(clock, result, column);
       case OTHER -> standard(result, column);
     };
   }
@@ -63,8 +68,9 @@ record ColumnText(String type, Getter getter) {
     return type.equals("bit") || type.equals("varbit");
   }
 
-  /** The session is in UTC. MariaDB's driver garbles a time that is asked for as a string. */
-  private static ColumnText mysql(ResultSetMetaData result, int column) throws SQLException {
+  /** MariaDB's driver garbles a time that is asked for as a string. */
+  private static ColumnText mysql(ServerClock server, ResultSetMetaData result, int column)
+      throws SQLException {
     int width = result.getPrecision(column);
     return switch (result.getColumnTypeName(column)) {
       case "BIT" ->
@@ -79,7 +85,7 @@ record ColumnText(String type, Getter getter) {
               (row, i) ->
                   map(
                       row.getObject(i, LocalDateTime.class),
-                      time -> TIMESTAMP.format(time) + "+00"));
+                      time -> ZONED_TIMESTAMP.format(time.atOffset(server.offsetAt(time)))));
       case "JSON" -> text("json");
       default -> standard(result, column);
     };

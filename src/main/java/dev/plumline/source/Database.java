@@ -1,7 +1,7 @@
 package dev.plumline.source;
 
-import dev.plumline.config.Login;
 import dev.plumline.config.SetupException;
+import dev.plumline.config.SourceSpec.JdbcInput;
 import dev.plumline.db.Address;
 import dev.plumline.db.Fault;
 import dev.plumline.db.Sql;
@@ -40,10 +40,12 @@ final class Database {
 
   private final Address address;
   private final ZoneId zone;
+  private final boolean serverZone;
   private final String scheme;
 
-  Database(Login login, ZoneId zone) {
-    this.address = Address.of(login);
+  Database(JdbcInput input, ZoneId zone) {
+    this.address = Address.of(input.login());
+    this.serverZone = input.sessionZone() == JdbcInput.SessionZone.SERVER;
     this.zone = zone;
     Matcher jdbc = Pattern.compile("jdbc:(\\w+):").matcher(address.jdbcUrl());
     this.scheme = jdbc.lookingAt() ? jdbc.group(1) : "";
@@ -119,7 +121,10 @@ final class Database {
                   ? "SET TIME ZONE INTERVAL '%d seconds'".formatted(offset.getTotalSeconds())
                   : "SET TIME ZONE " + Sql.literal(zone.getId()));
       // The server hangs up on a reader that is held back for longer than its write timeout.
-      case MYSQL -> List.of("SET time_zone = '+00:00', net_write_timeout = 86400");
+      case MYSQL ->
+          List.of(
+              "SET net_write_timeout = 86400, time_zone = "
+                  + (serverZone ? "DEFAULT" : "'+00:00'"));
       case OTHER -> List.of();
     };
   }

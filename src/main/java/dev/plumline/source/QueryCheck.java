@@ -59,7 +59,7 @@ final class QueryCheck {
   }
 
   private static Result describe(JdbcInput input, ZoneId zone) {
-    Database database = new Database(input.login(), zone);
+    Database database = new Database(input, zone);
     try (Connection connection = database.connect()) {
       Result first = null;
       for (String query : input.queries()) {
@@ -101,7 +101,7 @@ final class QueryCheck {
               "source.query: the result has two columns named %s; rename one with AS"
                   .formatted(name));
         }
-        types.add(ColumnText.of(database.kind(), result, types.size() + 1).type());
+        types.add(ColumnText.of(database.kind(), ServerClock.UTC, result, types.size() + 1).type());
       }
       if (input.splitBy() != null) {
         String unused = QueryParts.splitColumn(connection, result, input.splitBy());

@@ -1,6 +1,6 @@
 package dev.plumline.source;
 
-import dev.plumline.config.Login;
+import dev.plumline.config.SourceSpec.JdbcInput;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.ZoneId;
@@ -17,12 +17,13 @@ final class QueryConnection implements JdbcConnectionProvider {
   private static final long serialVersionUID = 1L;
   private static final Logger LOG = LoggerFactory.getLogger(QueryConnection.class);
 
-  private final Login login;
+  private final JdbcInput input;
   private final ZoneId zone;
   private transient volatile @Nullable Connection connection;
+  private transient @Nullable ServerClock clock;
 
-  QueryConnection(Login login, ZoneId zone) {
-    this.login = login;
+  QueryConnection(JdbcInput input, ZoneId zone) {
+    this.input = input;
     this.zone = zone;
   }
 
@@ -41,10 +42,18 @@ final class QueryConnection implements JdbcConnectionProvider {
   public Connection getOrEstablishConnection() throws SQLException {
     Connection open = connection;
     if (open == null) {
-      open = new Database(login, zone).connect();
+      open = new Database(input, zone).connect();
       connection = open;
+      if (input.sessionZone() == JdbcInput.SessionZone.SERVER) {
+        clock = ServerClock.of(open);
+      }
     }
     return open;
+  }
+
+  /** That of the open connection's session. */
+  ServerClock clock() {
+    return clock == null ? ServerClock.UTC : clock;
   }
 
   /** Refused: the connector would run the query again, though someone may have meant to end it. */

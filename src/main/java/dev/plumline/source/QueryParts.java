@@ -112,7 +112,7 @@ final class QueryParts implements SplitterEnumerator {
     if (input.splitBy() == null || partsPerQuery == 1) {
       return List.of(query);
     }
-    Database database = new Database(input.login(), zone);
+    Database database = new Database(input, zone);
     String from = " FROM (\n" + query + "\n) q";
     try (Connection connection = database.connect();
         PreparedStatement whole = connection.prepareStatement(query)) {

@@ -25,6 +25,7 @@ final class QueryRows implements ResultExtractor<Message> {
   private static final int CHARACTERS_IN_FETCH = 4 << 20;
 
   private final Database.Kind kind;
+  private final QueryConnection connection;
   private final boolean positional;
   private final boolean sizesFetches;
   private transient ColumnText[] columns = new ColumnText[0];
@@ -35,8 +36,9 @@ final class QueryRows implements ResultExtractor<Message> {
   private long row;
   private long widestRow;
 
-  QueryRows(Database database, boolean positional) {
+  QueryRows(Database database, QueryConnection connection, boolean positional) {
     this.kind = database.kind();
+    this.connection = connection;
     this.positional = positional;
     this.sizesFetches = !database.streamsByRow();
   }
@@ -95,7 +97,7 @@ final class QueryRows implements ResultExtractor<Message> {
     names = positional ? List.of() : labels(result);
     columns = new ColumnText[result.getColumnCount()];
     for (int i = 0; i < columns.length; i++) {
-      columns[i] = ColumnText.of(kind, result, i + 1);
+      columns[i] = ColumnText.of(kind, connection.clock(), result, i + 1);
     }
     bitStrings =
         IntStream.range(0, columns.length).filter(i -> columns[i].isBitString()).boxed().toList();

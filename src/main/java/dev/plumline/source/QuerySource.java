@@ -51,17 +51,19 @@ final class QuerySource implements Source<Message, JdbcSourceSplit, JdbcSourceEn
   }
 
   private JdbcSource<Message> connector(int readers) {
+    QueryConnection connection = new QueryConnection(input, zone);
     return JdbcSource.<Message>builder()
         .setSplitter(new QueryParts(input, zone, readers))
-        .setConnectionProvider(new QueryConnection(input.login(), zone))
-        .setResultExtractor(new QueryRows(new Database(input.login(), zone), input.positional()))
+        .setConnectionProvider(connection)
+        .setResultExtractor(
+            new QueryRows(new Database(input, zone), connection, input.positional()))
         .setTypeInformation(Wire.chainedOnly(Message.class))
         .build();
   }
 
   @Override
   public SourceReader<Message, JdbcSourceSplit> createReader(SourceReaderContext context) {
-    Database database = new Database(input.login(), zone);
+    Database database = new Database(input, zone);
     Configuration options =
         new Configuration()
             .set(JdbcSourceOptions.AUTO_COMMIT, database.autoCommit())
@@ -72,10 +74,13 @@ final class QuerySource implements Source<Message, JdbcSourceSplit, JdbcSourceEn
     List<QueryConnection> connections = new ArrayList<>();
     Supplier<SplitReader<RecordAndOffset<Message>, JdbcSourceSplit>> splitReaders =
         () -> {
-          QueryConnection connection = new QueryConnection(input.login(), zone);
+          QueryConnection connection = new QueryConnection(input, zone);
           connections.add(connection);
           return splitReader(
-              context, options, connection, new QueryRows(database, input.positional()));
+              context,
+              options,
+              connection,
+              new QueryRows(database, connection, input.positional()));
         };
     return new ForwardingReader<>(new JdbcSourceReader<>(splitReaders, options, context)) {
       @Override

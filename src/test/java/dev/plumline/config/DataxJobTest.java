@@ -3,6 +3,7 @@ package dev.plumline.config;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.plumline.config.SourceSpec.JdbcInput.SessionZone;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -146,7 +147,7 @@ class DataxJobTest {
             job(
                 "",
                 """
-        {`name`: `txtfilereader`, `parameter`: {`path`: `a`, `fieldDelimiter`: `\\u0001`, `column`: [
+        {`name`: `txtfilereader`, `parameter`: {`path`: `a`, `nullFormat`: `\\\\N`, `fieldDelimiter`: `\\u0001`, `column`: [
           {`value`: `it's \\\\`}, {`index`: 4}, {`value`: `\\\\N`}, {`type`: `date`, `value`: `03/02/2001 13`, `format`: `dd/MM/YYYY hh`}]}}
         """,
                 "`column`: [`A`, `\\`B\\``, `c`, `d`, `cast(1 as int) AS e`], " + CONNECTION));
@@ -186,9 +187,19 @@ class DataxJobTest {
                     "SELECT id, 'a' FROM t_10 WHERE id < 3",
                     "SELECT id, 'a' FROM u WHERE id < 3"),
                 "id",
-                true));
+                true,
+                SessionZone.SERVER));
     assertThat(job.target().login().url().reveal()).isEqualTo("jdbc:postgresql://h:5432/db");
     assertThat(job.tables().get(0).name()).isEqualTo("s.t");
+  }
+
+  @Test
+  void emptyAsNullIsRefusedOnlyWhereItWouldCoverText() {
+    String job = job("", FILE, ALL_COLUMNS + ", `emptyAsNull`: true");
+
+    assertThat(parse(job).translation().orElseThrow()).contains("emptyAsNull has no effect");
+    assertThatThrownBy(() -> parse(job.replace("postgresqlwriter", "adbpgwriter")))
+        .hasMessageContaining("emptyAsNull: cannot be honoured");
   }
 
   @Test
@@ -247,7 +258,8 @@ class DataxJobTest {
                 new Login(Secret.literal(jdbc), null, null),
                 List.of("SELECT * FROM " + table),
                 null,
-                true));
+                true,
+                plugin.equals("mysql") ? SessionZone.SERVER : SessionZone.UTC));
   }
 
   @ParameterizedTest

@@ -32,7 +32,7 @@ final class MariaDb implements AutoCloseable {
       port = free.getLocalPort();
     }
     Files.createDirectories(directory.resolve("data/db"));
-    server =
+    ProcessBuilder builder =
         new ProcessBuilder(
                 program.get().toString(),
                 "--no-defaults",
@@ -48,8 +48,10 @@ final class MariaDb implements AutoCloseable {
                 "--default-time-zone=+05:00",
                 "--sql-mode=")
             .redirectErrorStream(true)
-            .redirectOutput(directory.resolve("log").toFile())
-            .start();
+            .redirectOutput(directory.resolve("log").toFile());
+    // The zone that the server calls SYSTEM: New York's present rules, in every year.
+    builder.environment().put("TZ", "EST5EDT,M3.2.0,M11.1.0");
+    server = builder.start();
     await().atMost(Duration.ofMinutes(1)).ignoreExceptions().untilAsserted(() -> execute("DO 1"));
   }
 
