@@ -13,6 +13,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.typeutils.base.LongSerializer;
@@ -72,6 +73,7 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
   private transient Ordering[] orderings;
   private transient Set<String> warned;
   private transient long doubts;
+  private transient boolean sentBefore;
   private transient Bytes next;
 
   private transient ListState<byte[]> layoutState;
@@ -100,8 +102,7 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
         store.getUnionListState(new ListStateDescriptor<>("sequence", LongSerializer.INSTANCE));
     Iterator<byte[]> saved = layoutState.get().iterator();
     layouts =
-        (saved.hasNext() ? Layouts.FORMAT.fromBytes(saved.next()) : new Layouts(List.of()))
-            .continuedBy(plan);
+        (saved.hasNext() ? Layouts.FORMAT.fromBytes(saved.next()) : Layouts.NONE).continuedBy(plan);
     // A restore goes on from the highest count of any subtask.
     versions = new Versions(highest(arrivalState));
   }
@@ -124,6 +125,19 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
     orderings = plan.tables().stream().map(Ordering::of).toArray(Ordering[]::new);
     warned = new HashSet<>();
     next = new Bytes();
+  }
+
+  private void warnOfShiftedLabels() {
+    for (TablePlan table : plan.tables()) {
+      EnumOrder order = EnumOrder.of(plan, table);
+      if (IntStream.range(0, layouts.current())
+          .anyMatch(generation -> order.lostSince(layouts.labels(generation, table.id())))) {
+        warn(
+            table.id(),
+            table.id()
+                + ": labels of an enum in order-by have moved, and its keys' earlier records are still ordered by the old places, so a late record may win; start without the savepoint to forget them");
+      }
+    }
   }
 
   private long heapShare() {
@@ -243,6 +257,10 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
   }
 
   private void sendAll() throws Exception {
+    if (!sentBefore) {
+      sentBefore = true;
+      warnOfShiftedLabels();
+    }
     revisions.closeWindow();
     // A bounded run sends each row once, at its end, and needs no memory of it.
     if (!plan.bounded()) {

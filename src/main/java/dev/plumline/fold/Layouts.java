@@ -5,6 +5,7 @@ import dev.plumline.schema.Column;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.TablePlan;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -16,10 +17,16 @@ import java.util.TreeMap;
  * nothing. The format number covers stored rows too.
  *
  * @param generations oldest first; each maps a table's id to its columns
+ * @param labels for each generation, the {@link EnumOrder#labels} of the tables that have any.
+ *     Format 1 kept none
  */
-public record Layouts(List<Map<String, List<StoredColumn>>> generations) {
+public record Layouts(
+    List<Map<String, List<StoredColumn>>> generations,
+    List<Map<String, List<List<String>>>> labels) {
+  static final Layouts NONE = new Layouts(List.of(), List.of());
   static final StoredJson<Layouts> FORMAT =
-      new StoredJson<>("The savepoint's keyed state", Layouts.class);
+      new StoredJson<>(
+          "The savepoint's keyed state", Layouts.class, List.of(state -> state.putArray("labels")));
 
   private static final List<List<String>> WIDENINGS =
       List.of(
@@ -78,9 +85,18 @@ public record Layouts(List<Map<String, List<StoredColumn>>> generations) {
         .forEach(table -> tables.put(table.id(), table));
     Map<String, List<StoredColumn>> current = new TreeMap<>();
     tables.forEach((id, table) -> current.put(id, StoredColumn.of(table)));
-    if (!generations.isEmpty() && generations.get(current()).equals(current)) {
-      return this;
+    Map<String, List<List<String>>> enums = new TreeMap<>();
+    tables.forEach((id, table) -> enums.put(id, EnumOrder.of(plan, table).labels()));
+    enums.values().removeIf(List::isEmpty);
+    // Where none were kept, today's labels are the best guess.
+    List<Map<String, List<List<String>>>> allLabels =
+        new ArrayList<>(labels.isEmpty() ? Collections.nCopies(generations.size(), enums) : labels);
+    if (!generations.isEmpty()
+        && generations.get(current()).equals(current)
+        && enums.equals(labels.isEmpty() ? Map.of() : labels.get(current()))) {
+      return new Layouts(generations, allLabels);
     }
+    allLabels.add(enums);
     List<Map<String, List<StoredColumn>>> all = new ArrayList<>();
     for (Map<String, List<StoredColumn>> generation : generations) {
       Map<String, List<StoredColumn>> surviving = new TreeMap<>();
@@ -98,11 +114,16 @@ public record Layouts(List<Map<String, List<StoredColumn>>> generations) {
       all.add(surviving);
     }
     all.add(current);
-    return new Layouts(all);
+    return new Layouts(all, allLabels);
   }
 
   int current() {
     return generations.size() - 1;
+  }
+
+  /** The labels under which that generation made a table's versions. */
+  List<List<String>> labels(int generation, String table) {
+    return labels.get(generation).getOrDefault(table, List.of());
   }
 
   /** Where each column of that generation is now. Empty if the table's history is forgotten. */

@@ -50,6 +50,7 @@ final class StoredRows {
   private final Bytes buffer = new Bytes();
   private final Plan plan;
   private final Layouts layouts;
+  private final List<EnumOrder> enumOrders;
   private final Fold fold;
   private final long[] fingerprints;
   private final int groups;
@@ -65,6 +66,7 @@ final class StoredRows {
     this.layouts = layouts;
     this.fold = fold;
     this.backend = backend;
+    enumOrders = plan.tables().stream().map(table -> EnumOrder.of(plan, table)).toList();
     fingerprints = RowKey.fingerprints(plan);
     plan.tables().forEach(table -> allPlaces.set(0, table.columns().size()));
     var sentName = new ValueStateDescriptor<>("rows", BytePrimitiveArraySerializer.INSTANCE);
@@ -183,6 +185,11 @@ final class StoredRows {
     }
     buffer.truncate(0);
     fold.renumber(value, reader.position(), moved.get(), buffer);
-    return new Folded(buffer.toArray(), 0, origin, delete, stale);
+    byte[] row =
+        enumOrders
+            .get(table)
+            .relabel(
+                buffer.toArray(), layouts.labels(generation, plan.tables().get(table).id()), fold);
+    return new Folded(row, 0, origin, delete, stale);
   }
 }

@@ -14,6 +14,7 @@ import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
 import dev.plumline.value.Converter.JsonKind;
 import dev.plumline.value.Converters;
+import dev.plumline.value.SortForm;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -35,6 +36,7 @@ final class TableDecoder {
   private final Row row;
   private final Row old;
   private final boolean overwrite;
+  private final boolean bounded;
   private final boolean readsFields;
   private final List<String> lost = new ArrayList<>();
 
@@ -51,6 +53,7 @@ final class TableDecoder {
     dropped = new DroppedFields(table, counts);
     row = new Row(mapping.names);
     old = new Row(mapping.names);
+    bounded = plan.bounded();
     overwrite = table.spec().nulls() == TableSpec.Nulls.OVERWRITE;
     readsFields = Stream.of(mapping.slots).anyMatch(slot -> slot.selector instanceof Field);
     made = new boolean[mapping.slots.length];
@@ -214,7 +217,11 @@ final class TableDecoder {
         if (slot == null) {
           Converters.untypedSortKey(value.array(), 0, value.length(), mapping.decimalComma, order);
         } else {
+          int from = order.length();
           slot.converter.sortKey(value.array(), 0, value.length(), order);
+          if (SortForm.isUnknownLabel(slot.converter, order.array(), from)) {
+            unknownLabel(slot, value.toString());
+          }
         }
       } catch (BadValueException e) {
         throw new BadRecordException(
@@ -224,6 +231,18 @@ final class TableDecoder {
       }
     }
     return order.length() == 0 ? NONE : order.toArray();
+  }
+
+  /** In a continuous run, the label may have been added since the start. */
+  private void unknownLabel(Slot slot, String label) throws BadValueException {
+    if (bounded) {
+      throw new BadValueException("is no label of " + slot.column.type().declared());
+    }
+    counts.warn(
+        slot.column.name() + " " + Rejects.quoted(label),
+        subject ->
+            "order-by %s was no label of %s at the start, and counts as later than all that were; if it was added anywhere but at the end, restart the job"
+                .formatted(subject, slot.column.type().declared()));
   }
 
   private Stored readUntyped(Values values, Op op, Selector selector) throws BadRecordException {

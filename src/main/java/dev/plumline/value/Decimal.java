@@ -176,4 +176,18 @@ final class Decimal {
       out.append((2 * (10 * digit(i) + digit(i + 1)) + more) ^ flip);
     }
   }
+
+  /** Where the sort form that begins here ends. */
+  static int sortKeyEnd(byte[] forms, int from) {
+    int first = forms[from] & 0xFF;
+    if (first == ZERO || first == MINUS_INFINITY || first >= INFINITY) {
+      return from + 1;
+    }
+    int flip = first < ZERO ? 0xFF : 0;
+    int at = from + ((first ^ flip) == TINY || (first ^ flip) == HUGE ? 5 : 1);
+    while (((forms[at] ^ flip) & 1) == 1) {
+      at++;
+    }
+    return at + 1;
+  }
 }
