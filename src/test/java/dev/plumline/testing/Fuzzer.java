@@ -22,6 +22,12 @@ public final class Fuzzer {
                   + "0x~\\x~\\u0000~\\ud83d~\\n~[]~{}~[[~]]~[1:2]=~${~${A:-~''~\"\"")
               .split("~", -1));
 
+  // A long number after a gap passes checks that look at one line or one word.
+  private static final List<String> GAPS =
+      List.of("", " ", "\n", "\r\n", "\t", "\u2028", "-", ".", ":");
+  private static final List<String> NUMBERS =
+      List.of("2147483648", "13800138000", "9".repeat(19), "9".repeat(40));
+
   public final Random random = new Random(Long.getLong("plumline.test.seed", 1));
 
   /** How often to try, given how often a quick run does. */
@@ -39,11 +45,13 @@ public final class Fuzzer {
     do {
       int from = random.nextInt(6) == 0 ? text.length() : random.nextInt(text.length() + 1);
       int to = Math.min(text.length(), from + random.nextInt(5));
-      switch (random.nextInt(8)) {
+      switch (random.nextInt(10)) {
         case 0 -> text.delete(from, to);
         case 1 -> text.insert(from, text.substring(from, to));
         case 2, 3 -> text.replace(from, to, oneOf(PIECES));
         case 4 -> text.insert(from, oneOf(PIECES) + oneOf(PIECES));
+        case 5 -> text.insert(from, oneOf(GAPS) + oneOf(NUMBERS));
+        case 6 -> text.append(oneOf(GAPS)).append(oneOf(NUMBERS));
         default -> text.insert(from, oneOf(PIECES));
       }
     } while (random.nextBoolean());

@@ -108,6 +108,12 @@ class ConvertersTest {
   }
 
   @Test
+  void longNumberAfterALineBreakIsNoDate() {
+    assertThatThrownBy(() -> Probe.of("date").text("2024-01-05\n13800138000"))
+        .isInstanceOf(BadValueException.class);
+  }
+
+  @Test
   void infiniteNumericNeedsAVersionThatHasIt() throws Exception {
     Spelling recent = new Spelling(ZoneOffset.UTC, List.of(), false, "UTF8", 140000);
     assertThat(Probe.of("numeric", -1, recent).text("-inf")).isEqualTo("-Infinity");
