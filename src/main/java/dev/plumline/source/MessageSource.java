@@ -1,6 +1,7 @@
 package dev.plumline.source;
 
 import dev.plumline.change.Wire;
+import dev.plumline.config.JobSpec;
 import dev.plumline.format.Message;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.connector.source.Boundedness;
@@ -19,14 +20,17 @@ final class MessageSource<S extends SourceSplit, E>
   private static final long serialVersionUID = 1L;
 
   private final Source<Message, S, E> source;
+  private final JobSpec job;
 
-  MessageSource(Source<Message, S, E> source) {
+  MessageSource(Source<Message, S, E> source, JobSpec job) {
+    this.job = job;
     this.source = source;
   }
 
   @Override
   public SourceReader<Message, S> createReader(SourceReaderContext context) throws Exception {
-    return new MessageSourceReader<>(source.createReader(context));
+    SourceReader<Message, S> reader = new MessageSourceReader<>(source.createReader(context));
+    return job.source().input().bounded() ? reader : new CheckpointGate<>(reader, job);
   }
 
   @Override

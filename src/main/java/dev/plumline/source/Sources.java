@@ -30,12 +30,13 @@ public final class Sources {
   public static Source<Message, ?, ?> of(Plan plan, Positions read) {
     SourceSpec source = plan.job().source();
     if (source.input() instanceof FileInput files) {
-      return new MessageSource<>(new FileSource(plan, files, read));
+      return new MessageSource<>(new FileSource(plan, files, read), plan.job());
     }
     if (source.input() instanceof KafkaInput kafka) {
-      return new MessageSource<>(new TopicSource(kafka, Waits.of(plan.job()), read));
+      return new MessageSource<>(new TopicSource(kafka, Waits.of(plan.job()), read), plan.job());
     }
-    return new MessageSource<>(new QuerySource((JdbcInput) source.input(), source.timeZone()));
+    return new MessageSource<>(
+        new QuerySource((JdbcInput) source.input(), source.timeZone()), plan.job());
   }
 
   /**
