@@ -8,6 +8,7 @@ import dev.plumline.config.SetupException;
 import dev.plumline.db.Database;
 import dev.plumline.db.Fault;
 import dev.plumline.db.Session;
+import dev.plumline.schema.MetricLabels;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.TablePlan;
 import java.io.IOException;
@@ -71,7 +72,10 @@ final class Committer {
     transaction = new CommitTransaction(plan, run, retries);
     outbox = new Outbox(plan, run, database);
     sweep = new StagingSweep(work, run);
-    plan.tables().forEach(table -> metrics.put(table.id(), new TableMetrics(metricGroup, table)));
+    MetricLabels labels = new MetricLabels(plan);
+    for (TablePlan table : plan.tables()) {
+      metrics.put(table.id(), new TableMetrics(metricGroup, labels.of(table)));
+    }
   }
 
   /** Claims the job's name, and finishes what the restored state left pending. */

@@ -6,6 +6,7 @@ import dev.plumline.change.Receipt;
 import dev.plumline.config.TableSpec.Mode;
 import dev.plumline.db.Database;
 import dev.plumline.db.Fault;
+import dev.plumline.schema.MetricLabels;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.TablePlan;
 import java.sql.SQLException;
@@ -73,9 +74,12 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
     background = Executors.newSingleThreadExecutor(new ExecutorThreadFactory("plumline-stage"));
     getContainingTask().getCancelables().registerCloseable(background::shutdownNow);
     windows = new RowWindow[plan.tables().size()];
+    MetricLabels labels = new MetricLabels(plan);
     rowsStaged =
         plan.tables().stream()
-            .map(table -> TableMetrics.group(getMetricGroup(), table).counter("rowsStaged"))
+            .map(
+                table ->
+                    TableMetrics.group(getMetricGroup(), labels.of(table)).counter("rowsStaged"))
             .toArray(Counter[]::new);
     rejects = new CopyText();
   }

@@ -1,6 +1,5 @@
 package dev.plumline.sink;
 
-import dev.plumline.schema.TablePlan;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.MetricGroup;
@@ -13,8 +12,8 @@ final class TableMetrics {
   private final AtomicLong commitLagMillis = new AtomicLong();
   private final AtomicLong stagedBacklog = new AtomicLong();
 
-  TableMetrics(MetricGroup operator, TablePlan table) {
-    MetricGroup group = group(operator, table);
+  TableMetrics(MetricGroup operator, String label) {
+    MetricGroup group = group(operator, label);
     rowsMerged = group.counter("rowsMerged");
     rejects = group.counter("rejects");
     group.gauge("commitMillis", commitMillis::get);
@@ -22,8 +21,8 @@ final class TableMetrics {
     group.gauge("stagedBacklog", stagedBacklog::get);
   }
 
-  static MetricGroup group(MetricGroup operator, TablePlan table) {
-    return operator.addGroup("plumline").addGroup("table", table.id());
+  static MetricGroup group(MetricGroup operator, String label) {
+    return operator.addGroup("plumline").addGroup("table", label);
   }
 
   void addBacklog(long rows) {

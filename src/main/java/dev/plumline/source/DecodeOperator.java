@@ -3,6 +3,7 @@ package dev.plumline.source;
 import dev.plumline.change.Event;
 import dev.plumline.format.Decoder;
 import dev.plumline.format.Message;
+import dev.plumline.schema.MetricLabels;
 import dev.plumline.schema.Plan;
 import java.io.IOException;
 import java.util.List;
@@ -67,9 +68,10 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
     MetricGroup metrics = getMetricGroup().addGroup("plumline");
     metrics.counter("records", new Total(decoder::records));
     metrics.counter("skipped", new Total(decoder::skipped));
+    MetricLabels labels = new MetricLabels(plan);
     for (int i = 0; i < plan.tables().size(); i++) {
       int number = i;
-      MetricGroup table = metrics.addGroup("table", plan.tables().get(number).id());
+      MetricGroup table = metrics.addGroup("table", labels.of(plan.tables().get(number)));
       table.counter("recordsIn", new Total(() -> decoder.records(number)));
       table.counter("droppedFields", new Total(() -> decoder.droppedFields(number)));
     }

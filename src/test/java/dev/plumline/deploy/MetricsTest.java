@@ -62,6 +62,23 @@ class MetricsTest {
         .contains(values(metrics).keySet().stream().map(name -> "`" + name + "`").toList());
   }
 
+  @Test
+  void tablesThatPrometheusWouldSpellAlikeGetLabelsOfTheirOwn() throws Exception {
+    job.db.execute("CREATE TABLE 订单 (id int); CREATE TABLE 客户 (id int); CREATE TABLE t (id int)");
+    Job.Running running =
+        job.define(
+                Job.WATCHED
+                    + "tables: [{name: 订单, mode: copy}, {name: 客户, mode: copy}, {name: t, mode: copy}]")
+            .start();
+    running.awaitRunning();
+
+    assertThat(running.tableLabels())
+        .hasSize(3)
+        .contains("public.t")
+        .map(label -> label.replaceAll("[^a-zA-Z0-9:_]", "_"))
+        .doesNotHaveDuplicates();
+  }
+
   private static Map<String, Long> values(Map<String, Metric> metrics) {
     Map<String, Long> values = new HashMap<>();
     metrics.forEach(

@@ -20,7 +20,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.api.common.JobStatus;
@@ -254,6 +257,13 @@ public final class Job implements AfterEachCallback {
         named.put("flink_" + scope + "_" + found.f1, found.f2);
       }
       return named;
+    }
+
+    /** The values of its metrics' label {@code table}, before any reporter filters them. */
+    public Set<String> tableLabels() {
+      return METRICS.findJobMetricGroups(id, ".*").stream()
+          .flatMap(found -> Stream.ofNullable(found.f0.getAllVariables().get("<table>")))
+          .collect(Collectors.toSet());
     }
 
     public String savepoint() throws Exception {
