@@ -18,16 +18,21 @@ public final class Database implements Closeable {
 
   private final TargetSpec target;
   private final Waits waits;
-  private final String setUp;
+  private final SetUp setUp;
   private volatile @Nullable Session session;
   private volatile boolean closed;
 
-  /** The {@code setUp} SQL runs on each new connection. */
-  public Database(TargetSpec target, String setUp) {
-    this(target, Waits.UNLISTED, setUp);
+  /** What each new connection starts with. */
+  public interface SetUp {
+    void run(Session session) throws SQLException;
   }
 
-  public Database(TargetSpec target, Waits waits, String setUp) {
+  /** The {@code setUp} SQL runs on each new connection. */
+  public Database(TargetSpec target, String setUp) {
+    this(target, Waits.UNLISTED, session -> session.execute(setUp));
+  }
+
+  public Database(TargetSpec target, Waits waits, SetUp setUp) {
     this.target = target;
     this.waits = waits;
     this.setUp = setUp;
@@ -101,7 +106,12 @@ public final class Database implements Closeable {
       if (closed) {
         disconnect();
       }
-      current.execute(setUp);
+      try {
+        setUp.run(current);
+      } catch (SQLException e) {
+        disconnect();
+        throw e;
+      }
     }
     return current;
   }

@@ -2,7 +2,6 @@ package dev.plumline.sink;
 
 import dev.plumline.config.JobSpec;
 import dev.plumline.config.SetupException;
-import dev.plumline.config.TargetSpec;
 import dev.plumline.db.Database;
 import dev.plumline.db.Fingerprint;
 import dev.plumline.db.Server;
@@ -152,20 +151,9 @@ public final class WorkSchema {
 
   /** The connection of one of a run's operators. */
   Database connect(Plan plan, Run run) {
-    TargetSpec target = plan.job().target();
-    // The job's own lock timeout yields to one from target.session.
     return new Database(
-        target,
+        plan.job().target(),
         Waits.of(plan.job()),
-        """
-        SELECT set_config('lock_timeout', '%d', false) WHERE current_setting('lock_timeout') = '0';
-        SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3;
-        %sSELECT pg_advisory_lock_shared(%d)"""
-            .formatted(
-                Math.min(Integer.MAX_VALUE, Math.max(1000, target.retryFor().toMillis())),
-                plan.server().greenplum()
-                    ? "SET gp_autostats_mode = none; SET optimizer = off; "
-                    : "",
-                runLock(run.id())));
+        session -> RunSession.setUp(session, plan, runLock(run.id())));
   }
 }
