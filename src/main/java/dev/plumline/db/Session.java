@@ -44,9 +44,11 @@ public final class Session implements AutoCloseable {
   public static Session open(TargetSpec target) throws SQLException {
     Session session = connect(target, Map.of());
     try {
-      session.backend = session.one("SELECT pg_backend_pid()", row -> row.getInt(1));
       // The driver sends the JVM's zone, which must change nothing.
-      session.execute("SET TimeZone = 'UTC'; SET client_min_messages = error");
+      session.execute("SET TimeZone = 'UTC'");
+      session.backend =
+          Pooling.ownBackend(session.jdbc(), () -> connect(target, Map.of()).jdbc(), "target.url");
+      session.execute("SET client_min_messages = error");
       for (String sql : target.session()) {
         session.executeSetting("target.session", sql);
       }

@@ -4,6 +4,7 @@ import dev.plumline.config.SetupException;
 import dev.plumline.config.SourceSpec.JdbcInput;
 import dev.plumline.db.Address;
 import dev.plumline.db.Fault;
+import dev.plumline.db.Pooling;
 import dev.plumline.db.Sql;
 import java.sql.Connection;
 import java.sql.Driver;
@@ -75,11 +76,15 @@ final class Database {
     properties.putAll(address.properties());
     Connection connection = driver().connect(address.jdbcUrl(), properties);
     try (Statement statement = connection.createStatement()) {
+      if (kind() == Kind.POSTGRESQL) {
+        Pooling.ownBackend(
+            connection, () -> driver().connect(address.jdbcUrl(), properties), "source.url");
+      }
       for (String sql : sessionSettings()) {
         statement.execute(sql);
       }
       return connection;
-    } catch (SQLException e) {
+    } catch (SQLException | SetupException e) {
       connection.close();
       throw e;
     }
