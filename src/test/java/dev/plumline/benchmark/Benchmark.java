@@ -42,6 +42,7 @@ final class Benchmark implements Callable<Integer> {
               Map.entry("export", new Export()),
               Map.entry("prefixes", new Prefixes()),
               Map.entry("large-records", new LargeRecords()),
+              Map.entry("refusals", new Refusals()),
               Map.entry("load", new Load())));
 
   @Spec CommandSpec spec;

@@ -22,7 +22,11 @@ final class Child {
 
   /** Waits for a successful end, and gives the output. */
   String finish() throws IOException, InterruptedException {
-    if (process.waitFor() != 0) {
+    return finish(0);
+  }
+
+  String finish(int status) throws IOException, InterruptedException {
+    if (process.waitFor() != status) {
       throw ended();
     }
     return Files.readString(output);

@@ -61,7 +61,11 @@ final class Job {
 
   /** Runs a bounded job to its end. */
   Timing run() throws Exception {
-    double seconds = trial.seconds(() -> start().finish());
+    return run(0);
+  }
+
+  Timing run(int status) throws Exception {
+    double seconds = trial.seconds(() -> start().finish(status));
     return new Timing(seconds, Commits.lastSeconds(trial.database));
   }
 

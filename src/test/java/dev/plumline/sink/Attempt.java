@@ -55,11 +55,15 @@ final class Attempt implements AutoCloseable {
 
   /** Single quotes stand for double ones. */
   Attempt feed(String... records) throws Exception {
+    return feedTopic("topic", records);
+  }
+
+  Attempt feedTopic(String topic, String... records) throws Exception {
     for (String record : records) {
       List<Event> events = new ArrayList<>();
       Message.Place place =
           new Message.Place(
-              "topic", Event.Change.BY_ARRIVAL, new Origin("topic-0@", offset++), 0, 0);
+              topic, Event.Change.BY_ARRIVAL, new Origin(topic + "-0@", offset++), 0, 0);
       decoder.decode(
           new Message.Json(place, null, record.replace('\'', '"').getBytes(UTF_8)), events::add);
       for (Event event : events) {

@@ -13,6 +13,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Runs only when {@code plumline.test.server} names a Greenplum. */
 class GreenplumTest {
@@ -62,6 +63,20 @@ class GreenplumTest {
       }
       job.db.execute("CREATE INDEX t_" + run + " ON t (id)");
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"DISTRIBUTED BY (b)", "DISTRIBUTED BY (id)" + BY_A})
+  void rowThatMovesKeepsCorrectionsAndColumnsAddedSinceTheStart(String layout) throws Exception {
+    job.db.execute("CREATE TABLE t (id int, a int, b int, c int, v bigint, gone int) " + layout);
+    try (Attempt attempt = new Attempt(launch(), null)) {
+      attempt.feed("{'id':1,'a':1,'b':1,'c':1,'v':1}").commit(1);
+      job.db.execute(
+          "ALTER TABLE t DROP gone; ALTER TABLE t ADD score int DEFAULT 0; UPDATE t SET score = 7, c = 30");
+      attempt.feed("{'id':1,'a':600,'b':2,'v':2}").commit(2);
+    }
+
+    assertThat(job.db.rows("SELECT * FROM t")).containsExactly("1|600|2|30|2|7");
   }
 
   @ParameterizedTest
