@@ -74,7 +74,7 @@ final class ParkedSql {
         list(
             rows,
             place ->
-                "CASE WHEN get_bit(g._stale, %s) = 1 AND (p._key IS NULL OR NOT p._delete AND (%s = ANY (p.stale) OR p.cells->%2$s IS NULL)) THEN %2$s END"
+                "CASE WHEN get_bit(g._stale, %s) = 1 AND (p._key IS NULL OR NOT p._delete AND (%s = ANY (p.stale) OR (p.cells->%2$s) IS NULL)) THEN %2$s END"
                     .formatted(place, name(rows, place)));
     return """
         INSERT INTO %s

@@ -53,7 +53,7 @@ final class Screen {
   record Suspects(StagedRows rows, Violation violation, Verdict verdict) {}
 
   /** A query of {@link ScreenSql}, and the highest number that it gives. */
-  private record Tests(String query, int last) {}
+  private record Tests(Violation violation, String query, int last) {}
 
   private final Session session;
   private final Server server;
@@ -80,7 +80,7 @@ final class Screen {
     constraints = new Constraints(session, server, table.table());
   }
 
-  /** Tests the constraints of one kind. */
+  /** Tests the constraints of one kind, after those that the database would test before them. */
   List<Suspects> suspects(StagedRows rows, Violation violation) throws SQLException {
     List<Suspects> suspects = new ArrayList<>();
     if (violation == Violation.OTHER || !table.table().stored()) {
@@ -99,7 +99,7 @@ final class Screen {
                 row ->
                     new Suspects(
                         rows.inLot(row.getInt(1), row.getLong(2)),
-                        violation,
+                        tests.violation(),
                         row.getInt(1) == first + ScreenSql.LATER ? Verdict.LATER : alike)));
       }
     }
@@ -110,20 +110,23 @@ final class Screen {
     List<Tests> tests = new ArrayList<>();
     if (deletes != null) {
       for (ForeignKey key : constraints.children()) {
-        tests.add(new Tests(sql.parents(key, deletes), 1));
+        tests.add(new Tests(Violation.FOREIGN_KEY, sql.parents(key, deletes), 1));
       }
-    } else if (violation == Violation.FOREIGN_KEY) {
+      return tests;
+    }
+    List<Check> checks =
+        constraints.checks().stream().filter(check -> sql.foresees(check.columns())).toList();
+    if (!checks.isEmpty()) {
+      tests.add(new Tests(Violation.CHECK, sql.violations(checks), checks.size()));
+    }
+    if (violation == Violation.FOREIGN_KEY) {
       for (ForeignKey key : constraints.parents()) {
-        tests.add(new Tests(sql.orphans(key, key.parent().equals(key.child())), 1));
+        tests.add(new Tests(violation, sql.orphans(key), 1));
       }
     } else if (violation == Violation.UNIQUE) {
       for (Unique index : constraints.uniques()) {
-        sql.duplicates(index).ifPresent(query -> tests.add(new Tests(query, 1)));
+        sql.duplicates(index).ifPresent(query -> tests.add(new Tests(violation, query, 1)));
       }
-    } else {
-      List<Check> checks =
-          constraints.checks().stream().filter(check -> sql.foresees(check.columns())).toList();
-      tests.add(new Tests(sql.violations(checks), checks.size()));
     }
     return tests;
   }

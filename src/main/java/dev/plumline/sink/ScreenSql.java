@@ -62,11 +62,11 @@ final class ScreenSql {
   }
 
   /** Test 1 is for rows whose parent is neither stored nor among them. */
-  String orphans(ForeignKey key, boolean ownTable) {
+  String orphans(ForeignKey key) {
     List<String> own = qualified(Sql.identifier(plan.table().name()), key.columns());
     List<String> referenced = qualified("_parent", key.referenced());
     String among =
-        !ownTable
+        !key.parent().equals(key.child())
             ? ""
             : " LEFT JOIN (SELECT DISTINCT %s FROM %s) _parent ON %s WHERE %s IS NULL"
                 .formatted(

@@ -31,6 +31,7 @@ final class TableOracle {
   private final Map<Integer, Due> due = new HashMap<>();
   private final Set<Integer> refused = new HashSet<>();
   private final Set<Integer> leavingParents = new HashSet<>();
+  private final Set<Integer> arrivingParents = new HashSet<>();
 
   /** What has not reached a key's row yet. */
   private static final class Due {
@@ -49,9 +50,10 @@ final class TableOracle {
   void changeParent(int id, boolean delete) {
     if (delete) {
       leavingParents.add(id);
+      arrivingParents.remove(id);
     } else {
       leavingParents.remove(id);
-      parents.add(id);
+      arrivingParents.add(id);
     }
   }
 
@@ -86,6 +88,8 @@ final class TableOracle {
   }
 
   void commit() {
+    parents.addAll(arrivingParents);
+    arrivingParents.clear();
     due.entrySet().removeIf(row -> write(row.getKey(), row.getValue()));
     leavingParents.removeIf(
         id -> {
