@@ -1,143 +1,178 @@
 package dev.plumline.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.plumline.db.Session;
+import dev.plumline.testing.DebeziumChain;
 import dev.plumline.testing.Job;
-import dev.plumline.testing.Kafka;
 import dev.plumline.testing.Postgres;
-import io.debezium.engine.ChangeEvent;
-import io.debezium.engine.DebeziumEngine;
-import io.debezium.engine.format.Json;
-import io.zonky.test.db.postgres.embedded.EmbeddedPostgres;
-import java.io.IOException;
-import java.time.Duration;
+import dev.plumline.testing.RandomTransactions;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Properties;
+import java.util.Map;
 import java.util.Random;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** A source PostgreSQL under random transactions, through Debezium and Kafka, into the target. */
+/** A source PostgreSQL under random transactions, through Debezium and Kafka, into two targets. */
 class DebeziumChainTest {
-  private static EmbeddedPostgres server;
+  private static final Pattern LSN = Pattern.compile("\"lsn\":(\\d+)");
 
-  @RegisterExtension final Postgres source = new Postgres(Postgres.address(server));
-  @RegisterExtension final Job job = new Job(new Postgres(Postgres.address(server)));
+  /** The first of the rows that open transactions change. Random ones leave them alone. */
+  private static final int HELD = 1000;
 
-  private final Kafka kafka = Kafka.shared();
-  private final List<String> messages = new CopyOnWriteArrayList<>();
-  private final CompletableFuture<Void> engineEnded = new CompletableFuture<>();
+  private static final String HOLD = "BEGIN; UPDATE orders SET c_text = 'held open' WHERE id = ";
 
-  @BeforeAll
-  static void startServer() throws IOException {
-    server = Postgres.builder().setServerConfig("wal_level", "logical").start();
-  }
+  /** A writer outruns the connector, so its transactions during one snapshot are limited. */
+  private static final int MOST_AMID = 60;
 
-  @AfterAll
-  static void stopServer() throws IOException {
-    server.close();
+  @RegisterExtension final DebeziumChain chain = new DebeziumChain();
+  @RegisterExtension final Job byArrival = new Job(new Postgres(DebeziumChain.server()));
+  @RegisterExtension final Job byPosition = new Job(new Postgres(DebeziumChain.server()));
+
+  /** Something that a test does. */
+  private interface Action {
+    void run() throws Exception;
   }
 
   @Test
-  void targetEndsEqualToTheSource() throws Exception {
-    source.execute(RandomTransactions.tables());
-    job.db.execute(RandomTransactions.tables());
-    RandomTransactions.TABLES.forEach(table -> kafka.createTopic("chain.public." + table, 3));
-    job.define(
-            """
-            source: {type: kafka, format: debezium-json, bootstrap-servers: '%s', topic-pattern: 'chain\\..*'}
-            batch: {timeout: 200ms}
-            tables: [{name: public.*, unknown-fields: reject}]
-            """
-                .formatted(kafka.bootstrapServers()))
-        .parallelism(2)
-        .start();
-
-    try (Session session = source.session();
-        DebeziumEngine<ChangeEvent<String, String>> engine = engine()) {
+  void targetEndsEqualToASourceThatIsWrittenThroughoutItsSnapshots() throws Exception {
+    chain.create(RandomTransactions.tables());
+    chain.source.execute(
+        "INSERT INTO orders (id) SELECT generate_series(%d, %1$d + 9)".formatted(HELD));
+    start(byArrival, "");
+    start(byPosition, ", order-by: log-position");
+    try (Session session = chain.source.session()) {
       RandomTransactions transactions = new RandomTransactions(session, new Random(11));
       transactions.insertEveryValue(100);
       transactions.run(15);
-      new Thread(engine, "debezium").start();
-      awaitMessageWith("\"snapshot\":\"last\"");
+
+      startAmid(transactions);
       transactions.insertEveryValue(200);
-      transactions.run(80);
-      session.execute("INSERT INTO orders (id, c_text) VALUES (0, 'the last change')");
-      awaitMessageWith("the last change");
+      transactions.run(20);
+      assertEqualToTheSource();
+
+      for (Job job : List.of(byArrival, byPosition)) {
+        job.db.execute(
+            "DELETE FROM orders WHERE id < 200 AND id >= 100; UPDATE orders SET c_text = 'spoilt' WHERE id >= 200");
+      }
+      amid(transactions, () -> chain.snapshotIncrementally(RandomTransactions.TABLES));
+      assertEqualToTheSource();
     }
 
-    await().atMost(Duration.ofMinutes(2)).until(() -> job.status().records() == messages.size());
-    assertThat(job.db.rows("SELECT DISTINCT reason FROM plumline.rejects")).isEmpty();
-    for (String table : RandomTransactions.TABLES) {
-      List<String> expected = source.rows(RandomTransactions.cells(table));
-      List<String> wrong = new ArrayList<>(job.db.rows(RandomTransactions.cells(table)));
-      assertThat(wrong).hasSameSizeAs(expected).hasSizeGreaterThan(100);
-      wrong.removeAll(Set.copyOf(expected));
-      assertThat(wrong).as("cells of %s that differ from the source's", table).isEmpty();
-    }
+    List<String> messages = chain.messages();
+    assertThat(messages.contains("null")).as("a tombstone").isTrue();
     for (String mark :
         List.of(
-            "\"op\":\"r\"",
             "\"op\":\"c\"",
-            "\"op\":\"u\"",
             "\"op\":\"d\"",
+            "\"snapshot\":\"incremental\"",
             "[\"__debezium_unavailable_value\"]")) {
       assertThat(messages.stream().anyMatch(message -> message.contains(mark))).as(mark).isTrue();
     }
+    assertThat(leastLsn(messages, "\"op\":\"u\"", "held open"))
+        .as("an update that was open during the snapshot")
+        .isLessThan(leastLsn(messages, "\"op\":\"r\"", "\"id\":" + HELD));
   }
 
-  private void awaitMessageWith(String text) {
-    await()
-        .atMost(Duration.ofMinutes(2))
-        .failFast(() -> engineEnded.getNow(null))
-        .until(() -> messages.stream().anyMatch(message -> message.contains(text)));
+  private void start(Job job, String more) throws Exception {
+    job.db.execute(RandomTransactions.tables());
+    job.define(
+            chain.sourceYaml()
+                + "batch: {timeout: 300ms}\ntables: [{name: public.*, unknown-fields: reject%s}]"
+                    .formatted(more))
+        .parallelism(2)
+        .start();
   }
 
-  private DebeziumEngine<ChangeEvent<String, String>> engine() {
-    Properties settings = new Properties();
-    settings.put("name", "chain");
-    settings.put("topic.prefix", "chain");
-    settings.put("bootstrap.servers", kafka.bootstrapServers());
-    settings.put("offset.storage", "org.apache.kafka.connect.storage.MemoryOffsetBackingStore");
-    settings.put("connector.class", "io.debezium.connector.postgresql.PostgresConnector");
-    settings.put("plugin.name", "pgoutput");
-    settings.put("database.hostname", "127.0.0.1");
-    settings.put("database.port", Integer.toString(server.getPort()));
-    settings.put("database.user", source.username());
-    settings.put("database.dbname", source.rows("SELECT current_database()").get(0));
-    settings.put("interval.handling.mode", "string");
-    settings.put("poll.interval.ms", "50");
-    return DebeziumEngine.create(Json.class)
-        .using(settings)
-        .notifying(this::publish)
-        .using(
-            (DebeziumEngine.CompletionCallback)
-                (success, message, error) ->
-                    engineEnded.completeExceptionally(new IllegalStateException(message, error)))
-        .build();
-  }
-
-  private void publish(
-      List<ChangeEvent<String, String>> events,
-      DebeziumEngine.RecordCommitter<ChangeEvent<String, String>> committer)
-      throws InterruptedException {
-    kafka.send(
-        events.stream()
-            .map(event -> new ProducerRecord<>(event.destination(), event.key(), event.value()))
-            .toList());
-    for (ChangeEvent<String, String> event : events) {
-      messages.add(String.valueOf(event.value()));
-      committer.markProcessed(event);
+  private static void amid(RandomTransactions transactions, Action action) throws Exception {
+    AtomicBoolean done = new AtomicBoolean();
+    FutureTask<Void> writer =
+        new FutureTask<>(
+            () -> {
+              for (int left = MOST_AMID; left > 0 && !done.get(); left--) {
+                transactions.run(1);
+              }
+              return null;
+            });
+    new Thread(writer, "writer").start();
+    try {
+      action.run();
+    } finally {
+      done.set(true);
+      writer.get();
     }
-    committer.markBatchFinished();
+  }
+
+  /**
+   * A new slot waits for the transactions that are open, twice. So each one that it waits for is
+   * relieved by the next, until one stays open across the snapshot.
+   */
+  private void startAmid(RandomTransactions transactions) throws Exception {
+    try (Session one = chain.source.session();
+        Session other = chain.source.session()) {
+      List<Session> sessions = List.of(one, other);
+      one.execute(HOLD + HELD);
+      chain.start(
+          Map.of("interval.handling.mode", "string", "incremental.snapshot.chunk.size", "20"));
+      assertThat(holdsTheSlotUp(one)).isTrue();
+      amid(
+          transactions,
+          () -> {
+            int turn = 0;
+            for (; holdsTheSlotUp(sessions.get(turn % 2)); turn++) {
+              sessions.get((turn + 1) % 2).execute(HOLD + (HELD + turn + 1));
+              sessions.get(turn % 2).execute("COMMIT");
+            }
+            sessions.get(turn % 2).execute("COMMIT");
+          });
+    }
+  }
+
+  /** Waits until the connector waits for this session, or has its snapshot. */
+  private boolean holdsTheSlotUp(Session session) throws SQLException {
+    int pid = session.one("SELECT pg_backend_pid()", row -> row.getInt(1));
+    String waiting = "pg_stat_activity WHERE %d = ANY (pg_blocking_pids(pid))".formatted(pid);
+    chain.until(() -> chain.hasSnapshot() || chain.source.count(waiting) > 0);
+    return !chain.hasSnapshot();
+  }
+
+  private void assertEqualToTheSource() throws Exception {
+    chain.awaitCaughtUp(byArrival, byPosition);
+    for (Job job : List.of(byArrival, byPosition)) {
+      String order = job == byArrival ? "arrival" : "position";
+      assertThat(job.db.rows("SELECT DISTINCT reason FROM plumline.rejects")).as(order).isEmpty();
+      assertThat(job.status().tables())
+          .allSatisfy(
+              table -> assertThat(table.warnings()).noneMatch(text -> text.contains("partition")));
+      for (String table : RandomTransactions.TABLES) {
+        List<String> expected = chain.source.rows(RandomTransactions.cells(table));
+        List<String> wrong = new ArrayList<>(job.db.rows(RandomTransactions.cells(table)));
+        assertThat(wrong.size())
+            .as("cells of %s by %s", table, order)
+            .isEqualTo(expected.size())
+            .isGreaterThan(100);
+        wrong.removeAll(Set.copyOf(expected));
+        assertThat(wrong)
+            .as("cells of %s by %s that differ from the source's", table, order)
+            .isEmpty();
+      }
+    }
+  }
+
+  private static long leastLsn(List<String> messages, String op, String text) {
+    return messages.stream()
+        .filter(message -> message.contains(op) && message.contains(text))
+        .map(LSN::matcher)
+        .filter(Matcher::find)
+        .mapToLong(lsn -> Long.parseLong(lsn.group(1)))
+        .min()
+        .orElseThrow();
   }
 }

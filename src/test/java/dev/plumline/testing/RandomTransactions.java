@@ -1,4 +1,4 @@
-package dev.plumline.source;
+package dev.plumline.testing;
 
 import static java.util.stream.Collectors.joining;
 
@@ -14,8 +14,8 @@ import java.util.stream.Stream;
  * Changes two tables of many types at random. {@code orders} logs only the key of an old row, as
  * tables do by default, and {@code items} logs all of it.
  */
-final class RandomTransactions {
-  static final List<String> TABLES = List.of("orders", "items");
+public final class RandomTransactions {
+  public static final List<String> TABLES = List.of("orders", "items");
 
   /** A type, then the values that it may get, in which # is a random number of up to 4 digits. */
   private static final String SMALL =
@@ -93,12 +93,12 @@ final class RandomTransactions {
   private final Session session;
   private final Random random;
 
-  RandomTransactions(Session session, Random random) {
+  public RandomTransactions(Session session, Random random) {
     this.session = session;
     this.random = random;
   }
 
-  static String tables() {
+  public static String tables() {
     return """
         CREATE EXTENSION hstore;
         CREATE TYPE mood AS ENUM ('sad', 'ok');
@@ -115,7 +115,7 @@ final class RandomTransactions {
   }
 
   /** A query with a row for each value of a table. */
-  static String cells(String table) {
+  public static String cells(String table) {
     return """
         SELECT id, name, left(value, 60), md5(value)
         FROM %s, LATERAL (VALUES %s) cell (name, value)"""
@@ -127,7 +127,7 @@ final class RandomTransactions {
   }
 
   /** Inserts rows that between them have every value of every column. */
-  void insertEveryValue(int firstId) throws SQLException {
+  public void insertEveryValue(int firstId) throws SQLException {
     int rows = COLUMNS.stream().mapToInt(column -> column.values().size()).max().orElseThrow();
     for (int row = 0; row < rows; row++) {
       int choice = row;
@@ -135,7 +135,7 @@ final class RandomTransactions {
     }
   }
 
-  void run(int transactions) throws SQLException {
+  public void run(int transactions) throws SQLException {
     for (int i = 0; i < transactions; i++) {
       session.execute("BEGIN");
       for (int left = 1 + random.nextInt(5); left > 0; left--) {
