@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -22,6 +23,8 @@ import java.util.stream.IntStream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class SnapshotsTest {
   private static final int COLUMNS = 4;
@@ -118,6 +121,26 @@ class SnapshotsTest {
     assertThat(table(steps, Change.BY_ARRIVAL, new Random(1)).values())
         .hasSize(4)
         .containsOnly("2");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "CHANGE, 99, old",
+    "CHANGE, 100, 7",
+    "SNAPSHOT, 99, old",
+    "SNAPSHOT, 100, 7",
+    "SNAPSHOT, -1, 7"
+  })
+  void rowOfFormat1OrdersAgainstNewRecords(Kind kind, int position, String winner) {
+    // A layer of 11 bytes of version: the position 100, and arrival 5. Its one cell is "old".
+    byte[] stored =
+        HexFormat.of().parseHex("16" + "02012c010331303000" + "0105" + "05" + "00046f6c64");
+    Fold fold = new Fold(COLUMNS);
+
+    byte[] row =
+        apply(fold, new Versions(5), stored, new Step(7, kind, position, ALL), Change.BY_ARRIVAL);
+
+    assertThat(new Cells(COLUMNS).over(fold.cells(row, 0)).text(0)).isEqualTo(winner);
   }
 
   @Test
