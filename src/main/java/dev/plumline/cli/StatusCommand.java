@@ -3,7 +3,9 @@ package dev.plumline.cli;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.plumline.change.JobFailure;
 import dev.plumline.config.JobSpec;
+import dev.plumline.db.Fault;
 import dev.plumline.db.Session;
 import dev.plumline.db.Wait;
 import dev.plumline.db.WaitBoard;
@@ -38,8 +40,8 @@ final class StatusCommand implements Callable<Integer> {
   public Integer call() throws IOException, InterruptedException, SQLException {
     JobSpec job = arguments.load().existing();
     try (Session session = Session.openOrExplain(job.target())) {
-      Status status = Status.read(session, job);
       List<Wait.Notice> waits = WaitBoard.read(session, job);
+      Status status = read(session, job, waits);
       Map<String, Long> untaken = SourceTables.untaken(session, job, status.commits());
       Console.result(
           json
@@ -47,6 +49,23 @@ final class StatusCommand implements Callable<Integer> {
               : text(job.name(), status, waits, untaken));
     }
     return Exit.DONE;
+  }
+
+  /** A lock that holds the job up must not hold up the answer to why. */
+  private static Status read(Session session, JobSpec job, List<Wait.Notice> waits)
+      throws SQLException {
+    session.execute("SET lock_timeout = '3s'");
+    try {
+      return Status.read(session, job);
+    } catch (SQLException e) {
+      if (!Fault.lockBusy(e)) {
+        throw e;
+      }
+      StringJoiner text = new StringJoiner("\n");
+      text.add("Another session has locked the work schema, so the job's counts cannot be read.");
+      waits.forEach(wait -> text.add(wait.text()));
+      throw new JobFailure(text.toString(), e);
+    }
   }
 
   private static String text(

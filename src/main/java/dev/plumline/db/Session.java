@@ -99,7 +99,7 @@ public final class Session implements AutoCloseable {
 
   /** Connects at the start of a command, when an absent database is not waited for. */
   public static Session openOrExplain(TargetSpec target) {
-    try {
+    try (Wait unused = Waits.UNLISTED.begin(Database.SUBJECT)) {
       return open(target);
     } catch (SQLException e) {
       throw new SetupException(

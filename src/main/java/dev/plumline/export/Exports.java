@@ -7,6 +7,7 @@ import dev.plumline.change.Receipt;
 import dev.plumline.change.Receipt.Exported;
 import dev.plumline.change.Streams;
 import dev.plumline.config.SetupException;
+import dev.plumline.db.Wait;
 import dev.plumline.db.Waits;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.TablePlan;
@@ -79,7 +80,11 @@ public final class Exports {
                 .formatted(other, layout.id(), layout.store().root()));
       }
     }
-    stores(plan).forEach(StoreProbe::requireWritable);
+    for (Store store : stores(plan)) {
+      try (Wait unused = Waits.UNLISTED.begin(store.root())) {
+        StoreProbe.requireWritable(store);
+      }
+    }
   }
 
   /** What {@code check} prints about a table's export, or nothing if it has none. */

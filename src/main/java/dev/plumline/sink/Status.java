@@ -2,6 +2,7 @@ package dev.plumline.sink;
 
 import dev.plumline.change.Event;
 import dev.plumline.config.JobSpec;
+import dev.plumline.db.Fault;
 import dev.plumline.db.Session;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -161,7 +162,7 @@ public record Status(
             Long::sum);
       } catch (SQLException e) {
         boolean droppedMeanwhile = "42P01".equals(e.getSQLState());
-        if (!droppedMeanwhile) {
+        if (!droppedMeanwhile && !Fault.lockBusy(e)) {
           throw e;
         }
       }

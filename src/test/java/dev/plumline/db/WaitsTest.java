@@ -17,6 +17,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 class WaitsTest {
   @RegisterExtension final Job job = new Job();
+  @RegisterExtension final Job stalled = new Job();
 
   @Test
   void reasonIsOnlyTextAndLeavesWithItsWaitAndItsConnection() throws Exception {
@@ -40,13 +41,38 @@ class WaitsTest {
   }
 
   @Test
-  void locksNameTheirHolderAtTheStartAndInACommitUntilTheRunIsKilled() throws Exception {
+  void locksNameTheirHolderAtTheStartInStagingAndInACommitUntilTheRunIsKilled() throws Exception {
     job.db.execute("CREATE TABLE t (id int PRIMARY KEY); CREATE TABLE u (id int)");
     JobSpec committing = job.define(Job.WATCHED + "name: other\ntables: {name: t}").spec();
     job.start().awaitRunning();
+    stalled.define(Job.WATCHED + "tables: {name: t, mode: copy}");
+    stalled.db.execute("CREATE TABLE t (id int)");
+    stalled.start();
+    String stagingTables = "pg_tables WHERE tablename LIKE 'stage%'";
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .until(() -> stalled.feed("{'id':1}").db.count(stagingTables) == 4);
     JobSpec starting = job.define(Job.WATCHED + "tables: {name: u}", "init-sql: TRUNCATE u").spec();
 
-    try (Session holder = job.db.session()) {
+    try (Session holder = job.db.session();
+        Session other = stalled.db.session()) {
+      other.jdbc().setAutoCommit(false);
+      other.execute(
+          "LOCK "
+              + stalled
+                  .db
+                  .rows("SELECT 'plumline.' || min(tablename) FROM " + stagingTables)
+                  .get(0));
+      await()
+          .atMost(Duration.ofMinutes(1))
+          .until(
+              () ->
+                  stalled
+                          .feed("{'id':1}")
+                          .db
+                          .count(
+                              "pg_locks WHERE NOT granted AND database = (SELECT oid FROM pg_database WHERE datname = current_database())")
+                      > 0);
       holder.jdbc().setAutoCommit(false);
       holder.execute("LOCK t, u");
       String blocked = "blocked by session " + holder.backend() + " (user " + job.db.username();
@@ -69,6 +95,8 @@ class WaitsTest {
               () ->
                   assertThat(waits(committing))
                       .anyMatch(text -> text.startsWith("Waiting for a lock on t: " + blocked)));
+      assertThat(plumline(stalled.folder(), "status", "job.yaml").exits(0))
+          .contains("Waiting for a lock on plumline.stage_", "session " + other.backend());
     }
     job.awaitRows("SELECT id FROM t", "1");
     await().until(() -> waits(committing).isEmpty());

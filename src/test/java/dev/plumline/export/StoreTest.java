@@ -72,6 +72,17 @@ class StoreTest {
   }
 
   @Test
+  void abortedUploadIsNamed() throws IOException {
+    Rig rig = rig("s3://bucket/out");
+    rig.append("1", "a");
+    rig.drafts.closeAll();
+    s3.abortUploads();
+
+    assertThat(rig.publishClosed()).singleElement().asString().contains("out/v:a/part-");
+    assertThat(Rig.files(s3)).isEmpty();
+  }
+
+  @Test
   void successMarkerIsAbsentWhileALoadIsBeingPublished() throws IOException {
     Rig rig = rig("s3://bucket/out");
     Exports.markSuccess(rig.plan);

@@ -15,10 +15,12 @@ import org.apache.flink.core.plugin.PluginUtils;
 import org.gaul.s3proxy.S3Proxy;
 import org.gaul.s3proxy.auth.AuthenticationType;
 import org.gaul.s3proxy.blobstore.BlobStore;
+import org.gaul.s3proxy.blobstore.domain.MultipartUpload;
 import org.gaul.s3proxy.nio2blob.TransientNio2BlobStore;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
+import software.amazon.awssdk.services.s3.model.CreateMultipartUploadRequest;
 import software.amazon.awssdk.services.s3.model.ListObjectsV2Request;
 import software.amazon.awssdk.services.s3.model.ListObjectsV2Response;
 import software.amazon.awssdk.services.s3.model.PutObjectRequest;
@@ -123,6 +125,16 @@ public final class S3 implements BeforeEachCallback, AfterEachCallback {
             .contentLength((long) content.length)
             .build(),
         new ByteArrayInputStream(content));
+  }
+
+  /** Aborts every incomplete multipart upload, as a lifecycle rule does. */
+  public void abortUploads() {
+    for (var upload : contents.listMultipartUploads(BUCKET)) {
+      contents.abortMultipartUpload(
+          new MultipartUpload(
+              upload.uploadId(),
+              CreateMultipartUploadRequest.builder().bucket(BUCKET).key(upload.key()).build()));
+    }
   }
 
   public void remove(String key) {
