@@ -1,6 +1,7 @@
 package dev.plumline.cli;
 
 import dev.plumline.job.Check;
+import dev.plumline.job.Start;
 import java.io.IOException;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
@@ -22,9 +23,8 @@ final class CheckCommand implements Callable<Integer> {
             yaml ->
                 Console.result(
                     "# The same job as a Plumline job file\n" + yaml.stripTrailing() + "\n"));
-    String savepoint = restore.savepoint(loaded.flink());
-    Console.result(
-        Check.report(loaded.reachable(), savepoint, restore.allowReplay).stripTrailing());
+    Start start = restore.start(loaded.flink());
+    Console.result(Check.report(loaded.reachable(), start).stripTrailing());
     return Exit.DONE;
   }
 }

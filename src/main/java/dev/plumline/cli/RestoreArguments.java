@@ -1,5 +1,7 @@
 package dev.plumline.cli;
 
+import dev.plumline.config.SetupException;
+import dev.plumline.job.Start;
 import java.nio.file.Path;
 import java.util.regex.Pattern;
 import org.apache.flink.configuration.Configuration;
@@ -17,13 +19,23 @@ final class RestoreArguments {
       description = "Starts from this savepoint or checkpoint.")
   @Nullable String given;
 
-  @Option(names = "--allow-replay", description = "Allows a restore from before the last commit.")
+  @Option(
+      names = "--from-target",
+      description = "Starts without state, where the target's last commit left the source.")
+  boolean fromTarget;
+
+  @Option(names = "--allow-replay", description = "Allows a start from before the last commit.")
   boolean allowReplay;
 
-  /** The savepoint that was asked for, here or by Flink's own option. */
-  @Nullable String savepoint(Configuration flink) {
+  /** What was asked for, here or by Flink's own option for a savepoint. */
+  Start start(Configuration flink) {
     String path = given != null ? given : flink.get(StateRecoveryOptions.SAVEPOINT_PATH);
-    return path == null ? null : absolute(path);
+    if (path != null && fromTarget) {
+      throw new SetupException(
+          "--from-target starts without state, and the savepoint %s is given too. Leave out one of them."
+              .formatted(path));
+    }
+    return new Start(path == null ? null : absolute(path), allowReplay, fromTarget);
   }
 
   /** A path as Flink wants it: with a scheme. */

@@ -10,6 +10,7 @@ import dev.plumline.db.Fault;
 import dev.plumline.db.Session;
 import dev.plumline.db.Sql;
 import dev.plumline.job.Launch;
+import dev.plumline.job.Start;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.TablePlan;
 import dev.plumline.source.Sources;
@@ -63,10 +64,17 @@ final class RunCommand implements Callable<Integer> {
     LocalCluster.preloadRocksDb(state);
 
     RunHistory history = new RunHistory(state);
-    String from = restore.savepoint(flink);
+    String from = restore.start(flink).savepoint();
     if (!bounded) {
       history.place(flink);
-      from = from != null ? from : history.resumePoint();
+      if (restore.fromTarget && history.hasRuns()) {
+        Console.note(
+            "--from-target passes over the state in "
+                + state
+                + ". Leave the flag out to resume from that.");
+      } else if (from == null) {
+        from = history.resumePoint();
+      }
       if (from != null) {
         Console.note("Resuming from " + RunHistory.shown(from));
         flink.set(StateRecoveryOptions.SAVEPOINT_PATH, from);
@@ -75,7 +83,9 @@ final class RunCommand implements Callable<Integer> {
 
     JobSpec job = loaded.reachable();
 
-    Launch launch = Launch.prepare(job, flink, from, restore.allowReplay);
+    Launch launch =
+        Launch.prepare(job, flink, new Start(from, restore.allowReplay, restore.fromTarget));
+    launch.notes().forEach(Console::note);
     launch.warnings().forEach(warning -> Console.note("Warning: " + warning));
     StreamGraph graph = Submit.graph(launch);
     Tracker tracker = new Tracker(job, launch.run());

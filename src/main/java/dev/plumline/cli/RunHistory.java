@@ -56,6 +56,10 @@ final class RunHistory {
     }
   }
 
+  boolean hasRuns() {
+    return !runs.isEmpty();
+  }
+
   /**
    * The newest run's latest savepoint or checkpoint; else what that run itself started from. A run
    * that was rewound names its own.

@@ -5,6 +5,7 @@ import dev.plumline.config.JobSpec;
 import dev.plumline.config.Secret;
 import dev.plumline.config.SetupException;
 import dev.plumline.job.Launch;
+import dev.plumline.job.Start;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -42,6 +43,9 @@ public final class Submit {
   @Option(names = "--allow-replay")
   boolean allowReplay;
 
+  @Option(names = "--from-target")
+  boolean fromTarget;
+
   private Submit() {}
 
   public static void main(String[] arguments) throws Exception {
@@ -51,7 +55,7 @@ public final class Submit {
     } catch (ParameterException e) {
       throw new SetupException(
           Passwords.hideAssignments(String.valueOf(e.getMessage()))
-              + "\nUsage: flink run [FLINK OPTIONS] plumline.jar JOB [--allow-replay] [-p VARIABLES]");
+              + "\nUsage: flink run [FLINK OPTIONS] plumline.jar JOB [--from-target] [--allow-replay] [-p VARIABLES]");
     }
     StreamExecutionEnvironment context = StreamExecutionEnvironment.getExecutionEnvironment();
     Configuration cluster = Configuration.fromMap(context.getConfiguration().toMap());
@@ -75,7 +79,13 @@ public final class Submit {
         job.name(),
         job.traceId() == null ? "" : ", traceId=" + job.traceId());
     Configuration flink = merge(cluster, configurationFile(), job.flink());
-    return Launch.prepare(job, flink, flink.get(StateRecoveryOptions.SAVEPOINT_PATH), allowReplay);
+    String savepoint = flink.get(StateRecoveryOptions.SAVEPOINT_PATH);
+    // A deployment keeps its arguments through upgrades, each of which brings state.
+    if (fromTarget && savepoint != null) {
+      LOG.warn("--from-target has no effect, since the job starts from {}", savepoint);
+    }
+    return Launch.prepare(
+        job, flink, new Start(savepoint, allowReplay, fromTarget && savepoint == null));
   }
 
   /**

@@ -5,6 +5,8 @@ import dev.plumline.schema.Plan;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.flink.runtime.io.PullingAsyncDataInput.EndOfDataStatus;
 import org.apache.flink.runtime.state.OperatorStateCheckpointOutputStream;
@@ -66,6 +68,11 @@ final class WriteOperator extends AbstractStreamOperator<Receipt>
       drafts.closeAll();
     } else {
       drafts.closeDue();
+    }
+    Set<String> unfinished =
+        drafts.unfinished().stream().map(draft -> draft.kind().table()).collect(Collectors.toSet());
+    if (!unfinished.isEmpty()) {
+      output.collect(new StreamRecord<>(new Receipt.Unfinished(unfinished)));
     }
   }
 

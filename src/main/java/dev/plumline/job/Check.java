@@ -33,22 +33,23 @@ public final class Check {
   }
 
   /** Checks the job as a run would. {@code init-sql} runs in a transaction that is rolled back. */
-  public static String report(JobSpec job, @Nullable String savepoint, boolean allowReplay) {
+  public static String report(JobSpec job, Start start) {
     // Under a name of its own, so that status does not take its waits for the job's.
     Waits waits = new Waits(job.target(), "check of " + job.name());
     try (Session session = Session.openOrExplain(job.target());
         Wait unused = waits.watch(session)) {
       session.jdbc().setAutoCommit(false);
       Preflight.runInitSql(session, job);
-      Preflight checked = Preflight.of(session, job, savepoint, allowReplay);
+      Preflight checked = Preflight.of(session, job, start);
+      List<String> stateless = StatelessStart.preview(session, checked.plan(), start);
       session.jdbc().rollback();
-      return new Check(checked.plan()).write(savepoint, checked.restore());
+      return new Check(checked.plan()).write(start.savepoint(), checked.restore(), stateless);
     } catch (SQLException e) {
       throw new SetupException(Fault.describe(e), e);
     }
   }
 
-  private String write(@Nullable String savepoint, List<String> restore) {
+  private String write(@Nullable String savepoint, List<String> restore, List<String> stateless) {
     JobSpec job = plan.job();
     text.append("Job ").append(job.name()).append('\n');
     SourceSpec source = job.source();
@@ -69,6 +70,10 @@ public final class Check {
     if (savepoint != null) {
       text.append("\nRestore from ").append(savepoint).append('\n');
       restore.forEach(change -> text.append(change.indent(2)));
+    }
+    if (!stateless.isEmpty()) {
+      text.append("\nStart without state\n");
+      stateless.forEach(line -> text.append(line.indent(2)));
     }
     return text.toString();
   }

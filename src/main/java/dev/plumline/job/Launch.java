@@ -1,6 +1,7 @@
 package dev.plumline.job;
 
 import dev.plumline.change.Event;
+import dev.plumline.change.Positions;
 import dev.plumline.change.Receipt;
 import dev.plumline.change.Streams;
 import dev.plumline.change.Wire;
@@ -33,26 +34,46 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A job that has passed its checks and is ready to be submitted. */
-public record Launch(Plan plan, Run run, Configuration configuration) {
+/**
+ * A job that has passed its checks and is ready to be submitted.
+ *
+ * @param read the positions that it goes on from if it has no state
+ * @param notes what the user should know of such a start, a line each. They are in the log already
+ */
+public record Launch(
+    Plan plan, Run run, Configuration configuration, Positions read, List<String> notes) {
   private static final Logger LOG = LoggerFactory.getLogger(Launch.class);
 
   /**
    * Runs {@code init-sql}, checks the job, and makes the work schema. Throws {@link SetupException}
    * if anything is wrong.
    */
-  public static Launch prepare(
-      JobSpec job, Configuration flink, @Nullable String savepoint, boolean allowReplay) {
+  public static Launch prepare(JobSpec job, Configuration flink, Start start) {
     try (Session session = Session.openOrExplain(job.target());
         Wait unused = Waits.of(job).watch(session)) {
       Preflight.runInitSql(session, job);
-      Preflight checked = Preflight.of(session, job, savepoint, allowReplay);
+      Preflight checked = Preflight.of(session, job, start);
       new WorkSchema(job).create(session, checked.plan().server());
       Warnings.of(checked.plan()).forEach(LOG::warn);
-      return new Launch(checked.plan(), checked.run(), FlinkOptions.of(job, flink, savepoint));
+      StatelessStart stateless =
+          StatelessStart.claim(session, checked.plan(), checked.run(), start);
+      List<String> notes = stateless.lines(start);
+      notes.forEach(LOG::warn);
+      return new Launch(
+          checked.plan(),
+          checked.run().withoutState(stateless.after() != null, stateless.warnings()),
+          FlinkOptions.of(job, flink, start.savepoint()),
+          stateless.read(),
+          notes);
     } catch (SQLException e) {
       throw new SetupException(Fault.describe(e), e);
     }
+  }
+
+  /** The same, without {@code --from-target}. */
+  public static Launch prepare(
+      JobSpec job, Configuration flink, @Nullable String savepoint, boolean allowReplay) {
+    return prepare(job, flink, new Start(savepoint, allowReplay, false));
   }
 
   /** What the user should know before the job starts. It is in the log already. */
@@ -68,7 +89,7 @@ public record Launch(Plan plan, Run run, Configuration configuration) {
     }
     DataStream<Event> folded =
         env.fromSource(
-                Sources.of(plan),
+                Sources.of(plan, read),
                 WatermarkStrategy.noWatermarks(),
                 "read",
                 Wire.chainedOnly(Message.class))

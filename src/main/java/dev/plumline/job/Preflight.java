@@ -20,7 +20,6 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Everything that can be found wrong before data moves. It changes nothing in the target.
@@ -45,8 +44,7 @@ record Preflight(Plan plan, Run run, List<String> restore) {
     }
   }
 
-  static Preflight of(Session session, JobSpec job, @Nullable String savepoint, boolean allowReplay)
-      throws SQLException {
+  static Preflight of(Session session, JobSpec job, Start start) throws SQLException {
     Sources.check(job);
     // Flink's options have been applied by now, and may hold passwords.
     JobSpec shipped =
@@ -71,15 +69,18 @@ record Preflight(Plan plan, Run run, List<String> restore) {
     }
     Exports.check(plan);
 
-    Run run = Run.submit(session, allowReplay);
+    Run run = Run.submit(session, start.allowReplay());
     WorkSchema work = new WorkSchema(job);
     work.check(session);
     if (work.exists(session)) {
       new Claim(plan, run).requireRelated(session);
     }
+    String savepoint = start.readableSavepoint();
     return new Preflight(
         plan,
         run,
-        savepoint == null ? List.of() : Restore.check(session, plan, savepoint, allowReplay));
+        savepoint == null
+            ? List.of()
+            : Restore.check(session, plan, savepoint, start.allowReplay()));
   }
 }

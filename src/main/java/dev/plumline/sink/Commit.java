@@ -3,6 +3,7 @@ package dev.plumline.sink;
 import dev.plumline.change.Event;
 import dev.plumline.change.Receipt;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Everything that reached the committer between two checkpoints. It is one transaction.
@@ -11,6 +12,7 @@ import java.util.List;
  *     savepoint apart
  * @param first whether {@code pre-sql} is due
  * @param last whether {@code post-sql} is due
+ * @param bookmark null in format 1, and before every reader has reported
  */
 record Commit(
     String token,
@@ -18,7 +20,8 @@ record Commit(
     long checkpoint,
     boolean first,
     boolean last,
-    List<Receipt> receipts) {
+    List<Receipt> receipts,
+    @Nullable Bookmark bookmark) {
   <T extends Receipt> List<T> receipts(Class<T> kind) {
     return receipts.stream().filter(kind::isInstance).map(kind::cast).toList();
   }

@@ -72,7 +72,7 @@ final class CommitTransaction {
                   .map(Ledger.Entry::token)
                   .equals(Optional.ofNullable(previousToken))) {
             throw new JobFailure(
-                "The ledger no longer ends with this run's last commit. If the database was restored or failed over, start again with --allow-replay from a savepoint that is older than what it lost");
+                "The ledger no longer ends with this run's last commit. If the database was restored or failed over, start again with --from-target");
           }
           if (!isStaged(session, commit)) {
             throw new JobFailure(
@@ -116,6 +116,7 @@ final class CommitTransaction {
               "target.post-sql",
               commit.last() ? plan.job().target().postSql() : List.of());
           Outbox.enter(session, plan, commit);
+          new PositionLog(plan.job()).record(session, commit, plan.bounded(), previousToken);
           long millis = (System.nanoTime() - started) / 1_000_000;
           return Optional.of(
               new Result(

@@ -48,6 +48,8 @@ final class Committer {
   private final Manifest manifest;
   private final CommitTransaction transaction;
   private final StagingSweep sweep;
+  private final PositionTracker positions;
+  private final PositionLog positionLog;
   private final Retries retries;
   private final Outbox outbox;
   private final Map<String, TableMetrics> metrics = new HashMap<>();
@@ -71,6 +73,8 @@ final class Committer {
     retries = new Retries(plan);
     transaction = new CommitTransaction(plan, run, retries);
     outbox = new Outbox(plan, run, database);
+    positions = new PositionTracker(plan.bounded());
+    positionLog = new PositionLog(plan.job());
     sweep = new StagingSweep(work, run);
     MetricLabels labels = new MetricLabels(plan);
     for (TablePlan table : plan.tables()) {
@@ -87,6 +91,10 @@ final class Committer {
             .orElse(null);
     outbox.publishLeftovers();
     if (restored == null) {
+      preSqlDue = !run.continues();
+      if (!run.warnings().isEmpty()) {
+        receive(new Receipt.Counted(Event.Tally.ofWarnings(run.warnings())));
+      }
       return;
     }
     upkeep = new Upkeep(restored.wear());
@@ -140,6 +148,10 @@ final class Committer {
       if (restored.alreadyCommitted(latest.orElse(null)).isEmpty() && !mayReplay) {
         throw new SetupException(CommitterState.STALE);
       }
+    } else if (plan.tables().stream().anyMatch(TablePlan::accumulates)
+        && ledger.latestOfRun(session, run).isPresent()) {
+      throw new SetupException(
+          "Flink started this run again without its checkpoints, so it would append or export records a second time. Start it with --from-target");
     }
     claim.take(session);
     retries.start(session);
@@ -147,8 +159,10 @@ final class Committer {
   }
 
   void receive(Receipt receipt) {
-    received.add(receipt);
-    countBacklog(receipt, 1);
+    if (!positions.takes(receipt)) {
+      received.add(receipt);
+      countBacklog(receipt, 1);
+    }
   }
 
   /** How many readers have reached the source's real end. */
@@ -165,7 +179,7 @@ final class Committer {
    */
   void requireRejectsAllowed() throws SQLException, InterruptedException {
     transaction.requireRejectsAllowed(
-        database, new Commit("", run.id(), 0, false, false, received));
+        database, new Commit("", run.id(), 0, false, false, received, null));
   }
 
   /** Makes what has been received a commit, unless there is nothing to do. */
@@ -181,8 +195,11 @@ final class Committer {
               checkpoint,
               preSqlDue,
               last,
-              List.copyOf(received)));
+              List.copyOf(received),
+              positions.seal(true)));
       received.clear();
+    } else {
+      positions.seal(false);
     }
     preSqlDue = false;
   }
@@ -200,6 +217,10 @@ final class Committer {
     while (!pending.isEmpty() && pending.getFirst().checkpoint() <= checkpoint) {
       commit(pending.getFirst(), false);
       pending.removeFirst();
+    }
+    String token = lastToken;
+    if (pending.isEmpty() && token != null) {
+      tidy(session -> positions.amend(session, positionLog, token));
     }
   }
 
@@ -249,6 +270,7 @@ final class Committer {
     if (result.number() % PRUNE_EVERY == 0) {
       tidy(session -> ledger.prune(session, plan.job().target().retryFor()));
       tidy(retries::prune);
+      tidy(positionLog::prune);
     }
     for (TablePlan table : plan.tables()) {
       TableCounts counts = result.counts().get(table.id());

@@ -36,8 +36,8 @@ record CommitterState(
   static final String STALE =
       """
       The savepoint is older than the job's last commit, or belongs to another name or target.
-      Start from a newer one, or pass --allow-replay: rows may then step back for a while, and appends, rejects and exports repeat.
-      If the database has lost commits, the savepoint must be older than those.""";
+      Start from a newer one, or with --from-target and no savepoint, which is also the way on if the database has lost commits.
+      Or pass --allow-replay: rows may then step back for a while, and appends, rejects and exports repeat. The savepoint must then be older than any commit that was lost.""";
 
   private static void toFormat2(ObjectNode state) {
     state.put("fromFormat1", true);

@@ -70,7 +70,7 @@ record Manifest(String sourceType, Map<String, Shape> tables) {
       throw new SetupException(
           "The savepoint cannot be restored:\n  "
               + String.join("\n  ", refusals)
-              + "\nChange that back, or start without the savepoint.");
+              + "\nChange that back, or start without the savepoint, with --from-target.");
     }
   }
 

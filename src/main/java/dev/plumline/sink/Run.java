@@ -33,8 +33,8 @@ public record Run(
     return new Run(UUID.randomUUID().toString().substring(24), now, allowReplay, false, Map.of());
   }
 
-  /** The same run, going on from the positions of the last commit. */
-  public Run continuing(Map<String, List<String>> losses) {
-    return new Run(id, submittedMicros, allowReplay, true, losses);
+  /** The same run, with what it is to do if it has no state. */
+  public Run withoutState(boolean continues, Map<String, List<String>> warnings) {
+    return new Run(id, submittedMicros, allowReplay, continues, warnings);
   }
 }

@@ -52,6 +52,12 @@ final class WorkSchemaFormat {
   private static final List<Definition> FORMAT_2 =
       List.of(
           new Definition(
+              PositionLog.TABLE,
+              """
+              job text NOT NULL, bounded boolean NOT NULL, number bigint NOT NULL, token text NOT NULL,
+              whole boolean NOT NULL, content bytea NOT NULL""",
+              BY_JOB),
+          new Definition(
               Outbox.TABLE,
               """
               job text NOT NULL, run text NOT NULL, bounded boolean NOT NULL, table_name text NOT NULL, path text NOT NULL,

@@ -1,15 +1,20 @@
 package dev.plumline.source;
 
+import static java.util.stream.Collectors.toMap;
+
 import dev.plumline.change.Event;
+import dev.plumline.change.Positions;
 import dev.plumline.format.Decoder;
 import dev.plumline.format.Message;
 import dev.plumline.schema.MetricLabels;
 import dev.plumline.schema.Plan;
+import dev.plumline.schema.TablePlan;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
+import org.apache.flink.api.common.TaskInfo;
 import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.typeinfo.Types;
@@ -26,7 +31,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Decodes what the source reads, and sends a {@link Event.Tally} ahead of each checkpoint in which
- * it saw anything, and at the end. It is chained to the source, so a key's records stay in order.
+ * it saw anything, and at the end. The reader's positions go the same way. It is chained to the
+ * source, so a key's records stay in order.
  */
 public final class DecodeOperator extends AbstractStreamOperator<Event>
     implements OneInputStreamOperator<Message, Event>, BoundedOneInput {
@@ -39,6 +45,9 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
   private transient ListState<Boolean> everAccepted;
   private transient StreamRecord<Event> reused;
   private transient Consumer<Event> emitter;
+  private transient Positions moved;
+  private transient boolean complete;
+  private transient boolean unreported;
 
   public DecodeOperator(Plan plan) {
     this.plan = plan;
@@ -65,6 +74,7 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
     decoder = new Decoder(plan);
     reused = new StreamRecord<>(new Event.Tally(0, 0, 0, false, Map.of()));
     emitter = this::emit;
+    moved = new Positions();
     MetricGroup metrics = getMetricGroup().addGroup("plumline");
     metrics.counter("records", new Total(decoder::records));
     metrics.counter("skipped", new Total(decoder::skipped));
@@ -79,11 +89,38 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
 
   @Override
   public void processElement(StreamRecord<Message> element) throws IOException {
-    if (element.getValue() instanceof Message.Reached) {
+    if (element.getValue() instanceof Message.Reached reached) {
+      note(reached);
       return;
     }
     decoder.decode(element.getValue(), emitter);
     firstAccept.afterMessage(element.getValue());
+  }
+
+  private void note(Message.Reached reached) {
+    moved.putAll(reached.positions());
+    complete |= reached.complete();
+    unreported |= reached.complete() || reached.positions().size() > 0;
+    String warning = reached.warning();
+    if (warning != null) {
+      log.warn(warning);
+      output.collect(
+          reused.replace(
+              Event.Tally.ofWarnings(
+                  plan.tables().stream()
+                      .collect(toMap(TablePlan::id, table -> List.of(warning))))));
+    }
+  }
+
+  private void reportPositions() {
+    if (complete && unreported) {
+      unreported = false;
+      TaskInfo task = getRuntimeContext().getTaskInfo();
+      output.collect(
+          reused.replace(
+              new Event.Reached(
+                  task.getIndexOfThisSubtask(), task.getNumberOfParallelSubtasks(), moved.take())));
+    }
   }
 
   private void emit(Event event) {
@@ -94,6 +131,7 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
   @Override
   public void prepareSnapshotPreBarrier(long checkpointId) throws IOException {
     firstAccept.confer();
+    reportPositions();
     if (decoder.sawAny()) {
       emitTally(false);
     }
@@ -108,6 +146,7 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
   @Override
   public void endInput() throws IOException {
     firstAccept.confer();
+    reportPositions();
     emitTally(true);
   }
 

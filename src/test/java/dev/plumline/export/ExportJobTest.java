@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.plumline.config.JobFile;
 import dev.plumline.job.Launch;
+import dev.plumline.job.Start;
 import dev.plumline.testing.Postgres;
 import dev.plumline.testing.S3;
 import java.io.IOException;
@@ -198,7 +199,9 @@ class ExportJobTest {
                 home.replaceFirst("^/", "file:///") + "/checkpoints"));
     Launch launch =
         Launch.prepare(
-            JobFile.parse(yaml, "/job.yaml", Map.of(), Map.of()).job(), flink, savepoint, true);
+            JobFile.parse(yaml, "/job.yaml", Map.of(), Map.of()).job(),
+            flink,
+            new Start(savepoint, true, false));
     StreamExecutionEnvironment env = new StreamExecutionEnvironment(launch.configuration());
     launch.wire(env);
     JobGraph graph = env.getStreamGraph().getJobGraph();

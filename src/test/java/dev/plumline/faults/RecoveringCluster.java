@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import java.util.stream.StreamSupport;
 import org.apache.curator.test.InstanceSpec;
 import org.apache.curator.test.TestingServer;
@@ -21,6 +22,8 @@ import org.apache.flink.runtime.jobgraph.JobGraph;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
 import org.apache.flink.util.FileUtils;
+import org.apache.zookeeper.ZKUtil;
+import org.apache.zookeeper.ZooKeeper;
 
 /** One job on a Flink cluster in this process, which ZooKeeper makes highly available. */
 final class RecoveringCluster implements AutoCloseable {
@@ -91,6 +94,21 @@ final class RecoveringCluster implements AutoCloseable {
         .atMost(Duration.ofMinutes(2))
         .ignoreExceptions()
         .until(() -> graph().getState() == JobStatus.RUNNING);
+  }
+
+  /**
+   * Does what the Kubernetes operator does in a last-state upgrade: the next cluster finds the
+   * job's checkpoints and not its graph, and is given a new one under the same id.
+   */
+  void upgrade(Callable<JobGraph> next) throws Exception {
+    cluster.closeAsyncWithoutCleaningHighAvailabilityData().get();
+    try (ZooKeeper client = new ZooKeeper(zooKeeper.getConnectString(), 60_000, event -> {})) {
+      ZKUtil.deleteRecursive(client, "/flink/default/execution-plans");
+    }
+    start();
+    JobGraph graph = next.call();
+    graph.setJobID(job);
+    submit(graph);
   }
 
   private AccessExecutionGraph graph() throws Exception {

@@ -2,6 +2,7 @@ package dev.plumline.job;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.plumline.testing.Job;
@@ -105,15 +106,23 @@ class Format1KafkaTest {
     assertThat(job.db.rows("SELECT origin FROM plumline.rejects WHERE job = 'desk'"))
         .containsExactly("stock-0@1");
     assertThat(job.status().records()).isEqualTo(13);
+
+    // The partition stock-1 has had no record since format 1.
+    send("tickets", 1, "{'id':5,'stage':'new'}");
+    running = job.startFromTarget();
+    job.awaitRows("SELECT stage FROM ticket_log WHERE id = 5", "new");
+    running.stop();
+    assertThat(job.status().records()).isEqualTo(14);
   }
 
   private Job.Running resume(String name, String source) throws Exception {
-    return job.define(
-            "source: {type: kafka, bootstrap-servers: '%s', %s}\nbatch: {timeout: 200ms}\n"
-                    .formatted(KAFKA.bootstrapServers(), source)
-                + Files.readString(FIXTURE.resolve(name + ".yaml")))
-        .parallelism(3)
-        .start(FIXTURE.resolve(name).toString(), false);
+    job.define(
+        "source: {type: kafka, bootstrap-servers: '%s', %s}\nbatch: {timeout: 200ms}\n"
+                .formatted(KAFKA.bootstrapServers(), source)
+            + Files.readString(FIXTURE.resolve(name + ".yaml")));
+    assertThatThrownBy(job::start).hasMessageContaining("a second time");
+    assertThatThrownBy(job::startFromTarget).hasMessageContaining("recorded no source positions");
+    return job.parallelism(3).start(FIXTURE.resolve(name).toString(), false);
   }
 
   private static void change(int partition, String table, String op, long lsn, String row) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.plumline.job.Launch;
+import dev.plumline.job.Start;
 import dev.plumline.sink.Attempt.Checkpoint;
 import dev.plumline.testing.Job;
 import java.io.IOException;
@@ -35,7 +36,7 @@ class ExactlyOnceTest {
   }
 
   private Launch launch(boolean allowReplay) throws IOException {
-    return Launch.prepare(job.spec(), new Configuration(), null, allowReplay);
+    return Launch.prepare(job.spec(), new Configuration(), new Start(null, allowReplay, false));
   }
 
   @Test

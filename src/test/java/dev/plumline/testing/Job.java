@@ -8,6 +8,7 @@ import dev.plumline.config.JobFile;
 import dev.plumline.config.JobSpec;
 import dev.plumline.db.Session;
 import dev.plumline.job.Launch;
+import dev.plumline.job.Start;
 import dev.plumline.sink.Run;
 import dev.plumline.sink.Status;
 import java.io.IOException;
@@ -155,7 +156,18 @@ public final class Job implements AfterEachCallback {
   }
 
   public Running start(String savepoint, boolean allowReplay) throws Exception {
-    JobGraph graph = graph(savepoint, allowReplay);
+    return start(new Start(savepoint, allowReplay, false));
+  }
+
+  public Running startFromTarget() throws Exception {
+    return start(new Start(null, false, true));
+  }
+
+  public Running start(Start start) throws Exception {
+    return submit(graph(start));
+  }
+
+  public Running submit(JobGraph graph) throws Exception {
     cluster().submitJob(graph).get();
     Running running = new Running(graph.getJobID());
     started.add(running);
@@ -164,6 +176,10 @@ public final class Job implements AfterEachCallback {
 
   /** Prepares a run, and gives what a cluster is sent. */
   public JobGraph graph(String savepoint, boolean allowReplay) throws Exception {
+    return graph(new Start(savepoint, allowReplay, false));
+  }
+
+  public JobGraph graph(Start start) throws Exception {
     Configuration options = new Configuration();
     options.set(CoreOptions.DEFAULT_PARALLELISM, 1);
     options.set(
@@ -173,7 +189,7 @@ public final class Job implements AfterEachCallback {
         RestartStrategyOptions.RESTART_STRATEGY_EXPONENTIAL_DELAY_INITIAL_BACKOFF,
         Duration.ofMillis(50));
     options.addAll(flink);
-    Launch launch = Launch.prepare(spec(), options, savepoint, allowReplay);
+    Launch launch = Launch.prepare(spec(), options, start);
     lastRun = launch.run();
     StreamExecutionEnvironment env = new StreamExecutionEnvironment(launch.configuration());
     launch.wire(env);

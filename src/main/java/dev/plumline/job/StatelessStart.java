@@ -1,0 +1,178 @@
+package dev.plumline.job;
+
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
+
+import dev.plumline.change.Positions;
+import dev.plumline.config.SetupException;
+import dev.plumline.db.Session;
+import dev.plumline.schema.Plan;
+import dev.plumline.schema.TablePlan;
+import dev.plumline.sink.Claim;
+import dev.plumline.sink.PositionLog;
+import dev.plumline.sink.PositionLog.Reached;
+import dev.plumline.sink.Run;
+import dev.plumline.sink.Status;
+import dev.plumline.source.Sources;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a run begins if it has no state, judged by what the commits of its name reached.
+ *
+ * @param after the commit that it goes on after; null if it begins where the job file says
+ * @param read the positions that it goes on from
+ * @param warnings by table id, what is lost
+ * @param refusal why it may not start so
+ */
+record StatelessStart(
+    @Nullable Long after,
+    Positions read,
+    Map<String, List<String>> warnings,
+    @Nullable String refusal) {
+
+  /**
+   * Judges a start, and claims the job's name in the same transaction if the judgement rests on the
+   * last commit. An earlier run that is still going can then add no other.
+   */
+  static StatelessStart claim(Session session, Plan plan, Run run, Start start)
+      throws SQLException {
+    if (!restsOnCommits(plan, start)) {
+      return plain();
+    }
+    return session.transaction(
+        inside -> {
+          new Claim(plan, run).takeAhead(session);
+          StatelessStart judged = judge(session, plan, start);
+          if (judged.refusal != null) {
+            throw new SetupException(judged.refusal);
+          }
+          return judged;
+        });
+  }
+
+  /** What a check says, a line each. It cannot know whether the run will have state. */
+  static List<String> preview(Session session, Plan plan, Start start) throws SQLException {
+    return restsOnCommits(plan, start) ? judge(session, plan, start).lines(start) : List.of();
+  }
+
+  private static StatelessStart plain() {
+    return new StatelessStart(null, new Positions(), Map.of(), null);
+  }
+
+  private static boolean restsOnCommits(Plan plan, Start start) {
+    if (plan.bounded() && start.fromTarget()) {
+      throw new SetupException(
+          "--from-target is for a continuous job. A bounded run is one transaction, and reads all of its input");
+    }
+    return start.fromTarget()
+        || (!plan.bounded()
+            && start.savepoint() == null
+            && !start.allowReplay()
+            && plan.tables().stream().anyMatch(TablePlan::accumulates));
+  }
+
+  private static StatelessStart judge(Session session, Plan plan, Start start) throws SQLException {
+    List<Reached> commits = new PositionLog(plan.job()).read(session);
+    if (commits.isEmpty()) {
+      return plain();
+    }
+    Reached last = commits.get(0);
+    if (!start.fromTarget()) {
+      String refusal = refusal(session, plan, commits);
+      return new StatelessStart(
+          null,
+          new Positions(),
+          refusal == null ? warnings(plan, last, List.of()) : Map.of(),
+          refusal);
+    }
+    Positions read = last.positions();
+    if (read == null) {
+      throw new SetupException(
+          """
+          --from-target: commit %d, the last of the job %s, recorded no source positions. Release 1.0 records none.
+          Resume from a savepoint or checkpoint. If there is none, start with --allow-replay and an empty --state-dir: appends and exports then repeat."""
+              .formatted(last.commit(), plan.job().name()));
+    }
+    List<String> lost = Sources.resumeAt(plan.job(), read);
+    return new StatelessStart(last.commit(), read, warnings(plan, last, lost), null);
+  }
+
+  /** Why the job may not begin where its file says, if it would repeat records. */
+  private static @Nullable String refusal(Session session, Plan plan, List<Reached> commits)
+      throws SQLException {
+    Set<String> fed =
+        Status.totals(session, plan.job()).tables().stream()
+            .filter(table -> table.records() > 0)
+            .map(Status.TableStatus::table)
+            .collect(toSet());
+    String tables =
+        plan.tables().stream()
+            .filter(table -> table.accumulates() && fed.contains(table.id()))
+            .map(TablePlan::id)
+            .collect(joining(", "));
+    if (tables.isEmpty()) {
+      return null;
+    }
+    for (Reached reached : commits) {
+      Optional<String> repeat = Sources.firstRepeat(plan.job(), reached.positions());
+      if (repeat.isPresent()) {
+        boolean known = reached.positions() != null;
+        return """
+            The job %s has commits. Without state it %s read %s again, and append or export records of %s a second time.
+            Choose a way on:
+              Resume from its savepoint or checkpoint, with --from-savepoint PATH or flink run -s PATH.
+              %s
+              Pass --allow-replay to load the records again."""
+            .formatted(
+                plan.job().name(),
+                known ? "would" : "may",
+                repeat.get(),
+                tables,
+                known
+                    ? "Pass --from-target to go on where the last commit left the source."
+                    : "--from-target is no way on yet, since the last commit recorded no positions.");
+      }
+    }
+    return null;
+  }
+
+  private static Map<String, List<String>> warnings(Plan plan, Reached last, List<String> ofAll) {
+    Map<String, List<String>> warnings = new LinkedHashMap<>();
+    for (TablePlan table : plan.tables()) {
+      List<String> own = new ArrayList<>(ofAll);
+      if (last.unfinishedExports().contains(table.id())) {
+        own.add(
+            "The export of %s lacks rows: those that were in files not yet closed at commit %d were lost with the job's state"
+                .formatted(table.id(), last.commit()));
+      }
+      if (!own.isEmpty()) {
+        warnings.put(table.id(), own);
+      }
+    }
+    return warnings;
+  }
+
+  /** What the user is told, a line each. */
+  List<String> lines(Start start) {
+    List<String> lines = new ArrayList<>();
+    if (refusal != null) {
+      lines.add("It is refused. " + refusal);
+    } else if (after != null) {
+      lines.add("Going on from the target's commit " + after + ", with empty keyed state");
+    } else if (start.fromTarget()) {
+      lines.add("--from-target: the target has no commit of this job, so this is its first start");
+    }
+    warnings.values().stream()
+        .flatMap(List::stream)
+        .distinct()
+        .forEach(warning -> lines.add("Warning: " + warning));
+    return lines;
+  }
+}
