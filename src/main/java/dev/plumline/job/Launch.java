@@ -30,7 +30,6 @@ import org.apache.flink.configuration.Configuration;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -68,12 +67,6 @@ public record Launch(
     } catch (SQLException e) {
       throw new SetupException(Fault.describe(e), e);
     }
-  }
-
-  /** The same, without {@code --from-target}. */
-  public static Launch prepare(
-      JobSpec job, Configuration flink, @Nullable String savepoint, boolean allowReplay) {
-    return prepare(job, flink, new Start(savepoint, allowReplay, false));
   }
 
   /** What the user should know before the job starts. It is in the log already. */

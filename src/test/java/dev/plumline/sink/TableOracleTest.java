@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.plumline.fold.FoldOperator;
 import dev.plumline.job.Launch;
+import dev.plumline.job.Start;
 import dev.plumline.testing.Job;
 import dev.plumline.testing.Oracle;
 import java.util.Random;
@@ -25,7 +26,7 @@ class TableOracleTest {
     job.define(
         Job.WATCHED
             + "tables: [{name: t, order-by: v, delete-when: {op: D}}, {name: parent, delete-when: {op: D}}]");
-    Launch launch = Launch.prepare(job.spec(), new Configuration(), null, false);
+    Launch launch = Launch.prepare(job.spec(), new Configuration(), Start.AFRESH);
     Random random = new Random(seed);
     Oracle source = new Oracle(seed);
     TableOracle oracle = new TableOracle(!job.db.server().greenplum());

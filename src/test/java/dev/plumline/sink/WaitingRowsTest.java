@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.plumline.job.Launch;
+import dev.plumline.job.Start;
 import dev.plumline.testing.Job;
 import java.io.IOException;
 import java.time.Duration;
@@ -21,7 +22,7 @@ class WaitingRowsTest {
   @RegisterExtension final Job job = new Job();
 
   private Launch launch(String yaml) throws IOException {
-    return Launch.prepare(job.define(Job.WATCHED + yaml).spec(), new Configuration(), null, false);
+    return Launch.prepare(job.define(Job.WATCHED + yaml).spec(), new Configuration(), Start.AFRESH);
   }
 
   private void createTree(String columns) {
