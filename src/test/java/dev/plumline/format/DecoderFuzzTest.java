@@ -28,7 +28,7 @@ class DecoderFuzzTest extends DecodingTest {
           + IntStream.range(0, TYPES.size())
               .mapToObj(i -> "c" + i + " " + TYPES.get(i))
               .collect(joining(", "))
-          + "); CREATE TABLE log (LIKE t, seen timestamptz)";
+          + "); CREATE TABLE history (LIKE t, seen timestamptz)";
 
   /** What the CDC formats write in place of a value's text. */
   private static final List<String> ENCODED =
@@ -103,7 +103,7 @@ class DecoderFuzzTest extends DecodingTest {
             format + ", " + setting,
             DDL,
             "name: t, from: '.*', fields: {made: $source-time}, " + rule,
-            "name: log, from: '.*', mode: copy, fields: {seen: $source-time}");
+            "name: history, from: '.*', mode: copy, fields: {seen: $source-time}");
     for (int round = 0; round < Fuzzer.rounds(3000); round++) {
       String good = message(format);
       String text =

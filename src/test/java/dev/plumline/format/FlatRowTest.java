@@ -32,12 +32,12 @@ class FlatRowTest extends DecodingTest {
         files(
             "csv, csv: {null-text: NA}",
             """
-            CREATE TYPE mood AS ENUM ('ok'); CREATE TYPE mark AS ENUM ('');
-            CREATE TABLE t (n int, d date, j jsonb, l text[], p point, m mood, k mark, a text, b bytea)""",
+            CREATE TYPE mood AS ENUM ('ok');
+            CREATE TABLE t (n int, d date, j jsonb, l text[], p point, m mood, a text, b bytea)""",
             "name: t, mode: copy, nulls: overwrite");
-    for (String row : List.of("\"\",".repeat(8) + "\"\"", ",,,,,,,\"\",")) {
-      assertThat(t.read(firstRow(t, "n,d,j,l,p,m,k,a,b\n" + row)))
-          .containsExactly("t: n=NULL d=NULL j=NULL l=NULL p=NULL m=NULL k= a= b=\\x");
+    for (String row : List.of("\"\",".repeat(7) + "\"\"", ",,,,,,\"\",")) {
+      assertThat(t.read(firstRow(t, "n,d,j,l,p,m,a,b\n" + row)))
+          .containsExactly("t: n=NULL d=NULL j=NULL l=NULL p=NULL m=NULL a= b=\\x");
     }
   }
 

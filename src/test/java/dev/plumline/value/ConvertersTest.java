@@ -108,6 +108,12 @@ class ConvertersTest {
   }
 
   @Test
+  void enumHasAnEmptyValueOnlyAsALabel() {
+    assertThat(type("mark", false, null, "", "x").hasEmptyValue()).isTrue();
+    assertThat(type("mark", false, null, "x").hasEmptyValue()).isFalse();
+  }
+
+  @Test
   void longNumberAfterALineBreakIsNoDate() {
     assertThatThrownBy(() -> Probe.of("date").text("2024-01-05\n13800138000"))
         .isInstanceOf(BadValueException.class);
