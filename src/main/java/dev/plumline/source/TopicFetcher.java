@@ -14,7 +14,6 @@ import java.util.Properties;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CancellationException;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.flink.connector.base.source.reader.RecordsBySplits;
 import org.apache.flink.connector.base.source.reader.RecordsWithSplitIds;
@@ -52,7 +51,7 @@ final class TopicFetcher implements SplitReader<TopicFetcher.Batch, TopicSplit> 
 
   private final TopicWatch watch;
   private final KafkaSourceReaderMetrics metrics;
-  private final AtomicReference<List<TopicSplit>> checkpointed;
+  private final CompletedCheckpoints checkpoints;
   private final KafkaConsumer<byte[], byte[]> consumer;
 
   /** Each partition as it stands after the batches so far. */
@@ -60,16 +59,18 @@ final class TopicFetcher implements SplitReader<TopicFetcher.Batch, TopicSplit> 
 
   private RecordsBySplits.Builder<Batch> batches = new RecordsBySplits.Builder<>();
 
-  /** The offsets that appear in {@code checkpointed} are committed to the consumer's group. */
+  /** Whether a split came from format 1, whose commits recorded no positions. */
+  private boolean upgrading;
+
   TopicFetcher(
       KafkaInput input,
       int reader,
       TopicWatch watch,
       KafkaSourceReaderMetrics metrics,
-      AtomicReference<List<TopicSplit>> checkpointed) {
+      CompletedCheckpoints checkpoints) {
     this.watch = watch;
     this.metrics = metrics;
-    this.checkpointed = checkpointed;
+    this.checkpoints = checkpoints;
     Properties properties = TopicSource.properties(input);
     String client =
         properties.getProperty(
@@ -87,6 +88,7 @@ final class TopicFetcher implements SplitReader<TopicFetcher.Batch, TopicSplit> 
   public void handleSplitsChanges(SplitsChange<TopicSplit> added) {
     for (TopicSplit split : added.splits()) {
       splits.put(split.partition(), split);
+      upgrading |= split.position().topicId().isEmpty() && split.stop() == TopicSplit.ENDLESS;
       metrics.registerTopicPartition(split.partition());
     }
     watch.suspect();
@@ -204,10 +206,13 @@ final class TopicFetcher implements SplitReader<TopicFetcher.Batch, TopicSplit> 
 
   /** An offset that Kafka does not have is a loss, unless its topic was deleted meanwhile. */
   private void recover(OffsetOutOfRangeException missing) {
-    if (!follow().containsAll(missing.partitions())) {
+    if (upgrading && !checkpoints.positionsRecorded()) {
+      // The way on from the failure needs them.
+      LockSupport.parkNanos(POLL.toNanos());
+    } else if (!follow().containsAll(missing.partitions())) {
       throw new JobFailure(
           """
-          Kafka no longer has %s: the records expired before they were read, or its log was cut short.
+          Kafka no longer has %s: the records expired before they were read, or its log was cut short or made anew.
           To accept the gap and go on, start with --from-target"""
               .formatted(
                   missing.offsetOutOfRangePartitions().entrySet().stream()
@@ -223,7 +228,7 @@ final class TopicFetcher implements SplitReader<TopicFetcher.Batch, TopicSplit> 
   private void commit() {
     Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
     Set<TopicPartition> assigned = consumer.assignment();
-    for (TopicSplit split : checkpointed.getAndSet(List.of())) {
+    for (TopicSplit split : checkpoints.takeOffsets()) {
       if (split.offset() >= 0 && assigned.contains(split.partition())) {
         offsets.put(split.partition(), new OffsetAndMetadata(split.offset()));
       }

@@ -9,7 +9,6 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Properties;
 import java.util.TreeMap;
-import java.util.concurrent.atomic.AtomicReference;
 import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.SourceOutput;
 import org.apache.flink.api.connector.source.SourceReaderContext;
@@ -35,7 +34,7 @@ final class TopicReader
 
   private final KafkaInput input;
   private final TopicWatch watch;
-  private final AtomicReference<List<TopicSplit>> checkpointed;
+  private final CompletedCheckpoints checkpoints;
   private final boolean commitsToGroup;
   private final NavigableMap<Long, List<TopicSplit>> snapshots = new TreeMap<>();
   private final Positions added = new Positions();
@@ -46,7 +45,7 @@ final class TopicReader
         input,
         watch,
         new KafkaSourceReaderMetrics(context.metricGroup()),
-        new AtomicReference<>(List.of()));
+        new CompletedCheckpoints());
   }
 
   private TopicReader(
@@ -54,16 +53,16 @@ final class TopicReader
       KafkaInput input,
       TopicWatch watch,
       KafkaSourceReaderMetrics metrics,
-      AtomicReference<List<TopicSplit>> checkpointed) {
+      CompletedCheckpoints checkpoints) {
     super(
-        () -> new TopicFetcher(input, context.getIndexOfSubtask(), watch, metrics, checkpointed),
+        () -> new TopicFetcher(input, context.getIndexOfSubtask(), watch, metrics, checkpoints),
         new Emitter(
             new KafkaMessages(), context.metricGroup().getIOMetricGroup().getNumRecordsInCounter()),
         ConfigurationUtils.createConfiguration(TopicSource.properties(input)),
         context);
     this.input = input;
     this.watch = watch;
-    this.checkpointed = checkpointed;
+    this.checkpoints = checkpoints;
     Properties properties = TopicSource.properties(input);
     commitsToGroup =
         properties.containsKey("group.id")
@@ -114,7 +113,7 @@ final class TopicReader
 
   @Override
   public void notifyCheckpointComplete(long checkpoint) {
-    checkpointed.set(snapshots.getOrDefault(checkpoint, List.of()));
+    checkpoints.add(snapshots.getOrDefault(checkpoint, List.of()));
     snapshots.headMap(checkpoint, true).clear();
   }
 

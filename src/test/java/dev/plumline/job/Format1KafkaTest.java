@@ -33,12 +33,16 @@ class Format1KafkaTest {
 
   @BeforeAll
   static void fillTopics() throws IOException {
-    KAFKA.createTopic("shop", 4);
-    KAFKA.createTopic("tickets", 2);
-    KAFKA.createTopic("stock", 2);
+    fill(KAFKA);
+  }
+
+  private static void fill(Kafka kafka) throws IOException {
+    kafka.createTopic("shop", 4);
+    kafka.createTopic("tickets", 2);
+    kafka.createTopic("stock", 2);
     for (String line : Files.readAllLines(FIXTURE.resolve("records.tsv"))) {
       String[] fields = line.split("\t", -1);
-      KAFKA.sendTo(fields[1], Integer.parseInt(fields[2]), fields[3]);
+      kafka.sendTo(fields[1], Integer.parseInt(fields[2]), fields[3]);
     }
   }
 
@@ -56,7 +60,7 @@ class Format1KafkaTest {
     change(0, "accounts", "u", 400, "{'id':1,'owner':'newer'}");
     change(1, "notes", "u", 410, "{'id':1,'body':'newer'}");
 
-    Job.Running running = resume("shop", "format: debezium-json, topics: shop");
+    Job.Running running = resume(KAFKA, "shop", "format: debezium-json, topics: shop");
     job.awaitRows("SELECT * FROM accounts", "1|newer", "2|pending", "4|four", "5|quiet");
     job.awaitRows("SELECT * FROM notes", "1|newer");
     running.stop();
@@ -95,7 +99,7 @@ class Format1KafkaTest {
     send("tickets", 0, "{'id':1,'stage':'done'}");
     send("stock", 0, "{'id':1,'qty':4}");
 
-    Job.Running running = resume("desk", "format: json, topics: [tickets, stock]");
+    Job.Running running = resume(KAFKA, "desk", "format: json, topics: [tickets, stock]");
     job.awaitRows("SELECT * FROM stock", "1|4|came with the bad quantity|A", "2|6|stored|A");
     job.awaitRows("SELECT id FROM ticket_log", "1", "2", "4", "3", "4", "2", "4", "1");
     running.stop();
@@ -115,10 +119,26 @@ class Format1KafkaTest {
     assertThat(job.status().records()).isEqualTo(14);
   }
 
-  private Job.Running resume(String name, String source) throws Exception {
+  @Test
+  void offsetThatExpiredBeforeTheUpgradeFailsTheJobAndLeavesAWayOn() throws Exception {
+    try (Kafka own = new Kafka()) {
+      fill(own);
+      own.sendTo("tickets", 1, "{\"id\":8}", "{\"id\":9,\"stage\":\"new\"}");
+      own.expire("tickets", 1, 3);
+
+      assertThat(resume(own, "desk", "format: json, topics: [tickets, stock]").end())
+          .get()
+          .asString()
+          .contains("tickets-1@2", "--from-target");
+      job.startFromTarget();
+      job.awaitRows("SELECT id FROM ticket_log", "1", "2", "4", "3", "4", "9");
+    }
+  }
+
+  private Job.Running resume(Kafka kafka, String name, String source) throws Exception {
     job.define(
         "source: {type: kafka, bootstrap-servers: '%s', %s}\nbatch: {timeout: 200ms}\n"
-                .formatted(KAFKA.bootstrapServers(), source)
+                .formatted(kafka.bootstrapServers(), source)
             + Files.readString(FIXTURE.resolve(name + ".yaml")));
     assertThatThrownBy(job::start).hasMessageContaining("a second time");
     assertThatThrownBy(job::startFromTarget).hasMessageContaining("recorded no source positions");
