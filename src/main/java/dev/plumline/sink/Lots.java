@@ -33,6 +33,14 @@ final class Lots {
     return rows.inLot(lot, update(rows, "_lot = " + lot, " AND " + condition));
   }
 
+  /**
+   * A one-column query as a subquery that is run once, apart from the statement that it is in.
+   * Greenplum 7 goes wrong when the update of a replicated table joins one that is not.
+   */
+  static String apart(String query) {
+    return "(SELECT unnest(ARRAY(" + query + ")))";
+  }
+
   /** Moves the rows to a lot, and gives their number. */
   long move(StagedRows rows, StagedRows lot) throws SQLException {
     return update(rows, "_lot = " + (lot.lot() > 0 ? lot.lot() : "NULL"), "");

@@ -84,7 +84,12 @@ final class ParkedRows {
   private long replace(TablePlan table, StagedRows staged, int lot) throws SQLException {
     String own = ParkedSql.belongsTo(table);
     StagedRows newer =
-        lots.take(staged, "_key IN (SELECT _key FROM %s WHERE %s)".formatted(sql.table(), own));
+        lots.take(
+            staged,
+            "_id IN "
+                + Lots.apart(
+                    "SELECT _id FROM %s g WHERE _key IN (SELECT _key FROM %s WHERE %s)"
+                        .formatted(staged.select("_id, _key"), sql.table(), own)));
     if (newer.rows() > 0) {
       session.execute(sql.insertWaiting(table, newer, String.valueOf(newer.lot())));
       session.execute(

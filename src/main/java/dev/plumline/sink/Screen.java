@@ -140,9 +140,15 @@ final class Screen {
       return session.nested(
               inside ->
                   inside.execute(
-                      "UPDATE %s s SET _lot = %s + v.test FROM (SELECT _id AS id, min(_test) AS test FROM (%s) v WHERE _test IS NOT NULL GROUP BY 1) v WHERE _id = v.id AND %s"
+                      "UPDATE %s SET _lot = %s + split_part(failed, ' ', 2)::int FROM %s v (failed) WHERE _id = split_part(failed, ' ', 1)::bigint AND %s"
                           .formatted(
-                              rows.table(), firstLot, query, rows.rest(0).condition(rows.table()))))
+                              rows.table(),
+                              firstLot,
+                              Lots.apart(
+                                  "SELECT _id || ' ' || min(_test) FROM ("
+                                      + query
+                                      + ") v WHERE _test IS NOT NULL GROUP BY _id"),
+                              rows.rest(0).condition(rows.table()))))
           > 0;
     } catch (SQLException e) {
       if (Fault.of(e) == Fault.PASSING) {

@@ -131,7 +131,7 @@ final class TableOracle {
   }
 
   long waiting() {
-    return due.size() + leavingParents.size();
+    return (long) due.size() + leavingParents.size();
   }
 
   List<String> rows() {
