@@ -6,6 +6,7 @@ import dev.plumline.change.Event.Change;
 import dev.plumline.change.Event.Reached;
 import dev.plumline.change.Event.Reject;
 import dev.plumline.change.Event.Tally;
+import dev.plumline.flink.StreamType;
 import dev.plumline.value.Bytes;
 import java.io.IOException;
 import java.util.Arrays;
@@ -18,7 +19,7 @@ import org.apache.flink.core.memory.DataOutputView;
  * Carries events from the readers to the fold. Changes are nearly all of them, and are packed by
  * hand.
  */
-final class EventCodec implements Wire.Codec<Event> {
+final class EventCodec implements StreamType.Codec<Event> {
   private static final int UPSERT = 0;
   private static final int DELETE = 1;
   private static final int REJECT = 2;

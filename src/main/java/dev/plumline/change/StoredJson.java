@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.plumline.config.SetupException;
+import dev.plumline.flink.StreamType;
 import java.io.IOException;
 import java.util.List;
 import java.util.function.Consumer;
@@ -23,7 +24,7 @@ import org.apache.flink.core.memory.DataOutputView;
  * @param upgrades the steps from format 1 to 2, from 2 to 3, and so on. Each rewrites the content
  */
 public record StoredJson<T>(String title, Class<T> type, List<Consumer<ObjectNode>> upgrades)
-    implements Wire.Codec<T> {
+    implements StreamType.Codec<T> {
   private static final JsonMapper JSON =
       JsonMapper.builder(
               JsonFactory.builder()

@@ -1,5 +1,7 @@
 package dev.plumline.cli;
 
+import dev.plumline.console.Console;
+import dev.plumline.console.Exit;
 import dev.plumline.job.Check;
 import dev.plumline.job.Start;
 import java.io.IOException;

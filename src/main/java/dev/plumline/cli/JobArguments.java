@@ -1,8 +1,12 @@
 package dev.plumline.cli;
 
-import dev.plumline.config.JobFile;
 import dev.plumline.config.JobSpec;
 import dev.plumline.config.SetupException;
+import dev.plumline.console.Passwords;
+import dev.plumline.jobfile.JobFile;
+import dev.plumline.local.EmbeddedDatabase;
+import dev.plumline.local.LocalCluster;
+import dev.plumline.local.StateDirectory;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;

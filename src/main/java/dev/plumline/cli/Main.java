@@ -1,5 +1,10 @@
 package dev.plumline.cli;
 
+import dev.plumline.console.Console;
+import dev.plumline.console.Exit;
+import dev.plumline.console.Failure;
+import dev.plumline.console.Log;
+import dev.plumline.console.Passwords;
 import dev.plumline.db.Waits;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** The arguments of {@code run} and {@code check} that say what state to start from. */
-final class RestoreArguments {
+public final class RestoreArguments {
   private static final Pattern SCHEME = Pattern.compile("[A-Za-z][A-Za-z0-9+.-]*:/.*");
 
   @Option(
@@ -39,7 +39,7 @@ final class RestoreArguments {
   }
 
   /** A path as Flink wants it: with a scheme. */
-  static String absolute(String path) {
+  public static String absolute(String path) {
     return SCHEME.matcher(path).matches()
         ? path
         : "file:" + Path.of(path).toAbsolutePath().normalize();

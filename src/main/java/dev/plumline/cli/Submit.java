@@ -1,11 +1,12 @@
 package dev.plumline.cli;
 
-import dev.plumline.config.JobFile;
 import dev.plumline.config.JobSpec;
 import dev.plumline.config.Secret;
 import dev.plumline.config.SetupException;
+import dev.plumline.console.Passwords;
 import dev.plumline.job.Launch;
 import dev.plumline.job.Start;
+import dev.plumline.jobfile.JobFile;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -31,7 +31,7 @@ public record DatePattern(String text) {
   }
 
   /** What to write instead, if the pattern cannot read a date or time as its author means it. */
-  List<String> fixes() {
+  public List<String> fixes() {
     boolean month = has("[ML]");
     boolean hour = has("[HhKk]");
     boolean minuteForMonth = !month && has("m") && has(hour ? "d|m[^m]+m" : "[dDyY]");

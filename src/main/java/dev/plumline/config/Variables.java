@@ -14,14 +14,14 @@ import org.jspecify.annotations.Nullable;
  * <p>A <em>template</em> is a text in which only references to the environment are left, and in
  * which <code>$${</code> is a literal <code>${</code>.
  */
-record Variables(Map<String, String> given, Map<String, String> environment) {
+public record Variables(Map<String, String> given, Map<String, String> environment) {
   private static final Pattern REFERENCE = Pattern.compile("\\$\\$\\{|\\$\\{(\\w+)(?::-([^}]*))?}");
   private static final Pattern DEFINITION = Pattern.compile("-D(\\w+)=(.*)", Pattern.DOTALL);
   private static final Pattern WORD = Pattern.compile("(?:[^\\s'\"]|'[^']*'|\"[^\"]*\")++|(['\"])");
   private static final Pattern QUOTED = Pattern.compile("'([^']*)'|\"([^\"]*)\"");
 
   /** Reads {@code -Dname=value} words, which are quoted as in a shell. */
-  static Map<String, String> parse(List<String> options) {
+  public static Map<String, String> parse(List<String> options) {
     Map<String, String> variables = new LinkedHashMap<>();
     int count = 0;
     for (String option : options) {
@@ -45,21 +45,21 @@ record Variables(Map<String, String> given, Map<String, String> environment) {
   }
 
   /** The template that stands for exactly this text. */
-  static String escape(String text) {
+  public static String escape(String text) {
     return text.replace("${", "$${");
   }
 
   /** Whether the text has a <code>${</code> that is neither a reference nor escaped. */
-  static boolean malformed(String text) {
+  public static boolean malformed(String text) {
     return REFERENCE.matcher(text).replaceAll(" ").contains("${");
   }
 
-  static boolean hasReferences(String template) {
+  public static boolean hasReferences(String template) {
     return REFERENCE.matcher(template).results().anyMatch(match -> match.group(1) != null);
   }
 
   /** Fills in the {@code -p} variables. */
-  String template(String text) {
+  public String template(String text) {
     return REFERENCE
         .matcher(text)
         .replaceAll(
@@ -71,7 +71,7 @@ record Variables(Map<String, String> given, Map<String, String> environment) {
   }
 
   /** Fills in a template. What a variable holds is never searched for further references. */
-  static String expand(
+  public static String expand(
       String template, Map<String, String> environment, Function<String, SetupException> unset) {
     return REFERENCE
         .matcher(template)

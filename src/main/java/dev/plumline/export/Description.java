@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.plumline.config.ExportSpec;
 import dev.plumline.db.Sql;
-import dev.plumline.export.Layout.Field;
+import dev.plumline.export.ExportLayout.Field;
 import dev.plumline.schema.TablePlan;
 import dev.plumline.value.ColumnType;
 import java.util.ArrayList;
@@ -26,7 +26,7 @@ final class Description {
 
   private Description() {}
 
-  static String of(Layout layout) {
+  static String of(ExportLayout layout) {
     ExportSpec spec = layout.spec();
     String directory = spec.prefix().isEmpty() ? "" : spec.prefix().replaceFirst("/?$", "/");
     List<String> lines = new ArrayList<>();
@@ -50,7 +50,7 @@ final class Description {
         place.isEmpty()
             ? "-- To read the files from Greenplum:"
             : "-- To read one prefix from Greenplum, put it in for PREFIX and keep the slash after it.");
-    Store store = layout.store();
+    ExportStore store = layout.store();
     if (store.local() && layout.gzip()) {
       lines.add("-- The coordinator must see the directory.");
       lines.add(unpackingTable(layout, store.root() + place));
@@ -81,13 +81,13 @@ final class Description {
     return String.join("\n", lines);
   }
 
-  private static String externalTable(Layout layout, String location) {
+  private static String externalTable(ExportLayout layout, String location) {
     return "CREATE EXTERNAL TABLE %s\n  LOCATION (%s)\n  %s"
         .formatted(definition(layout), Sql.literal(location), format(layout, layout.header()));
   }
 
   /** Greenplum 6 fails, or loses a segment process, on several gzip files through file://. */
-  private static String unpackingTable(Layout layout, String directory) {
+  private static String unpackingTable(ExportLayout layout, String directory) {
     String command =
         "for f in \"%s\"part-*; do test -r \"$f\" && gzip -dc \"$f\"%s || exit 1; done"
             .formatted(
@@ -97,7 +97,7 @@ final class Description {
         .formatted(definition(layout), Sql.literal(command), format(layout, false));
   }
 
-  private static String definition(Layout layout) {
+  private static String definition(ExportLayout layout) {
     return layout.csv()
         ? name(layout, "_files") + " (" + layout.columns() + ")"
         : name(layout, "_lines") + " (line json)";
@@ -107,12 +107,12 @@ final class Description {
    * A JSON line is read as the one field of a CSV whose delimiter and quote JSON cannot hold. The
    * text format would take its backslashes for escapes.
    */
-  private static String format(Layout layout, boolean header) {
+  private static String format(ExportLayout layout, boolean header) {
     String options = layout.csv() ? "" : " (DELIMITER E'\\x02' QUOTE E'\\x01')";
     return "FORMAT 'CSV'" + (header ? " (HEADER)" : options) + " ENCODING 'UTF8';";
   }
 
-  private static String view(Layout layout) {
+  private static String view(ExportLayout layout) {
     return """
         CREATE VIEW %s AS SELECT
             %s
@@ -125,7 +125,7 @@ final class Description {
             name(layout, "_lines"));
   }
 
-  private static String value(Layout layout, Field field) {
+  private static String value(ExportLayout layout, Field field) {
     String name = Sql.literal(field.name());
     ColumnType type = field.place() < 0 ? null : layout.table().columns().get(field.place()).type();
     if (type != null && type.element() != null) {
@@ -136,7 +136,7 @@ final class Description {
         : "(line->>%s)::%s".formatted(name, field.type());
   }
 
-  private static String name(Layout layout, String ending) {
+  private static String name(ExportLayout layout, String ending) {
     return Sql.identifier(layout.table().table().name() + ending);
   }
 }

@@ -71,7 +71,7 @@ public final class Exports {
    */
   public static void check(Plan plan) {
     Map<List<String>, String> tablesByPlace = new HashMap<>();
-    for (Layout layout : Layout.all(plan)) {
+    for (ExportLayout layout : ExportLayout.all(plan)) {
       String other =
           tablesByPlace.put(List.of(layout.store().root(), layout.spec().prefix()), layout.id());
       if (other != null) {
@@ -80,7 +80,7 @@ public final class Exports {
                 .formatted(other, layout.id(), layout.store().root()));
       }
     }
-    for (Store store : stores(plan)) {
+    for (ExportStore store : stores(plan)) {
       try (Wait unused = Waits.UNLISTED.begin(store.root())) {
         StoreProbe.requireWritable(store);
       }
@@ -89,7 +89,7 @@ public final class Exports {
 
   /** What {@code check} prints about a table's export, or nothing if it has none. */
   public static String describe(Plan plan, TablePlan table) {
-    return table.spec().export() == null ? "" : Description.of(new Layout(plan, table));
+    return table.spec().export() == null ? "" : Description.of(new ExportLayout(plan, table));
   }
 
   /** Where a receipt's file is once it is published. */
@@ -111,7 +111,7 @@ public final class Exports {
       throws IOException {
     Waits waits = Waits.of(plan.job());
     List<Upload> uploads = new ArrayList<>();
-    Map<Store, Duration> loading = new HashMap<>();
+    Map<ExportStore, Duration> loading = new HashMap<>();
     for (byte[] handle : handles) {
       Upload upload = Upload.of(handle);
       uploads.add(upload);
@@ -151,7 +151,7 @@ public final class Exports {
     }
   }
 
-  private static List<Store> stores(Plan plan) {
-    return Layout.all(plan).stream().map(Layout::store).distinct().toList();
+  private static List<ExportStore> stores(Plan plan) {
+    return ExportLayout.all(plan).stream().map(ExportLayout::store).distinct().toList();
   }
 }

@@ -5,13 +5,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import dev.plumline.change.Cells;
-import dev.plumline.export.Layout.Field;
+import dev.plumline.export.ExportLayout.Field;
 import dev.plumline.schema.Column;
+import dev.plumline.schema.Converters;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.TablePlan;
 import dev.plumline.value.Bytes;
 import dev.plumline.value.Converter;
-import dev.plumline.value.Converters;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -62,7 +62,7 @@ final class LineFormat {
   }
 
   /** The first line of each file, or nothing. */
-  static byte[] header(Layout layout) {
+  static byte[] header(ExportLayout layout) {
     Bytes out = new Bytes();
     if (layout.header()) {
       for (Field field : layout.fields()) {

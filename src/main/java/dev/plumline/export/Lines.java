@@ -1,6 +1,6 @@
 package dev.plumline.export;
 
-import dev.plumline.change.Wire;
+import dev.plumline.flink.StreamType;
 import java.io.IOException;
 import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
 import org.apache.flink.core.memory.DataInputView;
@@ -14,9 +14,9 @@ import org.apache.flink.core.memory.DataOutputView;
  *     its length
  */
 record Lines(int lane, byte[] entries) {
-  static final Wire<Lines> TYPE = Wire.of(Lines.class, Codec::new);
+  static final StreamType<Lines> TYPE = StreamType.of(Lines.class, Codec::new);
 
-  private static final class Codec implements Wire.Codec<Lines> {
+  private static final class Codec implements StreamType.Codec<Lines> {
     @Override
     public void write(Lines lines, DataOutputView out) throws IOException {
       out.writeInt(lines.lane());

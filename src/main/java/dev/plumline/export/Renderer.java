@@ -18,7 +18,7 @@ final class Renderer {
   private static final int PREFIX_SHOWN = 60;
 
   private final Plan plan;
-  private final Layout layout;
+  private final ExportLayout layout;
   private final LineFormat format;
   private final Out out;
   private final Cells row;
@@ -27,7 +27,7 @@ final class Renderer {
   private final Bytes line = new Bytes();
   private final Bytes key = new Bytes();
 
-  Renderer(Plan plan, Layout layout, Out out) {
+  Renderer(Plan plan, ExportLayout layout, Out out) {
     this.plan = plan;
     this.layout = layout;
     this.out = out;

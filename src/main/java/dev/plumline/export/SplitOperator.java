@@ -41,7 +41,7 @@ final class SplitOperator extends AbstractStreamOperator<Event>
     lanes = new Bytes[getRuntimeContext().getTaskInfo().getNumberOfParallelSubtasks()];
     Arrays.setAll(lanes, lane -> new Bytes());
     renderers = new Renderer[plan.tables().size()];
-    for (Layout layout : Layout.all(plan)) {
+    for (ExportLayout layout : ExportLayout.all(plan)) {
       int table = plan.tables().indexOf(layout.table());
       int spread = Math.min(layout.spec().spread(), lanes.length);
       renderers[table] =

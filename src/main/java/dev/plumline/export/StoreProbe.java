@@ -27,7 +27,7 @@ final class StoreProbe {
 
   private StoreProbe() {}
 
-  static void requireWritable(Store store) {
+  static void requireWritable(ExportStore store) {
     FutureTask<Boolean> probe = new FutureTask<>(() -> probe(store));
     try {
       store.writer(); // Loading the S3 client takes a while, and is not the store's fault.
@@ -53,7 +53,7 @@ final class StoreProbe {
     }
   }
 
-  private static boolean probe(Store store) throws IOException {
+  private static boolean probe(ExportStore store) throws IOException {
     FileSystem files = store.files();
     Path file = store.path(".plumline-check-" + UUID.randomUUID());
     List<Path> missing = new ArrayList<>();
@@ -87,7 +87,7 @@ final class StoreProbe {
     }
   }
 
-  private static String explain(Store store, Throwable error) {
+  private static String explain(ExportStore store, Throwable error) {
     String trace = ExceptionUtils.stringifyException(error);
     if (store.local()) {
       return error.getMessage() + "; choose a directory that this user can write";
@@ -107,7 +107,7 @@ final class StoreProbe {
         + "; check s3.endpoint and s3.path.style.access under flink";
   }
 
-  private static SetupException refusal(Store store, String why, Exception cause) {
+  private static SetupException refusal(ExportStore store, String why, Exception cause) {
     return new SetupException("Cannot write to export.path " + store.root() + ": " + why, cause);
   }
 }

@@ -28,7 +28,7 @@ final class Template {
     this.text = text;
   }
 
-  static Prefix parse(TablePlan table, String text, ZoneId zone, Store store) {
+  static Prefix parse(TablePlan table, String text, ZoneId zone, ExportStore store) {
     return new Template(table, text).parse(zone, store);
   }
 
@@ -42,7 +42,7 @@ final class Template {
     return PLACEHOLDER.matcher(text).replaceAll("\\\\");
   }
 
-  private Prefix parse(ZoneId zone, Store store) {
+  private Prefix parse(ZoneId zone, ExportStore store) {
     String template = text.replaceFirst("/$", "");
     checkText(template, store);
     List<Prefix.Part> parts = new ArrayList<>();
@@ -56,7 +56,7 @@ final class Template {
     return new Prefix(parts, store.longestPrefix());
   }
 
-  private void checkText(String template, Store store) {
+  private void checkText(String template, ExportStore store) {
     String literal = PLACEHOLDER.matcher(template).replaceAll("x");
     if (literal.contains("{") || literal.contains("}")) {
       throw refusal("has a brace out of place; write {column} or {column:yyyy-MM-dd}");
@@ -78,7 +78,7 @@ final class Template {
   }
 
   private Prefix.Part value(String name, @Nullable String pattern, ZoneId zone) {
-    int place = Layout.place(table, name, "export.prefix");
+    int place = ExportLayout.place(table, name, "export.prefix");
     ColumnType type = table.columns().get(place).type();
     boolean time = type.builtIn() && TIME_TYPES.contains(type.name());
     boolean zoned = time && type.name().equals("timestamptz");

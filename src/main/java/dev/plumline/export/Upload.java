@@ -49,10 +49,10 @@ record Upload(String root, String file, boolean bounded, long patienceMillis, by
   }
 
   /** Stores a file. Each attempt starts afresh under a new name. */
-  static Receipt.Exported store(Draft draft, boolean bounded, Waits waits, Duration patience)
+  static Receipt.Exported store(PartFile draft, boolean bounded, Waits waits, Duration patience)
       throws IOException {
     FileKind kind = draft.kind();
-    Store store = new Store(kind.root());
+    ExportStore store = new ExportStore(kind.root());
     String directory = draft.prefix().isEmpty() ? "" : draft.prefix() + "/";
     Upload upload =
         store.patiently(
@@ -81,7 +81,7 @@ record Upload(String root, String file, boolean bounded, long patienceMillis, by
   /**
    * A gzip file has one member, because Greenplum's s3 protocol reads no further than the first.
    */
-  private static byte[] write(Draft draft, Store store, String file) throws IOException {
+  private static byte[] write(PartFile draft, ExportStore store, String file) throws IOException {
     RecoverableWriter writer = store.writer();
     RecoverableFsDataOutputStream stream = writer.open(store.path(file));
     // Closing the stream would abandon the file, so the layers above it must not.
@@ -104,8 +104,8 @@ record Upload(String root, String file, boolean bounded, long patienceMillis, by
     }
   }
 
-  Store store() {
-    return new Store(root);
+  ExportStore store() {
+    return new ExportStore(root);
   }
 
   Duration patience() {

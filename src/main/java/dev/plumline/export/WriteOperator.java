@@ -33,7 +33,7 @@ final class WriteOperator extends AbstractStreamOperator<Receipt>
 
   private final Plan plan;
   private transient @Nullable Path scratch;
-  private transient Drafts drafts;
+  private transient PartFiles drafts;
 
   WriteOperator(Plan plan) {
     this.plan = plan;
@@ -46,10 +46,10 @@ final class WriteOperator extends AbstractStreamOperator<Receipt>
     int subtask = getRuntimeContext().getTaskInfo().getIndexOfThisSubtask();
     scratch = Files.createTempDirectory(Path.of(places[subtask % places.length]), "export-");
     drafts =
-        new Drafts(
+        new PartFiles(
             plan,
             scratch,
-            Drafts.Limits.USUAL,
+            PartFiles.Limits.USUAL,
             getProcessingTimeService()::getCurrentProcessingTime,
             file -> output.collect(new StreamRecord<>(file)));
     for (StatePartitionStreamProvider partition : context.getRawOperatorStateInputs()) {
@@ -84,7 +84,7 @@ final class WriteOperator extends AbstractStreamOperator<Receipt>
 
   @Override
   public void snapshotState(StateSnapshotContext context) throws Exception {
-    for (Draft draft : drafts.unfinished()) {
+    for (PartFile draft : drafts.unfinished()) {
       OperatorStateCheckpointOutputStream state = context.getRawOperatorStateOutput();
       state.startNewPartition();
       draft.save(state);

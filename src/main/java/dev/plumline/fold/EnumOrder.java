@@ -1,10 +1,10 @@
 package dev.plumline.fold;
 
-import dev.plumline.format.OrderForms;
+import dev.plumline.decode.OrderForms;
 import dev.plumline.schema.Plan;
+import dev.plumline.schema.SortForm;
 import dev.plumline.schema.TablePlan;
 import dev.plumline.value.Bytes;
-import dev.plumline.value.SortForm;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;

@@ -1,8 +1,8 @@
 package dev.plumline.fold;
 
 import dev.plumline.change.Event;
-import dev.plumline.change.Wire;
 import dev.plumline.db.Fingerprint;
+import dev.plumline.flink.StreamType;
 import dev.plumline.schema.Plan;
 import java.util.Arrays;
 import org.apache.flink.api.java.functions.KeySelector;
@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
  * @param table the fingerprint of the table's id, which outlasts any reordering of tables
  */
 public record RowKey(long table, byte[] key) {
-  public static final Wire<RowKey> TYPE = new Wire<>(RowKey.class, new RowKeySerializer());
+  public static final StreamType<RowKey> TYPE =
+      new StreamType<>(RowKey.class, new RowKeySerializer());
 
   /** Appended rows go to the writers in runs of this many lines. */
   private static final int RUN = 4096;

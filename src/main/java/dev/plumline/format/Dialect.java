@@ -1,6 +1,14 @@
 package dev.plumline.format;
 
 import dev.plumline.config.SourceSpec;
+import dev.plumline.format.canal.CanalJson;
+import dev.plumline.format.debezium.DebeziumJson;
+import dev.plumline.format.json.PlainJson;
+import dev.plumline.format.maxwell.MaxwellJson;
+import dev.plumline.format.ogg.OggJson;
+import dev.plumline.message.BadRecordException;
+import dev.plumline.message.Envelope;
+import dev.plumline.message.ValueEncoding;
 import dev.plumline.value.Bytes;
 import org.jspecify.annotations.Nullable;
 
@@ -8,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * One format of JSON message: where it keeps its rows, and how it writes values. All methods but
  * {@link #read} speak of the message that was read last.
  */
-interface Dialect extends Encoding {
+public interface Dialect extends ValueEncoding {
   /** What the message says, or null if it is no row change. */
   @Nullable Envelope read(byte @Nullable [] key, byte @Nullable [] value) throws BadRecordException;
 

@@ -1,5 +1,6 @@
 package dev.plumline.format;
 
+import dev.plumline.message.Message;
 import java.io.Closeable;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,16 @@
 package dev.plumline.format;
 
 import dev.plumline.config.SourceSpec;
+import dev.plumline.decode.Router;
+import dev.plumline.format.csv.CsvHeader;
+import dev.plumline.format.csv.CsvRows;
+import dev.plumline.format.json.JsonDocuments;
+import dev.plumline.format.json.JsonLines;
+import dev.plumline.format.text.ReadBuffer;
+import dev.plumline.format.text.TextFile;
+import dev.plumline.format.text.UnreadableFileException;
+import dev.plumline.message.Message;
+import dev.plumline.message.Rejects;
 import dev.plumline.schema.Plan;
 import java.io.IOException;
 import java.io.InputStream;
@@ -29,7 +39,7 @@ public final class MessageReaders {
    */
   public MessageReader open(InputStream content, String name, long number) throws IOException {
     TextFile file = new TextFile(name, number, charset);
-    Window window = file.open(content);
+    ReadBuffer window = file.open(content);
     SourceSpec source = plan.job().source();
     if (source.format() != SourceSpec.Format.CSV) {
       return JsonDocuments.recognises(window)

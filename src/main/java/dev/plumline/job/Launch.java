@@ -4,24 +4,24 @@ import dev.plumline.change.Event;
 import dev.plumline.change.Positions;
 import dev.plumline.change.Receipt;
 import dev.plumline.change.Streams;
-import dev.plumline.change.Wire;
+import dev.plumline.commit.CommitOperator;
 import dev.plumline.config.JobSpec;
 import dev.plumline.config.SetupException;
 import dev.plumline.db.Fault;
 import dev.plumline.db.Session;
 import dev.plumline.db.Wait;
 import dev.plumline.db.Waits;
+import dev.plumline.decode.DecodeOperator;
 import dev.plumline.export.Exports;
+import dev.plumline.flink.StreamType;
 import dev.plumline.fold.FoldOperator;
 import dev.plumline.fold.RowKey;
-import dev.plumline.format.Message;
+import dev.plumline.ledger.Run;
+import dev.plumline.ledger.WorkSchema;
+import dev.plumline.message.Message;
 import dev.plumline.schema.Plan;
-import dev.plumline.sink.CommitOperator;
-import dev.plumline.sink.Run;
-import dev.plumline.sink.StageOperator;
-import dev.plumline.sink.WorkSchema;
-import dev.plumline.source.DecodeOperator;
 import dev.plumline.source.Sources;
+import dev.plumline.stage.StageOperator;
 import java.sql.SQLException;
 import java.util.List;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
@@ -85,7 +85,7 @@ public record Launch(
                 Sources.of(plan, read),
                 WatermarkStrategy.noWatermarks(),
                 "read",
-                Wire.chainedOnly(Message.class))
+                StreamType.chainedOnly(Message.class))
             .uid("read")
             .transform("decode", Streams.EVENTS, new DecodeOperator(plan))
             .uid("decode")

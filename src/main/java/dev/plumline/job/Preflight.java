@@ -1,20 +1,20 @@
 package dev.plumline.job;
 
+import dev.plumline.commit.Restore;
 import dev.plumline.config.JobSpec;
 import dev.plumline.db.Server;
 import dev.plumline.db.Session;
+import dev.plumline.decode.Decoder;
 import dev.plumline.export.Exports;
-import dev.plumline.format.Decoder;
+import dev.plumline.ledger.Claim;
+import dev.plumline.ledger.Run;
+import dev.plumline.ledger.WorkSchema;
+import dev.plumline.merge.Preview;
 import dev.plumline.schema.Catalog;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Planner;
 import dev.plumline.schema.TablePlan;
-import dev.plumline.sink.Claim;
-import dev.plumline.sink.Preview;
-import dev.plumline.sink.Restore;
-import dev.plumline.sink.Run;
-import dev.plumline.sink.WorkSchema;
 import dev.plumline.source.Sources;
 import java.sql.SQLException;
 import java.util.List;

@@ -3,7 +3,7 @@ package dev.plumline.schema;
 import dev.plumline.config.JobSpec;
 import dev.plumline.config.SourceSpec;
 import dev.plumline.db.Server;
-import dev.plumline.value.Spelling;
+import dev.plumline.value.ParseOptions;
 import java.io.Serializable;
 import java.util.List;
 
@@ -18,10 +18,10 @@ public record Plan(JobSpec job, Server server, List<TablePlan> tables) implement
   }
 
   /** How values for this column are written. */
-  public Spelling spelling(TablePlan table, Column column) {
+  public ParseOptions spelling(TablePlan table, Column column) {
     SourceSpec source = job.source();
     String own = table.spec().dateFormats().get(column.name());
-    return new Spelling(
+    return new ParseOptions(
         source.timeZone(),
         own == null ? source.dateFormats() : List.of(own),
         source.csv().decimalComma(),

@@ -3,7 +3,7 @@ package dev.plumline.source;
 import dev.plumline.config.JobSpec;
 import dev.plumline.db.Wait;
 import dev.plumline.db.Waits;
-import dev.plumline.format.Message;
+import dev.plumline.message.Message;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

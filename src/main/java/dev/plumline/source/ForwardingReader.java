@@ -1,6 +1,6 @@
 package dev.plumline.source;
 
-import dev.plumline.format.Message;
+import dev.plumline.message.Message;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.apache.flink.api.connector.source.ReaderOutput;
@@ -10,10 +10,10 @@ import org.apache.flink.api.connector.source.SourceSplit;
 import org.apache.flink.core.io.InputStatus;
 
 /** A reader that leaves to another whatever a subclass does not change. */
-abstract class ForwardingReader<S extends SourceSplit> implements SourceReader<Message, S> {
+public abstract class ForwardingReader<S extends SourceSplit> implements SourceReader<Message, S> {
   private final SourceReader<Message, S> reader;
 
-  ForwardingReader(SourceReader<Message, S> reader) {
+  public ForwardingReader(SourceReader<Message, S> reader) {
     this.reader = reader;
   }
 

@@ -11,11 +11,11 @@ import org.apache.flink.api.connector.source.SplitEnumeratorContext;
  *
  * @param last whether no further part follows
  */
-record Handover(Positions positions, boolean last) implements SourceEvent {
+public record Handover(Positions positions, boolean last) implements SourceEvent {
   /** Flink limits the size of a message, and a directory may have any number of files. */
   private static final int FILES_PER_PART = 1000;
 
-  static void send(
+  public static void send(
       SplitEnumeratorContext<?> context, int reader, Map<String, Positions.File> files) {
     Positions part = new Positions();
     files.forEach(

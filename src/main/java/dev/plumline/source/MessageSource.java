@@ -1,8 +1,8 @@
 package dev.plumline.source;
 
-import dev.plumline.change.Wire;
 import dev.plumline.config.JobSpec;
-import dev.plumline.format.Message;
+import dev.plumline.flink.StreamType;
+import dev.plumline.message.Message;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.Source;
@@ -35,7 +35,7 @@ final class MessageSource<S extends SourceSplit, E>
 
   @Override
   public TypeInformation<Message> getProducedType() {
-    return Wire.chainedOnly(Message.class);
+    return StreamType.chainedOnly(Message.class);
   }
 
   @Override

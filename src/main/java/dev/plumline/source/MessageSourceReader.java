@@ -1,6 +1,6 @@
 package dev.plumline.source;
 
-import dev.plumline.format.Message;
+import dev.plumline.message.Message;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;

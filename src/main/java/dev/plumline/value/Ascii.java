@@ -6,19 +6,19 @@ import java.util.HexFormat;
 import java.util.Locale;
 
 /** The ASCII syntax within UTF-8 slices. */
-final class Ascii {
+public final class Ascii {
   private Ascii() {}
 
-  static boolean isDigit(int c) {
+  public static boolean isDigit(int c) {
     return c >= '0' && c <= '9';
   }
 
-  static boolean isSpace(int c) {
+  public static boolean isSpace(int c) {
     return c == ' ' || (c >= '\t' && c <= '\r');
   }
 
   /** Where a slice starts once leading white space is left out. */
-  static int start(byte[] text, int from, int to) {
+  public static int start(byte[] text, int from, int to) {
     int at = from;
     while (at < to && isSpace(text[at])) {
       at++;
@@ -27,7 +27,7 @@ final class Ascii {
   }
 
   /** Where a slice ends once trailing white space is left out. */
-  static int end(byte[] text, int from, int to) {
+  public static int end(byte[] text, int from, int to) {
     int at = to;
     while (at > from && isSpace(text[at - 1])) {
       at--;
@@ -35,18 +35,18 @@ final class Ascii {
     return at;
   }
 
-  static String string(byte[] text, int from, int to) {
+  public static String string(byte[] text, int from, int to) {
     return new String(text, from, to - from, UTF_8);
   }
 
   /** A slice in lower case, without the white space around it. */
-  static String folded(byte[] text, int from, int to) {
+  public static String folded(byte[] text, int from, int to) {
     int start = start(text, from, to);
     return string(text, start, end(text, start, to)).toLowerCase(Locale.ROOT);
   }
 
   /** Whether a slice, in any letter case, is how a lower-case word starts. */
-  static boolean abbreviates(byte[] text, int from, int to, String word) {
+  public static boolean abbreviates(byte[] text, int from, int to, String word) {
     if (to - from > word.length()) {
       return false;
     }
@@ -59,7 +59,7 @@ final class Ascii {
     return true;
   }
 
-  static void refuseNul(byte[] text, int from, int to) throws BadValueException {
+  public static void refuseNul(byte[] text, int from, int to) throws BadValueException {
     for (int at = from; at < to; at++) {
       if (text[at] == 0) {
         throw new BadValueException("has a NUL character, which the database cannot store");
@@ -68,16 +68,16 @@ final class Ascii {
   }
 
   /** The byte that two hex digits stand for. */
-  static int hexPair(byte[] text, int at) {
+  public static int hexPair(byte[] text, int at) {
     return HexFormat.fromHexDigit(text[at]) << 4 | HexFormat.fromHexDigit(text[at + 1]);
   }
 
-  static void appendHex(int singleByte, Bytes out) {
+  public static void appendHex(int singleByte, Bytes out) {
     out.append(Character.forDigit((singleByte >> 4) & 15, 16))
         .append(Character.forDigit(singleByte & 15, 16));
   }
 
-  static void appendJsonString(byte[] text, int from, int to, Bytes out) {
+  public static void appendJsonString(byte[] text, int from, int to, Bytes out) {
     out.append('"');
     int copied = from;
     for (int at = from; at < to; at++) {

@@ -63,7 +63,7 @@ public final class Bytes {
   }
 
   /** Appends a number below 100 in two digits. */
-  Bytes appendPair(int number) {
+  public Bytes appendPair(int number) {
     reserve(2);
     array[length++] = (byte) ('0' + number / 10);
     array[length++] = (byte) ('0' + number % 10);

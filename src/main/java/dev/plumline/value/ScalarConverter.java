@@ -1,10 +1,10 @@
 package dev.plumline.value;
 
 /** What most types share: a JSON scalar is read as its text, and values compare by their bytes. */
-abstract class ScalarConverter implements Converter {
+public abstract class ScalarConverter implements Converter {
   private final String family;
 
-  ScalarConverter(String family) {
+  public ScalarConverter(String family) {
     this.family = family;
   }
 
@@ -43,7 +43,7 @@ abstract class ScalarConverter implements Converter {
   }
 
   /** Appends the low bytes of a signed number so that they sort as the numbers do. */
-  static void appendSigned(long number, int size, Bytes out) {
+  public static void appendSigned(long number, int size, Bytes out) {
     long shifted = number ^ (1L << (8 * size - 1));
     for (int shift = 8 * (size - 1); shift >= 0; shift -= 8) {
       out.append((int) (shifted >>> shift));

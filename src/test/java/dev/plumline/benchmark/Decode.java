@@ -5,9 +5,9 @@ import static java.util.stream.Collectors.joining;
 
 import dev.plumline.change.Event;
 import dev.plumline.change.Origin;
-import dev.plumline.config.JobFile;
-import dev.plumline.format.Decoder;
-import dev.plumline.format.Message;
+import dev.plumline.decode.Decoder;
+import dev.plumline.jobfile.JobFile;
+import dev.plumline.message.Message;
 import dev.plumline.schema.Planner;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -3,9 +3,9 @@ package dev.plumline.cli;
 import static dev.plumline.testing.Program.plumline;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.plumline.config.JobFile;
 import dev.plumline.config.JobSpec;
 import dev.plumline.config.SourceSpec;
+import dev.plumline.jobfile.JobFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

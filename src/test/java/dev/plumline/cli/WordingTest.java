@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.plumline.change.JobFailure;
 import dev.plumline.config.SetupException;
+import dev.plumline.console.Failure;
+import dev.plumline.console.Progress;
+import dev.plumline.console.TextTable;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;

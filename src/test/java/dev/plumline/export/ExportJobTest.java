@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.plumline.config.JobFile;
 import dev.plumline.job.Launch;
 import dev.plumline.job.Start;
+import dev.plumline.jobfile.JobFile;
 import dev.plumline.testing.Postgres;
 import dev.plumline.testing.S3;
 import java.io.IOException;
@@ -112,7 +112,7 @@ class ExportJobTest {
     awaitLoaded();
     s3.stop();
     feed();
-    await().atMost(Duration.ofMinutes(1)).until(StoreTest::isWaiting);
+    await().atMost(Duration.ofMinutes(1)).until(ExportStoreTest::isWaiting);
     s3.start();
     feed();
     awaitLoaded();

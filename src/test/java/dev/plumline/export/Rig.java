@@ -7,9 +7,10 @@ import dev.plumline.change.Cells;
 import dev.plumline.change.Event;
 import dev.plumline.change.Origin;
 import dev.plumline.change.Receipt;
-import dev.plumline.config.JobFile;
 import dev.plumline.db.Session;
+import dev.plumline.jobfile.JobFile;
 import dev.plumline.schema.Column;
+import dev.plumline.schema.Converters;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Planner;
 import dev.plumline.schema.TablePlan;
@@ -17,7 +18,6 @@ import dev.plumline.testing.Postgres;
 import dev.plumline.testing.S3;
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
-import dev.plumline.value.Converters;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -38,7 +38,7 @@ final class Rig {
 
   final Plan plan;
   final Renderer renderer;
-  final Drafts drafts;
+  final PartFiles drafts;
   final List<Receipt.Exported> receipts = new ArrayList<>();
 
   /** Each line after its prefix and a space. */
@@ -47,15 +47,15 @@ final class Rig {
   long now;
 
   Rig(Plan plan, Path scratch) throws IOException {
-    this(plan, scratch, Drafts.Limits.USUAL);
+    this(plan, scratch, PartFiles.Limits.USUAL);
   }
 
-  Rig(Plan plan, Path scratch, Drafts.Limits limits) throws IOException {
+  Rig(Plan plan, Path scratch, PartFiles.Limits limits) throws IOException {
     this.plan = plan;
     drafts =
-        new Drafts(
+        new PartFiles(
             plan, Files.createTempDirectory(scratch, ".spill"), limits, () -> now, receipts::add);
-    renderer = new Renderer(plan, Layout.all(plan).get(0), this::take);
+    renderer = new Renderer(plan, ExportLayout.all(plan).get(0), this::take);
   }
 
   /** Plans a job in Shanghai's time zone, from the entries of {@code tables} in flow style. */

@@ -7,7 +7,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.plumline.config.JobSpec;
 import dev.plumline.db.Database;
 import dev.plumline.db.Session;
-import dev.plumline.sink.Status;
+import dev.plumline.ledger.Status;
 import dev.plumline.testing.Job;
 import dev.plumline.testing.Kafka;
 import dev.plumline.testing.Oracle;

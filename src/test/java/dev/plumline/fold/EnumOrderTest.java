@@ -3,7 +3,7 @@ package dev.plumline.fold;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.plumline.format.Decoding;
+import dev.plumline.decode.Decoding;
 import dev.plumline.schema.Plan;
 import dev.plumline.testing.Job;
 import java.util.List;

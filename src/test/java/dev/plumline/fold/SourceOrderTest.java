@@ -2,7 +2,7 @@ package dev.plumline.fold;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.plumline.format.Decoding;
+import dev.plumline.decode.Decoding;
 import dev.plumline.schema.Plan;
 import dev.plumline.testing.Postgres;
 import java.util.ArrayDeque;

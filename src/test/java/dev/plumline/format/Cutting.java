@@ -3,14 +3,15 @@ package dev.plumline.format;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import dev.plumline.config.JobFile;
 import dev.plumline.config.JobSpec;
 import dev.plumline.config.SourceSpec;
 import dev.plumline.config.TableSpec;
 import dev.plumline.db.Server;
-import dev.plumline.format.Message.Fields;
-import dev.plumline.format.Message.Json;
-import dev.plumline.format.Message.Unreadable;
+import dev.plumline.jobfile.JobFile;
+import dev.plumline.message.Message;
+import dev.plumline.message.Message.Fields;
+import dev.plumline.message.Message.Json;
+import dev.plumline.message.Message.Unreadable;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Table;
@@ -28,14 +29,14 @@ import java.util.Random;
 import java.util.stream.Stream;
 
 /** Cuts bytes into messages as a job with the table t (id, name, note), keyed by id, would. */
-final class Cutting {
+public final class Cutting {
   private static final ColumnType TEXT =
       new ColumnType("text", true, "text", "text", -1, null, List.of());
 
   private final JobSpec job;
 
   /** Takes further settings of the source and of the table, in YAML's flow style. */
-  Cutting(String source, String table) {
+  public Cutting(String source, String table) {
     job =
         JobFile.parse(
                 """
@@ -50,11 +51,11 @@ final class Cutting {
             .job();
   }
 
-  Cutting(String source) {
+  public Cutting(String source) {
     this(source, "");
   }
 
-  List<Message> messages(InputStream content) throws IOException {
+  public List<Message> messages(InputStream content) throws IOException {
     TableSpec spec = job.tables().get(0);
     List<Column> columns =
         Stream.of("id", "name", "note")
@@ -89,20 +90,20 @@ final class Cutting {
     return messages;
   }
 
-  List<Message> messages(byte[] content) throws IOException {
+  public List<Message> messages(byte[] content) throws IOException {
     return messages(new ByteArrayInputStream(content));
   }
 
   /** Each message as its line and content; an unreadable one as its line, ! and its first bytes. */
-  List<String> cut(byte[] content) throws IOException {
+  public List<String> cut(byte[] content) throws IOException {
     return messages(content).stream().map(Cutting::show).toList();
   }
 
-  List<String> cut(String content) throws IOException {
+  public List<String> cut(String content) throws IOException {
     return cut(content.getBytes(UTF_8));
   }
 
-  static String show(Message message) {
+  public static String show(Message message) {
     if (message instanceof Json json) {
       return json.place().origin().number() + " " + new String(json.value(), UTF_8);
     }
@@ -116,7 +117,7 @@ final class Cutting {
   }
 
   /** Gives its bytes a few at a time, so that anything may fall on the edge of a buffer. */
-  static InputStream trickle(byte[] content, Random random) {
+  public static InputStream trickle(byte[] content, Random random) {
     return new ByteArrayInputStream(content) {
       @Override
       public synchronized int read(byte[] target, int offset, int length) {
@@ -126,7 +127,7 @@ final class Cutting {
   }
 
   /** Text of the characters that cutting could get wrong. */
-  static String awkwardText(Random random) {
+  public static String awkwardText(Random random) {
     List<String> pieces =
         List.of(
             "a", " ", ",", ";", "|", "~", "\"", "\\", "\n", "\r\n", "\r", "\t", "{", "}", "[", "]",

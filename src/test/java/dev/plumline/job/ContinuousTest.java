@@ -6,7 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.plumline.config.SetupException;
 import dev.plumline.db.Session;
-import dev.plumline.sink.Status;
+import dev.plumline.ledger.Status;
 import dev.plumline.testing.Job;
 import dev.plumline.testing.Oracle;
 import java.time.Duration;

@@ -13,8 +13,46 @@ import org.junit.jupiter.api.Test;
 class PackageOrderTest {
   private static final List<String> ORDER =
       Stream.of(
-              "config", "db", "value", "schema", "change", "format", "source", "fold", "export",
-              "sink", "job", "cli")
+              "config",
+              "jobfile.syntax",
+              "jobfile.datax",
+              "jobfile",
+              "db",
+              "value",
+              "value.number",
+              "value.text",
+              "value.time",
+              "value.binary",
+              "value.nested",
+              "schema",
+              "flink",
+              "change",
+              "message",
+              "format",
+              "format.text",
+              "format.json",
+              "format.csv",
+              "format.cdc",
+              "format.debezium",
+              "format.canal",
+              "format.maxwell",
+              "format.ogg",
+              "decode",
+              "source",
+              "source.file",
+              "source.kafka",
+              "source.jdbc",
+              "fold",
+              "export",
+              "ledger",
+              "stage",
+              "merge.sql",
+              "merge",
+              "commit",
+              "job",
+              "console",
+              "local",
+              "cli")
           .map(name -> "dev.plumline." + name)
           .toList();
   private static final JavaClasses PRODUCT =

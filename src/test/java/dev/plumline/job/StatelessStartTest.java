@@ -7,7 +7,7 @@ import static org.awaitility.Awaitility.await;
 import dev.plumline.change.Positions;
 import dev.plumline.config.SetupException;
 import dev.plumline.db.Session;
-import dev.plumline.sink.PositionLog;
+import dev.plumline.ledger.PositionLog;
 import dev.plumline.testing.Job;
 import dev.plumline.testing.Kafka;
 import java.nio.file.Files;

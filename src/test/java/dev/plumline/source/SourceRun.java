@@ -5,10 +5,10 @@ import static org.awaitility.Awaitility.await;
 
 import dev.plumline.change.JobFailure;
 import dev.plumline.change.Positions.Partition;
-import dev.plumline.config.JobFile;
 import dev.plumline.config.JobSpec;
 import dev.plumline.db.Server;
-import dev.plumline.format.Message;
+import dev.plumline.jobfile.JobFile;
+import dev.plumline.message.Message;
 import dev.plumline.schema.Plan;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -32,19 +32,19 @@ import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
 import org.apache.flink.util.ExceptionUtils;
 
 /** A job's source running alone on Flink, with its messages collected. */
-final class SourceRun implements AutoCloseable {
+public final class SourceRun implements AutoCloseable {
   private static final Map<String, SourceRun> RUNS = new ConcurrentHashMap<>();
 
   private final String id = new JobID().toString();
   private final Queue<Message> messages = new ConcurrentLinkedQueue<>();
-  final Queue<String> warnings = new ConcurrentLinkedQueue<>();
+  public final Queue<String> warnings = new ConcurrentLinkedQueue<>();
   private final Map<String, Partition> partitions = new ConcurrentHashMap<>();
   private final boolean slow;
   private final JobClient job;
   private final CompletableFuture<?> result;
 
   /** A job whose source has these settings, in YAML's flow style. */
-  static JobSpec job(String source) {
+  public static JobSpec job(String source) {
     return JobFile.parse(
             "source: {%s}\ntarget: {url: embedded}\ntables: [{name: t}]".formatted(source),
             "job.yaml",
@@ -53,16 +53,16 @@ final class SourceRun implements AutoCloseable {
         .job();
   }
 
-  static Plan plan(JobSpec job) {
+  public static Plan plan(JobSpec job) {
     return new Plan(job, new Server("PostgreSQL", 170000, false, "UTF8"), List.of());
   }
 
-  static void check(JobSpec job) {
+  public static void check(JobSpec job) {
     Sources.check(job);
   }
 
   /** Checks a bounded source and runs it to its end. */
-  static SourceRun load(JobSpec job, int parallelism) throws Exception {
+  public static SourceRun load(JobSpec job, int parallelism) throws Exception {
     check(job);
     try (SourceRun run = new SourceRun(job, parallelism, null, false)) {
       run.result.get(2, TimeUnit.MINUTES);
@@ -70,12 +70,12 @@ final class SourceRun implements AutoCloseable {
     }
   }
 
-  SourceRun(JobSpec spec, int parallelism) throws Exception {
+  public SourceRun(JobSpec spec, int parallelism) throws Exception {
     this(spec, parallelism, null, false);
   }
 
   /** Starts the job. A slow one takes a millisecond over each message, as if it were held back. */
-  SourceRun(JobSpec spec, int parallelism, String savepoint, boolean slow) throws Exception {
+  public SourceRun(JobSpec spec, int parallelism, String savepoint, boolean slow) throws Exception {
     this.slow = slow;
     RUNS.put(id, this);
     Configuration flink =
@@ -118,23 +118,23 @@ final class SourceRun implements AutoCloseable {
     return messages.add(message);
   }
 
-  <T extends Message> List<T> all(Class<T> kind) {
+  public <T extends Message> List<T> all(Class<T> kind) {
     return messages.stream().filter(kind::isInstance).map(kind::cast).toList();
   }
 
   /** The JSON texts so far, in the order of their arrival. */
-  List<String> texts() {
+  public List<String> texts() {
     return all(Message.Json.class).stream()
         .map(json -> json.value() == null ? null : new String(json.value(), UTF_8))
         .toList();
   }
 
   /** The rows so far, each as its values joined by {@code |}. */
-  List<String> rows() {
+  public List<String> rows() {
     return all(Message.Fields.class).stream().map(row -> String.join("|", row.values())).toList();
   }
 
-  void awaitMessages(int count) throws Exception {
+  public void awaitMessages(int count) throws Exception {
     await().atMost(Duration.ofMinutes(1)).until(() -> messages.size() >= count || result.isDone());
     if (result.isDone()) {
       result.get();
@@ -142,14 +142,14 @@ final class SourceRun implements AutoCloseable {
   }
 
   /** Waits until a partition, such as {@code orders-3}, has been read up to this offset. */
-  void awaitOffset(String partition, long offset) {
+  public void awaitOffset(String partition, long offset) {
     await()
         .atMost(Duration.ofMinutes(1))
         .until(() -> partitions.get(partition), at -> at != null && at.offset() == offset);
   }
 
   /** Stops the job, and returns its savepoint. */
-  String stop(Path directory, boolean drain) throws Exception {
+  public String stop(Path directory, boolean drain) throws Exception {
     await()
         .atMost(Duration.ofMinutes(1))
         .ignoreExceptions()
@@ -163,7 +163,7 @@ final class SourceRun implements AutoCloseable {
   }
 
   /** Waits for the job to fail for good, and returns what the user is told. */
-  String failure() throws Exception {
+  public String failure() throws Exception {
     Throwable thrown = result.handle((done, error) -> error).get(2, TimeUnit.MINUTES);
     return ExceptionUtils.findSerializedThrowable(
             thrown, JobFailure.class, getClass().getClassLoader())

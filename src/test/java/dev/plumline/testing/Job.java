@@ -4,13 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.plumline.change.JobFailure;
-import dev.plumline.config.JobFile;
 import dev.plumline.config.JobSpec;
 import dev.plumline.db.Session;
 import dev.plumline.job.Launch;
 import dev.plumline.job.Start;
-import dev.plumline.sink.Run;
-import dev.plumline.sink.Status;
+import dev.plumline.jobfile.JobFile;
+import dev.plumline.ledger.Run;
+import dev.plumline.ledger.Status;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -7,7 +7,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.plumline.db.Server;
 import dev.plumline.db.Session;
 import dev.plumline.schema.Catalog;
+import dev.plumline.schema.Converters;
 import dev.plumline.testing.Postgres;
+import dev.plumline.value.time.Zone;
 import java.sql.SQLException;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
@@ -85,7 +87,8 @@ class AgainstDatabaseTest {
     Probe probe =
         new Probe(
             Converters.of(
-                type, new Spelling(ZoneId.of(ZONE), List.of(), false, "UTF8", server.version())));
+                type,
+                new ParseOptions(ZoneId.of(ZONE), List.of(), false, "UTF8", server.version())));
     Random random = new Random(SEED);
     String template = Samples.templates().get(declared);
     List<String> texts =
@@ -243,7 +246,7 @@ class AgainstDatabaseTest {
       })
   void takesOnlyCharactersThatTheEncodingHas(String encoding) throws SQLException {
     Probe probe =
-        Probe.of("text", -1, new Spelling(ZoneOffset.UTC, List.of(), false, encoding, 90400));
+        Probe.of("text", -1, new ParseOptions(ZoneOffset.UTC, List.of(), false, encoding, 90400));
     List<String> taken = new ArrayList<>();
     // No single-byte encoding has a character past the box drawings.
     char end = encoding.startsWith("EUC") ? '\uFFFE' : '\u2600';

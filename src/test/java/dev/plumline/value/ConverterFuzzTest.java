@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.plumline.db.Server;
 import dev.plumline.db.Session;
 import dev.plumline.schema.Catalog;
+import dev.plumline.schema.Converters;
 import dev.plumline.testing.Fuzzer;
 import dev.plumline.testing.Postgres;
 import java.io.IOException;
@@ -106,7 +107,7 @@ class ConverterFuzzTest {
       ColumnType type, String zone, List<String> patterns, boolean comma, Server server) {
     return new Probe(
         Converters.of(
-            type, new Spelling(ZoneId.of(zone), patterns, comma, "UTF8", server.version())));
+            type, new ParseOptions(ZoneId.of(zone), patterns, comma, "UTF8", server.version())));
   }
 
   private void convert(Probe probe, String text) {

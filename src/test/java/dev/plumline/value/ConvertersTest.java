@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.plumline.schema.Converters;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
@@ -18,8 +19,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** The rules that are Plumline's own, where the database cannot be the judge. */
 class ConvertersTest {
-  private static Spelling spelling(String zone, String... dateFormats) {
-    return new Spelling(ZoneId.of(zone), List.of(dateFormats), false, "UTF8", 90400);
+  private static ParseOptions spelling(String zone, String... dateFormats) {
+    return new ParseOptions(ZoneId.of(zone), List.of(dateFormats), false, "UTF8", 90400);
   }
 
   private static ColumnType type(
@@ -121,13 +122,13 @@ class ConvertersTest {
 
   @Test
   void infiniteNumericNeedsAVersionThatHasIt() throws Exception {
-    Spelling recent = new Spelling(ZoneOffset.UTC, List.of(), false, "UTF8", 140000);
+    ParseOptions recent = new ParseOptions(ZoneOffset.UTC, List.of(), false, "UTF8", 140000);
     assertThat(Probe.of("numeric", -1, recent).text("-inf")).isEqualTo("-Infinity");
   }
 
   @Test
   void decimalCommaNeverGuessesThousands() throws Exception {
-    Spelling comma = new Spelling(ZoneOffset.UTC, List.of(), true, "UTF8", 90400);
+    ParseOptions comma = new ParseOptions(ZoneOffset.UTC, List.of(), true, "UTF8", 90400);
     Probe numeric = Probe.of("numeric", -1, comma);
     assertThat(numeric.text("-1234,50")).isEqualTo("-1234.50");
     assertThat(numeric.text("1.5")).isEqualTo("1.5");

@@ -4,7 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import dev.plumline.schema.Converters;
 import dev.plumline.value.Converter.JsonKind;
+import dev.plumline.value.nested.JsonSyntax;
 import java.io.IOException;
 import java.time.ZoneOffset;
 import java.util.HexFormat;
@@ -12,9 +14,10 @@ import java.util.List;
 
 /** A converter called with strings. Each goes in as a slice from the middle of an array. */
 record Probe(Converter converter) {
-  static final Spelling PLAIN = new Spelling(ZoneOffset.UTC, List.of(), false, "UTF8", 90400);
+  static final ParseOptions PLAIN =
+      new ParseOptions(ZoneOffset.UTC, List.of(), false, "UTF8", 90400);
 
-  static Probe of(String name, int modifier, Spelling spelling) {
+  static Probe of(String name, int modifier, ParseOptions spelling) {
     return new Probe(
         Converters.of(new ColumnType(name, true, name, name, modifier, null, List.of()), spelling));
   }

@@ -1,0 +1,137 @@
+package dev.plumline.commit;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import dev.plumline.change.Receipt.Staged;
+import dev.plumline.db.Session;
+import dev.plumline.ledger.Commit;
+import dev.plumline.ledger.WorkSchema;
+import dev.plumline.merge.ParkedSql;
+import dev.plumline.schema.Column;
+import dev.plumline.schema.Converters;
+import dev.plumline.schema.Plan;
+import dev.plumline.schema.TablePlan;
+import dev.plumline.stage.StagingSql;
+import dev.plumline.value.BadValueException;
+import dev.plumline.value.Bytes;
+import dev.plumline.value.Converter;
+import dev.plumline.value.Converter.JsonKind;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * What a restore of format 1 does in the work schema. Each step runs inside a transaction, and can
+ * be repeated.
+ */
+final class Format1Upgrade {
+  private static final int KEYS_AT_ONCE = 50_000;
+  private static final JsonMapper JSON =
+      JsonMapper.builder().enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS).build();
+
+  private Format1Upgrade() {}
+
+  /** Lets a commit set rows aside in the staging tables of these pending ones. */
+  static boolean addLots(Session session, Plan plan, List<Commit> pending) throws SQLException {
+    WorkSchema work = new WorkSchema(plan.job());
+    for (String name :
+        pending.stream()
+            .flatMap(commit -> commit.receipts(Staged.class).stream())
+            .map(Staged::stagingTable)
+            .distinct()
+            .toList()) {
+      if (work.hasTable(session, name)
+          && !session.exists(
+              "SELECT 1 FROM pg_attribute WHERE attrelid = ?::regclass AND attname = '_lot'",
+              work.table(name))) {
+        session.execute(StagingSql.upgrade(plan.server(), work.table(name)));
+      }
+    }
+    return true;
+  }
+
+  /**
+   * Parks the keys that were refused. Format 1 wrote every known column of a row, and so kept no
+   * list of them, but each has a reject. A key that is parked needlessly is only written whole once
+   * more.
+   */
+  static boolean parkRefusedKeys(Session session, Plan plan) throws SQLException {
+    WorkSchema work = new WorkSchema(plan.job());
+    for (TablePlan table : plan.tables().stream().filter(TablePlan::merges).toList()) {
+      List<Column> columns = table.key().stream().map(table.columns()::get).toList();
+      List<Converter> converters =
+          columns.stream()
+              .map(column -> Converters.of(column.type(), plan.spelling(table, column)))
+              .toList();
+      Set<String> keys = new HashSet<>();
+      try (PreparedStatement query =
+          session
+              .jdbc()
+              .prepareStatement(
+                  "SELECT record FROM %s WHERE job = ? AND table_name = ? AND record LIKE '{%%'"
+                      .formatted(work.table("rejects")))) {
+        query.setFetchSize(1000);
+        query.setString(1, work.job());
+        query.setString(2, table.id());
+        try (ResultSet records = query.executeQuery()) {
+          while (records.next()) {
+            key(records.getString(1), columns, converters).ifPresent(keys::add);
+            if (keys.size() == KEYS_AT_ONCE) {
+              flush(session, plan, table, keys);
+            }
+          }
+        }
+      }
+      flush(session, plan, table, keys);
+    }
+    return true;
+  }
+
+  private static void flush(Session session, Plan plan, TablePlan table, Set<String> keys)
+      throws SQLException {
+    if (!keys.isEmpty()) {
+      WorkSchema work = new WorkSchema(plan.job());
+      ParkedSql sql = new ParkedSql(work);
+      work.add(session, plan.server(), sql.definition());
+      session.update(
+          sql.insertRefused(table, "SELECT unnest(?::text[]) AS _key"),
+          (Object) keys.toArray(String[]::new));
+      keys.clear();
+    }
+  }
+
+  /** Empty for a record that is no row by column name, and so was not refused by the database. */
+  private static Optional<String> key(
+      String record, List<Column> columns, List<Converter> converters) {
+    try {
+      JsonNode row = JSON.readTree(record);
+      Bytes key = new Bytes();
+      for (int i = 0; i < columns.size(); i++) {
+        JsonNode value = row.path(columns.get(i).name());
+        byte[] text = (value.isTextual() ? value.textValue() : value.toString()).getBytes(UTF_8);
+        Bytes stored = new Bytes();
+        if (!row.hasNonNull(columns.get(i).name())
+            || !converters
+                .get(i)
+                .fromJson(
+                    JsonKind.valueOf(value.getNodeType().name()), text, 0, text.length, stored)) {
+          return Optional.empty();
+        }
+        Bytes form = new Bytes();
+        converters.get(i).key(stored.array(), 0, stored.length(), form);
+        key.appendSized(form.array(), 0, form.length());
+      }
+      return Optional.of(StagingSql.key(key.toArray()));
+    } catch (JsonProcessingException | BadValueException e) {
+      return Optional.empty();
+    }
+  }
+}

@@ -1,0 +1,108 @@
+package dev.plumline.commit;
+
+import dev.plumline.config.SetupException;
+import dev.plumline.decode.Decoder;
+import dev.plumline.fold.Layouts.StoredColumn;
+import dev.plumline.schema.Column;
+import dev.plumline.schema.Converters;
+import dev.plumline.schema.Plan;
+import dev.plumline.schema.TablePlan;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+
+/**
+ * What state was built under. A restore compares it with the new plan.
+ *
+ * @param tables by id
+ */
+record Manifest(String sourceType, Map<String, Shape> tables) {
+  /**
+   * One table.
+   *
+   * @param key its columns, each with the family of its type; empty unless the table is merged
+   * @param order the same for {@code order-by}
+   */
+  record Shape(List<String> key, String order, List<StoredColumn> columns) {}
+
+  static Manifest of(Plan plan) {
+    Map<String, Shape> tables = new TreeMap<>();
+    for (TablePlan table : plan.tables()) {
+      List<String> key =
+          table.key().stream()
+              .map(table.columns()::get)
+              .map(
+                  column ->
+                      column.name()
+                          + " ("
+                          + Converters.of(column.type(), plan.spelling(table, column)).family()
+                          + ")")
+              .toList();
+      tables.put(
+          table.id(),
+          new Shape(
+              key, table.merges() ? Decoder.orderFamily(plan, table) : "", StoredColumn.of(table)));
+    }
+    return new Manifest(plan.job().source().input().type(), tables);
+  }
+
+  /** Refuses a plan under which the state would mean something else. */
+  void requireFits(Plan plan) {
+    Manifest now = of(plan);
+    List<String> refusals = new ArrayList<>();
+    if (!sourceType.equals(now.sourceType)) {
+      refusals.add("source.type was " + sourceType + " and is now " + now.sourceType);
+    }
+    now.tables.forEach(
+        (id, shape) -> {
+          Shape was = tables.get(id);
+          if (was != null && !was.key().equals(shape.key())) {
+            refusals.add(id + ": key was " + was.key() + " and is now " + shape.key());
+          } else if (was != null && !was.order().equals(shape.order())) {
+            refusals.add(
+                id + ": order-by was [" + was.order() + "] and is now [" + shape.order() + "]");
+          }
+        });
+    if (!refusals.isEmpty()) {
+      throw new SetupException(
+          "The savepoint cannot be restored:\n  "
+              + String.join("\n  ", refusals)
+              + "\nChange that back, or start without the savepoint, with --from-target.");
+    }
+  }
+
+  /** What a restore keeps and drops, a line each. */
+  List<String> changes(Plan plan) {
+    List<String> lines = new ArrayList<>();
+    Set<String> gone = new TreeSet<>(tables.keySet());
+    for (TablePlan table : plan.tables()) {
+      gone.remove(table.id());
+      Shape was = tables.get(table.id());
+      if (was == null) {
+        lines.add(table.id() + ": new, with no history");
+        continue;
+      }
+      List<String> dropped =
+          was.columns().stream()
+              .filter(column -> column.placeIn(table) < 0)
+              .map(StoredColumn::name)
+              .toList();
+      List<String> added =
+          table.columns().stream()
+              .map(Column::name)
+              .filter(
+                  name -> was.columns().stream().noneMatch(column -> column.name().equals(name)))
+              .toList();
+      lines.add(
+          table.id()
+              + ": kept"
+              + (dropped.isEmpty() ? "" : "; drops the state of " + String.join(", ", dropped))
+              + (added.isEmpty() ? "" : "; adds " + String.join(", ", added)));
+    }
+    gone.forEach(id -> lines.add(id + ": dropped, with its state"));
+    return lines;
+  }
+}

@@ -1,0 +1,82 @@
+package dev.plumline.commit;
+
+import dev.plumline.db.Session;
+import dev.plumline.db.Sql;
+import dev.plumline.ledger.TableCounts;
+import dev.plumline.schema.TablePlan;
+import java.sql.SQLException;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * Vacuums and analyses a continuous job's targets, by how much they have changed. Greenplum does
+ * not do that by itself, and PostgreSQL's autovacuum is slow for a table that changes this fast.
+ */
+public final class Upkeep {
+  private static final long LEAST_ROWS = 1000;
+
+  private final Map<String, Wear> wear;
+
+  /**
+   * What has happened to a table.
+   *
+   * @param dead row versions left behind since the last vacuum
+   * @param changed rows written since the last analysis, where one that was added or removed counts
+   *     five times
+   */
+  record Wear(long dead, long changed) {}
+
+  Upkeep(Map<String, Wear> wear) {
+    this.wear = new TreeMap<>(wear);
+  }
+
+  Map<String, Wear> wear() {
+    return wear;
+  }
+
+  void after(Session session, TablePlan table, TableCounts counts) throws SQLException {
+
+    if (!table.spec().maintain()
+        || !table.loads()
+        || !table.table().stored()
+        || !table.table().owned()) {
+      return;
+    }
+    Wear now =
+        wear.merge(
+            table.id(),
+            new Wear(
+                counts.updated() + counts.deleted(),
+                counts.updated() + 5 * (counts.inserted() + counts.deleted())),
+            (one, other) -> new Wear(one.dead() + other.dead(), one.changed() + other.changed()));
+    if (Math.max(now.dead(), now.changed()) < LEAST_ROWS) {
+      return;
+    }
+    long rows = estimateRows(session, table);
+    boolean vacuum = now.dead() >= LEAST_ROWS + rows / 4;
+    boolean analyse = now.changed() >= 20 * LEAST_ROWS + rows;
+    if (vacuum || analyse) {
+      // Commits wait meanwhile, so a lock that is held is not waited for.
+      String usual = session.setting("lock_timeout");
+      session.execute("SET lock_timeout = '1s'");
+      try {
+        session.execute(
+            (vacuum ? "VACUUM " : "") + (analyse ? "ANALYZE " : "") + table.table().sql());
+      } finally {
+        session.execute("SET lock_timeout = " + Sql.literal(usual));
+      }
+      wear.put(table.id(), new Wear(vacuum ? 0 : now.dead(), analyse ? 0 : now.changed()));
+    }
+  }
+
+  /** The planner's count of the table's rows, partitions included. */
+  public static long estimateRows(Session session, TablePlan table) throws SQLException {
+    return session.one(
+        """
+        WITH RECURSIVE tree (oid) AS (SELECT ?::regclass::oid UNION ALL SELECT inhrelid FROM pg_inherits, tree WHERE inhparent = tree.oid)
+        SELECT coalesce(sum(greatest(reltuples, 0)), 0)::bigint FROM pg_class c JOIN tree ON tree.oid = c.oid
+        WHERE NOT EXISTS (SELECT 1 FROM pg_inherits WHERE inhparent = c.oid)""",
+        row -> row.getLong(1),
+        table.table().sql());
+  }
+}

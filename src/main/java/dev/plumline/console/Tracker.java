@@ -1,0 +1,149 @@
+package dev.plumline.console;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.plumline.change.Event;
+import dev.plumline.config.JobSpec;
+import dev.plumline.db.Session;
+import dev.plumline.ledger.Run;
+import dev.plumline.ledger.SourceTables;
+import dev.plumline.ledger.Status;
+import dev.plumline.ledger.Status.TableStatus;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Follows one run in the target's ledger: it shows the first rejects and each new warning, and sums
+ * the run up. What it says has been committed.
+ */
+public final class Tracker {
+  private static final Logger LOG = LoggerFactory.getLogger(Tracker.class);
+  private static final int REJECTS_SHOWN = 5;
+  private static final int LONGEST_REASON = 400;
+  private static final Duration INTERVAL = Duration.ofSeconds(3);
+
+  private final JobSpec job;
+  private final Run run;
+
+  /** Null for a bounded run. It commits once, and others of its name may commit while it runs. */
+  private final @Nullable Status atStart;
+
+  private final UntakenTables untaken = new UntakenTables();
+  private final Set<String> warned = new HashSet<>();
+  private final Set<String> rejectsShown = new HashSet<>();
+  private @Nullable Session session;
+  private boolean ended;
+
+  /** Notes the totals that a continuous run starts from. */
+  public Tracker(JobSpec job, Run run) throws SQLException {
+    this.job = job;
+    this.run = run;
+    if (job.source().input().bounded()) {
+      atStart = null;
+      return;
+    }
+    try (Session first = Session.openOrExplain(job.target())) {
+      atStart = Status.totals(first, job);
+      untaken.startFrom(SourceTables.untaken(first, job, atStart.commits()));
+    }
+  }
+
+  /** Looks for news until the run ends, on a thread of its own, since the database may hang. */
+  public void follow() {
+    Thread thread =
+        new Thread(
+            () -> {
+              try {
+                do {
+                  Thread.sleep(INTERVAL.toMillis());
+                } while (look());
+              } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+              }
+            },
+            "plumline-tracker");
+    thread.setDaemon(true);
+    thread.start();
+  }
+
+  private boolean look() {
+    try {
+      if (session == null) {
+        session = Session.open(job.target());
+      }
+      return tell(session, false) != null;
+    } catch (SQLException | RuntimeException e) {
+      LOG.debug("Could not read the ledger", e);
+      if (session != null) {
+        session.close();
+        session = null;
+      }
+      return true;
+    }
+  }
+
+  /** Shows the last news, and gives what the run has committed. */
+  public Summary end(Session last) throws SQLException {
+    return requireNonNull(tell(last, true));
+  }
+
+  /** Null once the run has ended. */
+  private @Nullable Summary tell(Session from, boolean last) throws SQLException {
+    long commit = atStart == null ? Status.lastCommitOf(from, job, run) : Long.MAX_VALUE;
+    Status before = atStart == null ? Status.totalsAt(from, job, commit - 1) : atStart;
+    Status now = Status.totalsAt(from, job, commit);
+    Summary summary = Summary.between(before, now);
+    List<Event.Reject> rejects =
+        summary.rejected() > 0 && wantsRejects()
+            ? Status.rejectsBetween(from, job, before, now, REJECTS_SHOWN)
+            : List.of();
+    if (atStart == null && summary.skipped() > 0) {
+      untaken.startFrom(SourceTables.untaken(from, job, before.commits()));
+    }
+    Map<String, Long> skipped =
+        summary.skipped() > 0 ? SourceTables.untaken(from, job, now.commits()) : Map.of();
+    synchronized (this) {
+      if (ended) {
+        return null;
+      }
+      ended = last;
+      warned.addAll(warnings(before));
+      warnings(now).stream().filter(warned::add).forEach(Console::note);
+      untaken.news(skipped, last || atStart == null).forEach(Console::note);
+      for (Event.Reject reject : rejects) {
+        String line = TextTable.oneLine(reject.origin() + ": " + reject.reason());
+        if (wantsRejects() && rejectsShown.add(line)) {
+          Console.note(
+              "Rejected "
+                  + (line.length() > LONGEST_REASON
+                      ? line.substring(0, LONGEST_REASON) + "…"
+                      : line));
+        }
+      }
+    }
+    return summary;
+  }
+
+  private synchronized boolean wantsRejects() {
+    return rejectsShown.size() < REJECTS_SHOWN;
+  }
+
+  private static List<String> warnings(Status status) {
+    return status.tables().stream()
+        .flatMap(table -> table.warnings().stream().map(text -> warning(table, text)))
+        .toList();
+  }
+
+  public static String warning(TableStatus table, String text) {
+    return "Warning: "
+        + (text.contains(table.table()) ? "" : table.table() + ": ")
+        + TextTable.oneLine(text);
+  }
+}

@@ -1,0 +1,194 @@
+package dev.plumline.decode;
+
+import static java.util.stream.Collectors.toMap;
+
+import dev.plumline.change.Event;
+import dev.plumline.change.Positions;
+import dev.plumline.message.Message;
+import dev.plumline.schema.MetricLabels;
+import dev.plumline.schema.Plan;
+import dev.plumline.schema.TablePlan;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import org.apache.flink.api.common.TaskInfo;
+import org.apache.flink.api.common.state.ListState;
+import org.apache.flink.api.common.state.ListStateDescriptor;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.runtime.state.StateInitializationContext;
+import org.apache.flink.runtime.state.StateSnapshotContext;
+import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.BoundedOneInput;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Decodes what the source reads, and sends a {@link Event.Tally} ahead of each checkpoint in which
+ * it saw anything, and at the end. The reader's positions go the same way. It is chained to the
+ * source, so a key's records stay in order.
+ */
+public final class DecodeOperator extends AbstractStreamOperator<Event>
+    implements OneInputStreamOperator<Message, Event>, BoundedOneInput {
+  private static final long serialVersionUID = 1L;
+  private static final Logger log = LoggerFactory.getLogger(DecodeOperator.class);
+
+  private final Plan plan;
+  private transient Decoder decoder;
+  private transient FirstAccept firstAccept;
+  private transient ListState<Boolean> everAccepted;
+  private transient StreamRecord<Event> reused;
+  private transient Consumer<Event> emitter;
+  private transient Positions moved;
+  private transient boolean complete;
+  private transient boolean unreported;
+
+  public DecodeOperator(Plan plan) {
+    this.plan = plan;
+  }
+
+  @Override
+  public void initializeState(StateInitializationContext context) throws Exception {
+    super.initializeState(context);
+    everAccepted =
+        context
+            .getOperatorStateStore()
+            .getUnionListState(new ListStateDescriptor<>("ever-accepted", Types.BOOLEAN));
+    firstAccept =
+        new FirstAccept(
+            everAccepted.get().iterator().hasNext(),
+            getRuntimeContext().getTaskInfo().getIndexOfThisSubtask(),
+            getRuntimeContext().getTaskInfo().getNumberOfParallelSubtasks(),
+            getRuntimeContext().getGlobalAggregateManager());
+  }
+
+  @Override
+  public void open() throws Exception {
+    super.open();
+    decoder = new Decoder(plan);
+    reused = new StreamRecord<>(new Event.Tally(0, 0, 0, false, Map.of()));
+    emitter = this::emit;
+    moved = new Positions();
+    MetricGroup metrics = getMetricGroup().addGroup("plumline");
+    metrics.counter("records", new Total(decoder::records));
+    metrics.counter("skipped", new Total(decoder::skipped));
+    MetricLabels labels = new MetricLabels(plan);
+    for (int i = 0; i < plan.tables().size(); i++) {
+      int number = i;
+      MetricGroup table = metrics.addGroup("table", labels.of(plan.tables().get(number)));
+      table.counter("recordsIn", new Total(() -> decoder.records(number)));
+      table.counter("droppedFields", new Total(() -> decoder.droppedFields(number)));
+    }
+  }
+
+  @Override
+  public void processElement(StreamRecord<Message> element) throws IOException {
+    if (element.getValue() instanceof Message.Reached reached) {
+      note(reached);
+      return;
+    }
+    decoder.decode(element.getValue(), emitter);
+    firstAccept.afterMessage(element.getValue());
+  }
+
+  private void note(Message.Reached reached) {
+    moved.putAll(reached.positions());
+    complete |= reached.complete();
+    unreported |= reached.complete() || reached.positions().size() > 0;
+    String warning = reached.warning();
+    if (warning != null) {
+      log.warn(warning);
+      output.collect(
+          reused.replace(
+              Event.Tally.ofWarnings(
+                  plan.tables().stream()
+                      .collect(toMap(TablePlan::id, table -> List.of(warning))))));
+    }
+  }
+
+  private void reportPositions() {
+    if (complete && unreported) {
+      unreported = false;
+      TaskInfo task = getRuntimeContext().getTaskInfo();
+      output.collect(
+          reused.replace(
+              new Event.Reached(
+                  task.getIndexOfThisSubtask(), task.getNumberOfParallelSubtasks(), moved.take())));
+    }
+  }
+
+  private void emit(Event event) {
+    firstAccept.see(event);
+    output.collect(reused.replace(event));
+  }
+
+  @Override
+  public void prepareSnapshotPreBarrier(long checkpointId) throws IOException {
+    firstAccept.confer();
+    reportPositions();
+    if (decoder.sawAny()) {
+      emitTally(false);
+    }
+  }
+
+  @Override
+  public void snapshotState(StateSnapshotContext context) throws Exception {
+    super.snapshotState(context);
+    everAccepted.update(firstAccept.happened() ? List.of(true) : List.of());
+  }
+
+  @Override
+  public void endInput() throws IOException {
+    firstAccept.confer();
+    reportPositions();
+    emitTally(true);
+  }
+
+  /** Only the last tally says that the source is exhausted, so each reader says it once. */
+  private void emitTally(boolean last) {
+    Event.Tally tally = decoder.takeTally();
+    tally.tables().values().forEach(table -> table.warnings().forEach(log::warn));
+    output.collect(
+        reused.replace(
+            new Event.Tally(
+                tally.records(),
+                tally.skipped(),
+                tally.oldestMillis(),
+                last && tally.exhausted(),
+                tally.tables(),
+                tally.sources())));
+  }
+
+  /** Shows a count that the decoder keeps anyway. */
+  private record Total(LongSupplier count) implements Counter {
+    @Override
+    public long getCount() {
+      return count.getAsLong();
+    }
+
+    @Override
+    public void inc() {
+      inc(1);
+    }
+
+    @Override
+    public void inc(long n) {
+      throw new UnsupportedOperationException("The decoder keeps this count");
+    }
+
+    @Override
+    public void dec() {
+      inc(-1);
+    }
+
+    @Override
+    public void dec(long n) {
+      inc(-n);
+    }
+  }
+}

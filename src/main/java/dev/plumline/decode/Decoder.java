@@ -1,0 +1,334 @@
+package dev.plumline.decode;
+
+import dev.plumline.change.Event;
+import dev.plumline.change.JobFailure;
+import dev.plumline.config.SourceSpec;
+import dev.plumline.format.Dialect;
+import dev.plumline.format.cdc.QueryValues;
+import dev.plumline.message.BadRecordException;
+import dev.plumline.message.Envelope;
+import dev.plumline.message.Envelope.Edit;
+import dev.plumline.message.Envelope.Op;
+import dev.plumline.message.JsonDocument;
+import dev.plumline.message.JsonValue;
+import dev.plumline.message.Message;
+import dev.plumline.message.Rejects;
+import dev.plumline.message.ValueEncoding;
+import dev.plumline.schema.Column;
+import dev.plumline.schema.Plan;
+import dev.plumline.schema.TablePlan;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns messages into changes and rejects, and counts what it sees. What a message gives never
+ * depends on the messages before it. One thread uses a decoder.
+ */
+public final class Decoder {
+  /** The parts of a line's first record. Each further one has {@link #partsPerRecord}. */
+  private static final int PARTS_OF_FIRST = 1 << 21;
+
+  private final SourceSpec source;
+  private final Dialect dialect;
+  private final SourceSpec.JdbcInput.@Nullable SessionZone mysqlZone;
+  private final Router router;
+  private final Rejects rejects = new Rejects();
+  private final TableDecoder[] tables;
+  private final int partsPerRecord;
+  private final Scratch scratch = new Scratch();
+  private final JsonDocument flatRow = new JsonDocument();
+  private final List<Event.Change> vacated = new ArrayList<>();
+  private final List<Event> rows = new ArrayList<>();
+  private final List<Event> held = new ArrayList<>();
+  private final Consumer<Event> hold = held::add;
+
+  private long records;
+  private long skipped;
+  private long talliedRecords;
+  private long talliedSkipped;
+  private long oldestMillis;
+  private boolean exhausted;
+
+  public Decoder(Plan plan) {
+    source = plan.job().source();
+    dialect = Dialect.of(source);
+    mysqlZone = QueryValues.mysqlZone(source);
+    router = new Router(plan);
+
+    tables = new TableDecoder[plan.tables().size()];
+    for (int number = 0; number < tables.length; number++) {
+      tables[number] = new TableDecoder(plan, number, dialect, scratch);
+    }
+    partsPerRecord = source.format() == SourceSpec.Format.CANAL_JSON ? 4096 : 2;
+  }
+
+  /**
+   * Throws {@link SetupException} for a routing or field option that cannot work.
+   *
+   * @param queryColumns the columns of a jdbc source, which must fit its tables; else empty
+   */
+  public static void validate(Plan plan, List<Column> queryColumns) {
+    Decoder decoder = new Decoder(plan);
+    if (!queryColumns.isEmpty()) {
+      for (int number : decoder.router.route(Message.QUERY_TOPIC, null)) {
+        decoder.tables[number].mapping.checkQuery(queryColumns.stream().map(Column::name).toList());
+      }
+    }
+  }
+
+  /**
+   * Names a table's {@code order-by} values and how they compare; empty for source order. State
+   * that was kept under another name cannot be restored.
+   */
+  public static String orderFamily(Plan plan, TablePlan table) {
+    return new Mapping(plan, table).orderFamily();
+  }
+
+  /**
+   * Passes on the message's changes and rejects.
+   *
+   * @throws JobFailure for an unknown field under {@code unknown-fields: fail}
+   */
+  public void decode(Message message, Consumer<Event> out) {
+    if (message instanceof Message.End) {
+      exhausted = true;
+      return;
+    }
+    records++;
+    if (message instanceof Message.Unreadable bad) {
+      unreadable(bad.place(), bad.reason(), bad.bytes(), out);
+      return;
+    }
+    // Events are held back so that a failure downstream is never blamed on the record.
+    try {
+      if (message instanceof Message.Json json) {
+        decodeJson(json, hold);
+      } else {
+        decodeFields((Message.Fields) message, hold);
+      }
+    } catch (JobFailure e) {
+      throw e;
+    } catch (BadRecordException e) {
+      rejectWhole(message, e.reason());
+    } catch (RuntimeException | StackOverflowError e) {
+      rejectWhole(message, Rejects.unforeseen(e));
+    }
+    scratch.shrink();
+    held.forEach(out);
+    held.clear();
+  }
+
+  /** Takes back what the record has given so far. Failing instead would fail every restart too. */
+  private void rejectWhole(Message message, String reason) {
+    held.clear();
+    vacated.clear();
+    rows.clear();
+    Message.Place place =
+        message instanceof Message.Json json ? json.place() : ((Message.Fields) message).place();
+    unreadable(place, reason, text(message), hold);
+  }
+
+  private void decodeJson(Message.Json message, Consumer<Event> out) throws BadRecordException {
+    Message.Place place = message.place();
+    if (text(message).length > Message.MAX_BYTES) {
+      throw new BadRecordException("the record is larger than the limit of 16 MiB");
+    }
+    Envelope envelope = dialect.read(message.key(), message.value());
+    boolean taken = false;
+    if (envelope != null) {
+      RecordValues values = values(place, envelope, dialect);
+      for (int number : router.route(place.topic(), envelope)) {
+        // A tombstone is no row, so there is nothing to append.
+        if (tables[number].table.merges() || envelope.edits().get(0).op() != Op.TOMBSTONE) {
+          taken = true;
+          decodeRows(tables[number], values, message, out);
+        }
+      }
+    }
+    if (!taken) {
+      skipped++;
+    }
+  }
+
+  private void decodeFields(Message.Fields message, Consumer<Event> out) {
+    int[] route = router.route(message.place().topic(), null);
+    if (route.length == 0) {
+      skipped++;
+    }
+    for (int number : route) {
+      TableDecoder table = tables[number];
+      try {
+        Envelope envelope = Envelope.plain(Op.INSERT, flatRow(message, table));
+        ValueEncoding encoding =
+            message.bitStrings().isEmpty() && mysqlZone == null
+                ? ValueEncoding.TEXT
+                : new QueryValues(names(message, table), message.bitStrings(), mysqlZone);
+        decodeRows(table, values(message.place(), envelope, encoding), message, out);
+      } catch (BadRecordException e) {
+        table.counts.records++;
+        out.accept(reject(table, message.place(), e.reason(), text(message)));
+      }
+    }
+  }
+
+  private static List<String> names(Message.Fields message, TableDecoder table) {
+    return message.names().isEmpty() ? table.mapping.positions : message.names();
+  }
+
+  private JsonValue flatRow(Message.Fields message, TableDecoder table) throws BadRecordException {
+    List<String> names = names(message, table);
+    @Nullable String[] values = message.values();
+    if (!message.names().isEmpty()) {
+      return flatRow.readRow(names, values);
+    }
+    List<Integer> pick = source.csv().pick();
+    int wanted = pick.isEmpty() ? names.size() : Collections.max(pick) + 1;
+    if (pick.isEmpty() ? values.length != wanted : values.length < wanted) {
+      throw new BadRecordException(
+          "the row has %d fields, but %d are expected; check the delimiter (source.csv.delimiter), and list a column for each field in columns"
+              .formatted(values.length, wanted));
+    }
+    if (pick.isEmpty()) {
+      return flatRow.readRow(names, values);
+    }
+    @Nullable String[] picked = new String[pick.size()];
+    for (int i = 0; i < picked.length; i++) {
+      picked[i] = values[pick.get(i)];
+    }
+    return flatRow.readRow(names, picked);
+  }
+
+  private RecordValues values(Message.Place place, Envelope envelope, ValueEncoding encoding) {
+    long millis = envelope.millis() > 0 ? envelope.millis() : place.millis();
+    return new RecordValues(place, envelope, millis, encoding);
+  }
+
+  /** Keys may shift within one message, so all the old keys go before any row comes. */
+  private void decodeRows(
+      TableDecoder table, RecordValues values, Message message, Consumer<Event> out)
+      throws BadRecordException {
+    table.counts.records++;
+    if (values.millis() > 0 && (oldestMillis == 0 || values.millis() < oldestMillis)) {
+      oldestMillis = values.millis();
+    }
+    List<Edit> edits = values.envelope().edits();
+    if (edits.size() == 1 && edits.get(0).old() == null) {
+      out.accept(decodeRow(table, values, 0, message));
+      return;
+    }
+    long bytes = 0;
+    for (int i = 0; i < edits.size(); i++) {
+      Event row = decodeRow(table, values, i, message);
+      rows.add(row);
+      bytes +=
+          row instanceof Event.Change change
+              ? change.cells().length
+              : ((Event.Reject) row).record().length();
+      Rejects.limitGrowth(bytes);
+    }
+    vacated.forEach(out);
+    vacated.clear();
+    rows.forEach(out);
+    rows.clear();
+  }
+
+  private Event decodeRow(TableDecoder table, RecordValues values, int index, Message message) {
+    List<Edit> edits = values.envelope().edits();
+    try {
+      int first = firstPart(values.place(), edits.size());
+      return table.decode(values, edits.get(index), first, first + 1 + index, vacated);
+    } catch (BadRecordException e) {
+      byte[] text = edits.size() == 1 ? text(message) : dialect.only(edits.get(index));
+      return reject(table, values.place(), e.reason(), text);
+    }
+  }
+
+  /**
+   * The lowest of the parts that are set aside for a record, which needs one more than it has rows.
+   */
+  private int firstPart(Message.Place place, int rowCount) throws BadRecordException {
+    if (place.part() == 0) {
+      return 0;
+    }
+    long first = PARTS_OF_FIRST + (place.part() - 1L) * partsPerRecord;
+    if (rowCount >= partsPerRecord || first + partsPerRecord > Integer.MAX_VALUE) {
+      throw new BadRecordException(
+          "too many rows share one line; put each record on a line of its own");
+    }
+    return (int) first;
+  }
+
+  private void unreadable(Message.Place place, String reason, byte[] text, Consumer<Event> out) {
+    // The topic tells a plain record's table; a CDC record would have had to say.
+    boolean told = !source.format().cdc() || tables[0].table.takesAll();
+    int[] route = router.route(place.topic(), null);
+    if (told && route.length == 0) {
+      skipped++;
+    } else if (told && route.length == 1) {
+      tables[route[0]].counts.records++;
+      out.accept(reject(tables[route[0]], place, reason, text));
+    } else {
+      out.accept(rejects.of(null, place.origin(), reason, text));
+    }
+  }
+
+  private Event.Reject reject(TableDecoder table, Message.Place place, String reason, byte[] text) {
+    return rejects.of(table.table.id(), place.origin(), reason, text);
+  }
+
+  /** What a reject keeps of a message. Of a tombstone, that is its key. */
+  private byte[] text(Message message) {
+    if (message instanceof Message.Json json) {
+      byte[] text = json.value() != null ? json.value() : json.key();
+      return text != null ? text : new byte[0];
+    }
+    return ((Message.Fields) message).text();
+  }
+
+  /** Whether any message has come since the last tally. */
+  public boolean sawAny() {
+    return records > talliedRecords;
+  }
+
+  /** What has been seen since the last tally. It is exhausted once {@link Message.End} has come. */
+  public Event.Tally takeTally() {
+    Map<String, Event.TableTally> byTable = new LinkedHashMap<>();
+    for (TableDecoder table : tables) {
+      table.counts.takeInto(byTable);
+    }
+    Event.Tally tally =
+        new Event.Tally(
+            records - talliedRecords,
+            skipped - talliedSkipped,
+            oldestMillis,
+            exhausted,
+            byTable,
+            router.takeSources());
+    talliedRecords = records;
+    talliedSkipped = skipped;
+    oldestMillis = 0;
+    return tally;
+  }
+
+  /** All messages so far. This and the other totals are for metrics, and no tally resets them. */
+  public long records() {
+    return records;
+  }
+
+  public long skipped() {
+    return skipped;
+  }
+
+  public long records(int table) {
+    return tables[table].counts.records;
+  }
+
+  public long droppedFields(int table) {
+    return tables[table].counts.dropped;
+  }
+}

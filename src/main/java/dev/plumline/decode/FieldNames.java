@@ -1,0 +1,87 @@
+package dev.plumline.decode;
+
+import dev.plumline.schema.Column;
+import dev.plumline.schema.Names;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+
+/**
+ * The names that mean something to one table, each with a number: its input. The table's columns
+ * come first, whether they are written or not, and then the fields that options name.
+ */
+final class FieldNames {
+  private static final int MOST_REMEMBERED = 4096;
+  private static final int LONGEST_REMEMBERED = 256;
+
+  /**
+   * The inputs that a field of this name feeds, and for each whether the name is exactly its own.
+   */
+  record Match(String name, int[] inputs, boolean[] exact) {}
+
+  private final List<Column> columns;
+  private final List<String> inputs = new ArrayList<>();
+  private final Map<String, Match> matches = new HashMap<>();
+
+  FieldNames(List<Column> columns) {
+    this.columns = columns;
+    columns.forEach(column -> inputs.add(column.name()));
+  }
+
+  int size() {
+    return inputs.size();
+  }
+
+  String name(int input) {
+    return inputs.get(input);
+  }
+
+  /** The field that has a column's own name. */
+  Selector.Field of(Column column) {
+    return new Selector.Field(columns.indexOf(column), column.name(), List.of());
+  }
+
+  /** The input of a name in the job file. All are asked for before the first {@link #match}. */
+  int option(String name) {
+    if (!inputs.contains(name)) {
+      inputs.add(name);
+    }
+    return inputs.indexOf(name);
+  }
+
+  Match match(String field) {
+    Match match = matches.get(field);
+    if (match == null) {
+      match = find(field);
+      if (matches.size() == MOST_REMEMBERED) {
+        matches.clear();
+      }
+      if (field.length() <= LONGEST_REMEMBERED) {
+        matches.put(field, match);
+      }
+    }
+    return match;
+  }
+
+  private Match find(String field) {
+    boolean isOption = inputs.lastIndexOf(field) >= columns.size();
+    IntStream options =
+        IntStream.range(columns.size(), inputs.size())
+            .filter(
+                input ->
+                    isOption
+                        ? inputs.get(input).equals(field)
+                        : inputs.get(input).strip().equalsIgnoreCase(field.strip()));
+    int[] fed =
+        IntStream.concat(IntStream.of(Names.find(columns, field)), options)
+            .filter(input -> input >= 0)
+            .toArray();
+    boolean[] exact = new boolean[fed.length];
+    for (int i = 0; i < fed.length; i++) {
+      exact[i] = inputs.get(fed[i]).equals(field);
+    }
+    return new Match(field, fed, exact);
+  }
+}

@@ -1,0 +1,151 @@
+package dev.plumline.export;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.plumline.config.ExportSpec;
+import dev.plumline.config.SetupException;
+import dev.plumline.db.Sql;
+import dev.plumline.schema.Column;
+import dev.plumline.schema.Names;
+import dev.plumline.schema.Plan;
+import dev.plumline.schema.TablePlan;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** One table's export settings joined to its columns: where files go, and what a line holds. */
+final class ExportLayout {
+  static final String OP = "_op";
+  static final String SEQUENCE = "_seq";
+
+  /**
+   * A column of the files.
+   *
+   * @param place where a row has its value, or one of the negative constants
+   */
+  record Field(String name, String type, int place) {
+    static final int PREFIX = -1;
+    static final int OP = -2;
+    static final int SEQUENCE = -3;
+  }
+
+  private final TablePlan table;
+  private final ExportSpec spec;
+  private final ExportStore store;
+  private final List<Field> fields = new ArrayList<>();
+  private final Prefix prefix;
+
+  /** Refuses settings that do not fit the table with a {@link SetupException}. */
+  ExportLayout(Plan plan, TablePlan table) {
+    this.table = table;
+    spec = requireNonNull(table.spec().export());
+    store = ExportStore.at(spec.path());
+    prefix = Template.parse(table, spec.prefix(), plan.job().source().timeZone(), store);
+    if (spec.prefixColumn() != null) {
+      add(new Field(spec.prefixColumn(), "text", Field.PREFIX));
+    }
+    IntStream places =
+        spec.columns().isEmpty()
+            ? IntStream.range(0, table.columns().size())
+            : spec.columns().stream().mapToInt(name -> place(table, name, "export.columns"));
+    for (int place : places.toArray()) {
+      Column column = table.columns().get(place);
+      add(new Field(column.name(), column.type().declared(), place));
+    }
+    if (table.merges()) {
+      add(new Field(OP, "text", Field.OP));
+      add(new Field(SEQUENCE, "bigint", Field.SEQUENCE));
+    }
+  }
+
+  static List<ExportLayout> all(Plan plan) {
+    return plan.tables().stream()
+        .filter(table -> table.spec().export() != null)
+        .map(table -> new ExportLayout(plan, table))
+        .toList();
+  }
+
+  /** The place of a column that a setting names. */
+  static int place(TablePlan table, String name, String setting) {
+    int place = table.place(name);
+    if (place >= 0) {
+      return place;
+    }
+    List<Column> all = table.table().columns();
+    int unwritten = Names.find(all, name);
+    String why;
+    if (unwritten < 0) {
+      why = "which is not a column";
+    } else if (table.computed().containsKey(all.get(unwritten).name())
+        || all.get(unwritten).filling() == Column.Filling.GENERATED) {
+      why = "which the database computes, so that the job never sees its value";
+    } else {
+      why = "which the table's columns setting leaves out";
+    }
+    throw new SetupException(
+        "%s of %s names \"%s\", %s; choose from %s"
+            .formatted(
+                setting,
+                table.id(),
+                name,
+                why,
+                table.columns().stream().map(Column::name).collect(joining(", "))));
+  }
+
+  private void add(Field field) {
+    if (fields.stream().anyMatch(other -> other.name().equals(field.name()))) {
+      throw new SetupException(
+          "The export of %s would have two columns called \"%s\"; change export.columns or export.prefix-column"
+              .formatted(id(), field.name()));
+    }
+    fields.add(field);
+  }
+
+  String id() {
+    return table.id();
+  }
+
+  TablePlan table() {
+    return table;
+  }
+
+  ExportSpec spec() {
+    return spec;
+  }
+
+  ExportStore store() {
+    return store;
+  }
+
+  Prefix prefix() {
+    return prefix;
+  }
+
+  List<Field> fields() {
+    return fields;
+  }
+
+  boolean csv() {
+    return spec.format() == ExportSpec.Format.CSV;
+  }
+
+  boolean header() {
+    return csv() && spec.header();
+  }
+
+  boolean gzip() {
+    return spec.compression() == ExportSpec.Compression.GZIP;
+  }
+
+  /** The columns as in a table definition. */
+  String columns() {
+    return fields.stream()
+        .map(field -> Sql.identifier(field.name()) + " " + field.type())
+        .collect(joining(", "));
+  }
+
+  FileKind kind() {
+    return new FileKind(id(), store.root(), csv() ? "csv" : "json", gzip(), columns());
+  }
+}

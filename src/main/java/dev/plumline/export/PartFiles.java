@@ -1,0 +1,177 @@
+package dev.plumline.export;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.plumline.change.ByteReader;
+import dev.plumline.change.Receipt;
+import dev.plumline.config.ExportSpec;
+import dev.plumline.db.Waits;
+import dev.plumline.schema.Plan;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+
+/**
+ * One writer's unfinished files, and when each is closed. No file is held open, so the number of
+ * prefixes does not matter.
+ */
+final class PartFiles {
+  /**
+   * How much a writer holds.
+   *
+   * @param heap bytes of buffers, beyond which lines go to the local disk
+   * @param carried bytes that a checkpoint copies, beyond which the largest files close early
+   */
+  record Limits(long heap, long carried) {
+    static final Limits USUAL =
+        new Limits(Math.min(32 << 20, Runtime.getRuntime().maxMemory() / 32), 64 << 20);
+  }
+
+  private record Rules(FileKind kind, byte[] header, long maxSize, long rollMillis) {}
+
+  private record Open(PartFile draft, long dueMillis) {}
+
+  /** A buffer of this size is worth a write of its own. */
+  private static final int LARGE_BUFFER = 1 << 19;
+
+  private final Plan plan;
+  private final Path scratch;
+  private final Limits limits;
+  private final LongSupplier clock;
+  private final Consumer<Receipt.Exported> receipts;
+  private final Map<Integer, Rules> rulesByTable = new HashMap<>();
+  private final Map<Slice, Open> open = new HashMap<>();
+  private final List<PartFile> closing = new ArrayList<>();
+  private final ByteReader reader = new ByteReader();
+  private final Slice probe = new Slice();
+  private long heap;
+  private long closingBytes;
+  private long made;
+
+  PartFiles(
+      Plan plan,
+      Path scratch,
+      Limits limits,
+      LongSupplier clock,
+      Consumer<Receipt.Exported> receipts) {
+    this.plan = plan;
+    this.scratch = scratch;
+    this.limits = limits;
+    this.clock = clock;
+    this.receipts = receipts;
+    for (ExportLayout layout : ExportLayout.all(plan)) {
+      ExportSpec spec = layout.spec();
+      rulesByTable.put(
+          plan.tables().indexOf(layout.table()),
+          new Rules(
+              layout.kind(),
+              LineFormat.header(layout),
+              spec.maxFileSize(),
+              spec.roll().toMillis()));
+    }
+  }
+
+  /**
+   * Takes over a saved file. It closes at the next chance, since its prefix may now belong to
+   * another writer, and its table may have other columns.
+   */
+  void restore(InputStream state) throws IOException {
+    closing.add(PartFile.restore(state, nextSpillFile()));
+  }
+
+  /** Adds the entries of {@link Lines}. */
+  void add(byte[] entries) throws IOException {
+    for (reader.over(entries); reader.hasMore(); ) {
+      int start = reader.position();
+      int table = reader.varintAsInt();
+      int prefixFrom = reader.skip(reader.varintAsInt());
+      int prefixTo = reader.position();
+      int length = reader.varintAsInt();
+      int from = reader.skip(length);
+      Open file = open.get(probe.over(entries, start, prefixTo));
+      if (file != null && length > file.draft().room()) {
+        closing.add(file.draft());
+        closingBytes += file.draft().size();
+        file = null;
+      }
+      if (file == null) {
+        file = begin(table, new String(entries, prefixFrom, prefixTo - prefixFrom, UTF_8));
+        open.put(probe.copy(), file);
+      }
+      heap += file.draft().append(entries, from, from + length);
+      if (file.draft().buffered() >= LARGE_BUFFER) {
+        heap -= file.draft().spill();
+      }
+    }
+    if (closing.size() >= Transfers.AT_ONCE || closingBytes >= limits.heap()) {
+      upload();
+    }
+    if (heap > limits.heap()) {
+      upload();
+      for (Open file : open.values()) {
+        heap -= file.draft().spill();
+      }
+    }
+  }
+
+  private Open begin(int table, String prefix) {
+    Rules rules = requireNonNull(rulesByTable.get(table));
+    PartFile draft = new PartFile(rules.kind(), prefix, rules.maxSize(), nextSpillFile());
+    heap += draft.append(rules.header(), 0, rules.header().length);
+    return new Open(draft, clock.getAsLong() + rules.rollMillis());
+  }
+
+  private Path nextSpillFile() {
+    return scratch.resolve(Long.toString(made++));
+  }
+
+  /** Closes the files that are old enough, and those that a checkpoint should not carry. */
+  void closeDue() throws IOException {
+    long now = clock.getAsLong();
+    List<Map.Entry<Slice, Open>> smallestFirst = new ArrayList<>(open.entrySet());
+    smallestFirst.sort(Comparator.comparingLong(entry -> entry.getValue().draft().size()));
+    long carried = 0;
+    for (Map.Entry<Slice, Open> entry : smallestFirst) {
+      PartFile draft = entry.getValue().draft();
+      if (entry.getValue().dueMillis() <= now || carried + draft.size() > limits.carried()) {
+        closing.add(draft);
+        open.remove(entry.getKey());
+      } else {
+        carried += draft.size();
+      }
+    }
+    upload();
+  }
+
+  void closeAll() throws IOException {
+    closing.addAll(unfinished());
+    open.clear();
+    upload();
+  }
+
+  /** What a checkpoint must save, after {@link #closeDue}. */
+  List<PartFile> unfinished() {
+    return open.values().stream().map(Open::draft).toList();
+  }
+
+  private void upload() throws IOException {
+    Duration patience = plan.job().target().retryFor();
+    Transfers.map(
+            closing, draft -> Upload.store(draft, plan.bounded(), Waits.of(plan.job()), patience))
+        .forEach(receipts);
+    for (PartFile draft : closing) {
+      heap -= draft.drop();
+    }
+    closing.clear();
+    closingBytes = 0;
+  }
+}

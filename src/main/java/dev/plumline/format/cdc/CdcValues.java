@@ -1,0 +1,85 @@
+package dev.plumline.format.cdc;
+
+import dev.plumline.decode.ColumnMapping;
+import dev.plumline.message.BadRecordException;
+import dev.plumline.message.JsonValue;
+import dev.plumline.message.ValueEncoding;
+import dev.plumline.message.ValueEncoding.Stored;
+import dev.plumline.value.BadValueException;
+import dev.plumline.value.Bytes;
+import dev.plumline.value.ColumnType;
+import dev.plumline.value.Converter.JsonKind;
+import java.math.BigInteger;
+import java.util.Base64;
+import java.util.HexFormat;
+
+/**
+ * Values in the CDC formats that have no schema of their own, where the column tells the meaning.
+ */
+public final class CdcValues {
+  private CdcValues() {}
+
+  /**
+   * A string is PostgreSQL's text, or base64 for bytea. A number may be bits, and BIT(1) is a
+   * boolean.
+   */
+  public static Stored store(JsonValue value, ColumnMapping slot, Bytes out)
+      throws BadValueException, BadRecordException {
+    if (slot.is("bytea")) {
+      return bytes(base64(value), slot, out);
+    }
+    if (value.is(JsonKind.STRING)) {
+      if (slot.is("uuid") && isBinaryUuid(value.bytes(), value.from, value.to)) {
+        return slot.fromText(binaryUuid(value.text()), out);
+      }
+      return ValueEncoding.TEXT.store(value, slot, out);
+    }
+    if ((slot.is("bit") || slot.is("varbit")) && value.text().matches("[0-9]{1,20}|true|false")) {
+      return bits(
+          value.is(JsonKind.NUMBER) ? value.text() : value.isTrue() ? "1" : "0", 0, slot, out);
+    }
+    if (value.is(JsonKind.BOOLEAN) && slot.column.type().isNumber()) {
+      return slot.fromText(value.isTrue() ? "1" : "0", out);
+    }
+    return ValueEncoding.JSON.store(value, slot, out);
+  }
+
+  /** Whether a text has the length and the end of sixteen bytes in base64, as no UUID does. */
+  public static boolean isBinaryUuid(byte[] text, int from, int to) {
+    return to - from == 24 && text[to - 2] == '=' && text[to - 1] == '=';
+  }
+
+  /** The hex digits of a BINARY(16), from either alphabet of base64. */
+  public static String binaryUuid(String base64) throws BadValueException {
+    try {
+      return HexFormat.of()
+          .formatHex(Base64.getDecoder().decode(base64.replace('-', '+').replace('_', '/')));
+    } catch (IllegalArgumentException e) {
+      throw new BadValueException("is not a UUID");
+    }
+  }
+
+  static Stored bytes(byte[] bytes, ColumnMapping slot, Bytes out) throws BadValueException {
+    return slot.fromText("\\x" + HexFormat.of().formatHex(bytes), out);
+  }
+
+  /** MySQL's BIT(width), which is an unsigned number. A {@code bit} column has its own width. */
+  static Stored bits(String number, int width, ColumnMapping slot, Bytes out)
+      throws BadValueException {
+    ColumnType type = slot.column.type();
+    return slot.fromText(
+        BitStrings.text(new BigInteger(number), slot.is("bit") ? type.modifier() : width, type),
+        out);
+  }
+
+  private static byte[] base64(JsonValue value) throws BadValueException {
+    if (!value.is(JsonKind.STRING)) {
+      throw new BadValueException("is not bytes; for MySQL's BIT, make the column bit or a number");
+    }
+    try {
+      return Base64.getDecoder().decode(value.text().replace("\r", "").replace("\n", ""));
+    } catch (IllegalArgumentException e) {
+      throw new BadValueException("is not base64, which is how this format writes bytes");
+    }
+  }
+}

@@ -1,0 +1,174 @@
+package dev.plumline.format.cdc;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.stream.Collectors.joining;
+
+import dev.plumline.decode.ColumnMapping;
+import dev.plumline.message.BadRecordException;
+import dev.plumline.message.JsonValue;
+import dev.plumline.message.Utf8Check;
+import dev.plumline.message.ValueEncoding;
+import dev.plumline.message.ValueEncoding.Stored;
+import dev.plumline.value.BadValueException;
+import dev.plumline.value.Bytes;
+import dev.plumline.value.Converter.JsonKind;
+import java.math.BigInteger;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** MySQL's values, and the strings in which Canal writes them, read with their MySQL types. */
+public final class MysqlValues {
+  private static final int MOST_REMEMBERED = 1024;
+  private static final Pattern LABEL = Pattern.compile("'((?:[^']++|'')*+)'");
+  private static final Pattern WIDTH = Pattern.compile("\\((\\d\\d?)\\)");
+  private static final Pattern UNSIGNED = Pattern.compile("[0-9]{1,20}");
+  private static final Pattern SIGNED = Pattern.compile("-?[0-9]{1,20}");
+  private static final Pattern NOT_ZERO = Pattern.compile("-?[1-9][0-9]{0,19}");
+
+  private enum Kind {
+    ENUM,
+    SET,
+    BINARY,
+    BIT,
+    OTHER
+  }
+
+  private record Type(Kind kind, int width, List<String> labels) {}
+
+  private final Map<String, Type> types = new HashMap<>();
+  private final Utf8Check utf8 = new Utf8Check();
+
+  public Stored store(JsonValue value, @Nullable JsonValue mysqlType, ColumnMapping slot, Bytes out)
+      throws BadValueException, BadRecordException {
+    Type type = mysqlType == null ? null : type(mysqlType.text());
+    if (slot.is("bool") && (type == null || type.kind() == Kind.OTHER || type.kind() == Kind.BIT)) {
+      return slot.fromText(flag(value.text()), out);
+    }
+    if (type == null) {
+      return slot.is("bytea") || (slot.is("uuid") && value.text().length() == 16)
+          ? binary(value, slot, out)
+          : ValueEncoding.TEXT.store(value, slot, out);
+    }
+    return switch (type.kind()) {
+      case ENUM -> slot.fromText(label(value, type.labels()), out);
+      case SET -> slot.fromText(members(value.text(), type.labels(), slot), out);
+      case BINARY -> binary(value, slot, out);
+      case BIT ->
+          (slot.is("bit") || slot.is("varbit") || slot.is("bytea"))
+                  && UNSIGNED.matcher(value.text()).matches()
+              ? CdcValues.bits(value.text(), type.width(), slot, out)
+              : ValueEncoding.TEXT.store(value, slot, out);
+      case OTHER ->
+          slot.is("bytea")
+              ? CdcValues.bytes(Arrays.copyOfRange(value.bytes(), value.from, value.to), slot, out)
+              : ValueEncoding.TEXT.store(value, slot, out);
+    };
+  }
+
+  /** The text for a boolean column. To MySQL, every integer but 0 is true. */
+  public static String flag(String value) {
+    return NOT_ZERO.matcher(value).matches() ? "true" : value;
+  }
+
+  /** A value that is written in JSON's own types, or as {@link CdcValues} reads it. */
+  public static Stored storeTyped(JsonValue value, ColumnMapping slot, Bytes out)
+      throws BadValueException, BadRecordException {
+    return value.is(JsonKind.NUMBER) && slot.is("bool")
+        ? slot.fromText(flag(value.text()), out)
+        : CdcValues.store(value, slot, out);
+  }
+
+  private Type type(String declared) {
+    if (types.size() == MOST_REMEMBERED) {
+      types.clear();
+    }
+    return declared.length() > 1 << 14
+        ? parse(declared)
+        : types.computeIfAbsent(declared, MysqlValues::parse);
+  }
+
+  private static Type parse(String declared) {
+    Kind kind =
+        switch (declared.split("[( ]", 2)[0].toLowerCase(Locale.ROOT)) {
+          case "enum" -> Kind.ENUM;
+          case "set" -> Kind.SET;
+          case "binary", "varbinary", "tinyblob", "blob", "mediumblob", "longblob" -> Kind.BINARY;
+          case "geometry",
+              "point",
+              "linestring",
+              "polygon",
+              "multipoint",
+              "multilinestring",
+              "multipolygon",
+              "geometrycollection",
+              "geomcollection" ->
+              Kind.BINARY;
+          case "bit" -> Kind.BIT;
+          default -> Kind.OTHER;
+        };
+    Matcher width = WIDTH.matcher(declared);
+    return new Type(
+        kind,
+        width.find() ? Integer.parseInt(width.group(1)) : 0,
+        LABEL.matcher(declared).results().map(label -> label.group(1).replace("''", "'")).toList());
+  }
+
+  /** Counts from 1; 0 is the empty string that MySQL keeps for an invalid value. */
+  private static String label(JsonValue value, List<String> labels) throws BadValueException {
+    long index = value.digits();
+    if (index > labels.size()) {
+      throw new BadValueException("is an ENUM index that mysqlType has no label for");
+    }
+    return index < 0 ? value.text() : index == 0 ? "" : labels.get((int) index - 1);
+  }
+
+  private static String members(String value, List<String> labels, ColumnMapping slot)
+      throws BadValueException {
+    List<String> members;
+    if (SIGNED.matcher(value).matches()) {
+      // The mask is a Java long, so that of a SET's 64th member is negative.
+      BigInteger number = new BigInteger(value);
+      BigInteger mask = number.signum() < 0 ? number.add(BigInteger.ONE.shiftLeft(64)) : number;
+      if (mask.signum() < 0 || mask.bitLength() > labels.size()) {
+        throw new BadValueException("is a SET mask that mysqlType has too few labels for");
+      }
+      members =
+          IntStream.range(0, labels.size()).filter(mask::testBit).mapToObj(labels::get).toList();
+    } else {
+      members = value.isEmpty() ? List.of() : List.of(value.split(",", -1));
+    }
+    if (slot.column.type().element() == null) {
+      return String.join(",", members);
+    }
+    return members.stream()
+        .map(member -> '"' + member.replace("\\", "\\\\").replace("\"", "\\\"") + '"')
+        .collect(joining(",", "{", "}"));
+  }
+
+  /** Each character is one byte. */
+  private Stored binary(JsonValue value, ColumnMapping slot, Bytes out) throws BadValueException {
+    String text = value.text();
+    if (!ISO_8859_1.newEncoder().canEncode(text)) {
+      throw new BadValueException("is not ISO-8859-1 text, which is how Canal writes bytes");
+    }
+    byte[] bytes = text.getBytes(ISO_8859_1);
+    if (slot.is("bytea")) {
+      return CdcValues.bytes(bytes, slot, out);
+    }
+    if (slot.is("uuid") && bytes.length == 16) {
+      return slot.fromText(HexFormat.of().formatHex(bytes), out);
+    }
+    if (!utf8.valid(bytes, 0, bytes.length)) {
+      throw new BadValueException("is binary, not text; make the column bytea");
+    }
+    return Stored.of(slot.converter.fromText(bytes, 0, bytes.length, out));
+  }
+}

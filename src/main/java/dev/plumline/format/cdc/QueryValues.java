@@ -1,0 +1,60 @@
+package dev.plumline.format.cdc;
+
+import dev.plumline.config.SourceSpec;
+import dev.plumline.config.SourceSpec.JdbcInput;
+import dev.plumline.config.SourceSpec.JdbcInput.SessionZone;
+import dev.plumline.decode.ColumnMapping;
+import dev.plumline.message.BadRecordException;
+import dev.plumline.message.JsonValue;
+import dev.plumline.message.ValueEncoding;
+import dev.plumline.value.BadValueException;
+import dev.plumline.value.Bytes;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The values of a query whose text does not say all.
+ *
+ * @param bitStrings places in {@code names}. Their digits would pass for a decimal number, or bytes
+ * @param mysql the session's zone, if the source is MySQL or MariaDB
+ */
+public record QueryValues(List<String> names, List<Integer> bitStrings, @Nullable SessionZone mysql)
+    implements ValueEncoding {
+  private static final Pattern OFFSET = Pattern.compile("(?<=:\\d\\d|\\.\\d{1,9})[+-][\\d:]{2,8}$");
+
+  public static @Nullable SessionZone mysqlZone(SourceSpec source) {
+    return source.input() instanceof JdbcInput query
+            && JdbcInput.isMysql(query.login().url().reveal())
+        ? query.sessionZone()
+        : null;
+  }
+
+  @Override
+  public Stored store(JsonValue value, ColumnMapping slot, Bytes out)
+      throws BadValueException, BadRecordException {
+    if (slot.column.type().isNumber() && isBitString(value)) {
+      return slot.fromText("0b" + value.text(), out);
+    }
+    if (slot.is("bytea") && isBitString(value)) {
+      throw new BadValueException("is a bit string, not bytes; cast it in source.query");
+    }
+    if (mysql != null && slot.is("bool")) {
+      return slot.fromText(MysqlValues.flag(value.text()), out);
+    }
+    if (mysql == SessionZone.SERVER && slot.is("timestamp")) {
+      // The column keeps the server's wall clock.
+      return slot.fromText(OFFSET.matcher(value.text()).replaceFirst(""), out);
+    }
+    return TEXT.store(value, slot, out);
+  }
+
+  private boolean isBitString(JsonValue value) {
+    for (int place : bitStrings) {
+      if (names.get(place).equals(value.name)) {
+        return true;
+      }
+    }
+    return false;
+  }
+}

@@ -1,0 +1,236 @@
+package dev.plumline.format.csv;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import de.siegmar.fastcsv.reader.AbstractBaseCsvCallbackHandler;
+import de.siegmar.fastcsv.reader.CsvParseException;
+import de.siegmar.fastcsv.reader.CsvReader;
+import dev.plumline.format.text.ReadBuffer;
+import dev.plumline.message.Message;
+import java.io.IOException;
+import java.io.Reader;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.charset.CharsetDecoder;
+import java.util.Arrays;
+import java.util.Iterator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Parses the CSV row at any line of a window. FastCSV is given one line at a time, and asks for
+ * another only inside quotes. That ties each row to its bytes, and lets reading go on after a bad
+ * one.
+ */
+final class CsvParser {
+  /** Far more than a table has columns. It bounds the memory that a row of separators takes. */
+  private static final int MAX_FIELDS = 16_384;
+
+  /**
+   * How fields are written.
+   *
+   * @param padded whether a space follows each delimiter and is no part of the value
+   * @param nullText what an unquoted null looks like
+   */
+  record Dialect(String delimiter, boolean padded, String nullText) {}
+
+  /** Why a row has no values. */
+  enum Flaw {
+    QUOTES,
+    SIZE,
+    WIDTH
+  }
+
+  /**
+   * A row, or a flaw in its place.
+   *
+   * @param blank whether it holds nothing but delimiters and spaces
+   * @param decoded whether all its bytes are valid text
+   * @param end the offset of the line break that ends it
+   */
+  record Row(
+      @Nullable Flaw flaw,
+      @Nullable String[] values,
+      boolean blank,
+      boolean decoded,
+      int lines,
+      int end) {
+    static Row flawed(Flaw flaw) {
+      return new Row(flaw, new String[0], false, true, 1, 0);
+    }
+  }
+
+  private final ReadBuffer window;
+  private final Dialect dialect;
+  private final Feed feed = new Feed();
+  private final Cells cells = new Cells();
+  private @Nullable Iterator<@Nullable String[]> parser;
+
+  CsvParser(ReadBuffer window, Dialect dialect) {
+    this.window = window;
+    this.dialect = dialect;
+  }
+
+  /** The row that starts at this offset, which is within the file. Nothing is dropped. */
+  Row parse(int offset) throws IOException {
+    if (!feed.begin(offset)) {
+      return Row.flawed(Flaw.SIZE);
+    }
+    Iterator<@Nullable String[]> rows = parser != null ? parser : newParser();
+    parser = null;
+    @Nullable String[] values;
+    try {
+      values = rows.next();
+    } catch (CsvParseException e) {
+      if (!(e.getCause() instanceof CsvParseException)) {
+        throw e;
+      }
+      return Row.flawed(cells.count == MAX_FIELDS ? Flaw.WIDTH : Flaw.QUOTES);
+    } catch (UncheckedIOException e) {
+      throw e.getCause();
+    }
+    if (feed.lines == 1 && !feed.exhausted) {
+      parser = rows;
+      return new Row(null, values, cells.blank, feed.firstBadByte < 0, 1, feed.end);
+    }
+    Row row = withLineBreaks(offset, values);
+    parser = row.lines() == feed.lines && !feed.exhausted ? rows : null;
+    return row;
+  }
+
+  /** Finds the end of a row whose values may span lines, and gives them the file's own breaks. */
+  private Row withLineBreaks(int offset, @Nullable String[] values) throws IOException {
+    int lines = 1;
+    int end = window.lineEnd(offset);
+    for (int i = 0; i < values.length; i++) {
+      String value = values[i];
+      if (value == null || value.indexOf('\n') < 0) {
+        continue;
+      }
+      StringBuilder restored = new StringBuilder(value.length());
+      int from = 0;
+      for (int to = value.indexOf('\n'); to >= 0; to = value.indexOf('\n', from)) {
+        if (++lines > feed.lines) {
+          return Row.flawed(Flaw.QUOTES);
+        }
+        int next = window.nextLine(end);
+        restored
+            .append(value, from, to)
+            .append(next - end == 2 ? "\r\n" : window.at(end) == '\r' ? "\r" : "\n");
+        end = window.lineEnd(next);
+        from = to + 1;
+      }
+      values[i] = restored.append(value, from, value.length()).toString();
+    }
+    boolean decoded = feed.firstBadByte < 0 || feed.firstBadByte >= end;
+    return new Row(null, values, cells.blank, decoded, lines, end);
+  }
+
+  private Iterator<@Nullable String[]> newParser() {
+    return CsvReader.builder()
+        .fieldSeparator(dialect.delimiter())
+        .trimWhitespacesAroundQuotes(dialect.padded())
+        .skipEmptyLines(false)
+        .allowExtraFields(true)
+        .allowMissingFields(true)
+        .maxBufferSize(Message.MAX_BYTES + ReadBuffer.HEAD_BYTES)
+        .build(cells, feed)
+        .iterator();
+  }
+
+  /** Gives one row's lines as characters, each ended by LF, and ends at the record limit. */
+  private final class Feed extends Reader {
+    private final CharsetDecoder decoder = UTF_8.newDecoder();
+    private final CharBuffer chars = CharBuffer.allocate(4096);
+    private int position;
+    private int end;
+    private int lines;
+    private int firstBadByte;
+    private boolean exhausted;
+
+    boolean begin(int offset) throws IOException {
+      chars.limit(0);
+      lines = 0;
+      firstBadByte = -1;
+      exhausted = false;
+      return beginLine(offset);
+    }
+
+    private boolean beginLine(int offset) throws IOException {
+      int lineEnd = window.at(offset) < 0 ? ReadBuffer.TOO_LONG : window.lineEnd(offset);
+      if (lineEnd == ReadBuffer.TOO_LONG) {
+        return false;
+      }
+      position = offset;
+      end = lineEnd;
+      lines++;
+      return true;
+    }
+
+    @Override
+    public int read(char[] target, int offset, int length) throws IOException {
+      if (!chars.hasRemaining()) {
+        if (position > end && !beginLine(window.nextLine(end))) {
+          exhausted = true;
+          return -1;
+        }
+        decode();
+      }
+      int count = Math.min(length, chars.remaining());
+      chars.get(target, offset, count);
+      return count;
+    }
+
+    private void decode() {
+      ByteBuffer bytes = window.view(position, end);
+      chars.clear();
+      while (decoder.reset().decode(bytes, chars, true).isError() && chars.hasRemaining()) {
+        firstBadByte = firstBadByte < 0 ? end - bytes.remaining() : firstBadByte;
+        bytes.get();
+        chars.put('?');
+      }
+      position = end - bytes.remaining();
+      if (position == end && chars.hasRemaining()) {
+        chars.put('\n');
+        position++;
+      }
+      chars.flip();
+    }
+
+    @Override
+    public void close() {}
+  }
+
+  /** Collects one row's values. */
+  private final class Cells extends AbstractBaseCsvCallbackHandler<@Nullable String[]> {
+    private @Nullable String[] values = new String[16];
+    private int count;
+    private boolean blank;
+
+    @Override
+    protected void handleBegin(long line) {
+      count = 0;
+      blank = true;
+    }
+
+    @Override
+    protected void handleField(int index, char[] chars, int offset, int length, boolean quoted) {
+      if (count == MAX_FIELDS) {
+        throw new CsvParseException("Too many fields");
+      }
+      if (count == values.length) {
+        values = Arrays.copyOf(values, count * 2);
+      }
+      int pad =
+          dialect.padded() && !quoted && index > 0 && length > 0 && chars[offset] == ' ' ? 1 : 0;
+      String value = new String(chars, offset + pad, length - pad);
+      blank = blank && !quoted && value.isBlank();
+      values[count++] = !quoted && value.equals(dialect.nullText()) ? null : value;
+    }
+
+    @Override
+    protected @Nullable String[] buildRecord() {
+      return Arrays.copyOf(values, count);
+    }
+  }
+}

@@ -1,0 +1,67 @@
+package dev.plumline.format.debezium;
+
+import dev.plumline.config.SourceSpec.Decimals;
+import dev.plumline.value.BadValueException;
+import dev.plumline.value.Bytes;
+import dev.plumline.value.ColumnType;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import org.jspecify.annotations.Nullable;
+
+/** Writes Debezium's strings and bytes for decimal numbers as text. */
+final class DecimalHandling {
+  /** The bytes of the widest numeric. */
+  private static final int LONGEST_DECIMAL = 61_300;
+
+  private DecimalHandling() {}
+
+  /** What decimal.handling.mode=string writes for an infinite numeric. */
+  static boolean infinity(DebeziumValue value, Bytes out) {
+    switch (value.string()) {
+      case "POSITIVE_INFINITY" -> out.append("Infinity");
+      case "NEGATIVE_INFINITY" -> out.append("-Infinity");
+      default -> {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** Appends a string that has no schema, under any setting but {@code text}. */
+  static void appendBase64(
+      @Nullable Decimals decimals, ColumnType type, DebeziumValue value, Bytes out)
+      throws BadValueException {
+    if (decimals == null) {
+      throw new BadValueException(
+          "is a string with no schema, which may be digits or base64; set source.debezium.decimals to base64 or text");
+    }
+    append(value.base64(), assumedScale(type, value), out);
+  }
+
+  private static int assumedScale(ColumnType type, DebeziumValue value) throws BadValueException {
+    if (type.name().startsWith("int")) {
+      if (value.string().matches("\\+?\\d*")) {
+        throw new BadValueException(
+            "can be read as digits or as base64; have Debezium send schemas");
+      }
+      return 0;
+    }
+    if (type.name().equals("money")) {
+      return 2;
+    }
+    if (type.modifier() < 0) {
+      throw new BadValueException(
+          "is base64 with no scale; give the column the source's precision and scale, or have Debezium send schemas");
+    }
+    return type.scale();
+  }
+
+  static void append(byte[] unscaled, int scale, Bytes out) throws BadValueException {
+    if (unscaled.length == 0
+        || unscaled.length > LONGEST_DECIMAL
+        || Math.abs((long) scale) > 16_383) {
+      throw new BadValueException("is not a decimal that the database can hold");
+    }
+    out.append(new BigDecimal(new BigInteger(unscaled), scale).toPlainString());
+  }
+}

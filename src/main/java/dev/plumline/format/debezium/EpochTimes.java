@@ -1,0 +1,151 @@
+package dev.plumline.format.debezium;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.plumline.value.BadValueException;
+import dev.plumline.value.Bytes;
+import dev.plumline.value.time.TimeText;
+import java.time.DateTimeException;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Writes Debezium's numbers for dates, times and durations as text. */
+final class EpochTimes {
+  // Which number stands for an infinity depends on the unit, on Debezium's version, and on whether
+  // the row is a snapshot's. A date's are far outside the database's range.
+  private static final long[] INFINITE_TIMESTAMPS = {9223372036825200000L, Long.MAX_VALUE};
+  private static final long[] MINUS_INFINITE_TIMESTAMPS = {-9223372036832400000L, Long.MIN_VALUE};
+  private static final long[] INFINITE_DATES = {2146033979, -2147472692, -622191234};
+  private static final long[] MINUS_INFINITE_DATES = {-2147472691};
+
+  // The epoch days of 0001-01-01 and 9999-12-31. A day outside them shows a unit wrongly assumed.
+  private static final long FIRST_PLAUSIBLE_DAY = -719_162;
+  private static final long LAST_PLAUSIBLE_DAY = 2_932_896;
+
+  /** Not MySQL's all-zero date. */
+  private static final Pattern YEAR_ZERO = Pattern.compile("0000-(?!00)..");
+
+  /** What a number counts. */
+  enum Unit {
+    DAYS(1, true),
+    EPOCH_MILLIS(86_400_000L, true),
+    EPOCH_MICROS(86_400_000_000L, true),
+    EPOCH_NANOS(86_400_000_000_000L, true),
+    MILLIS(86_400_000L, false),
+    MICROS(86_400_000_000L, false),
+    NANOS(86_400_000_000_000L, false);
+
+    final long perDay;
+    private final boolean sinceEpoch;
+
+    Unit(long perDay, boolean sinceEpoch) {
+      this.perDay = perDay;
+      this.sinceEpoch = sinceEpoch;
+    }
+
+    /** Whether a count since the epoch falls in the years 1 to 9999. */
+    boolean isPlausible(long count) {
+      long day = Math.floorDiv(count, perDay);
+      return day >= FIRST_PLAUSIBLE_DAY && day <= LAST_PLAUSIBLE_DAY;
+    }
+
+    private long toMicros(long count) {
+      return perDay > TimeText.DAY
+          ? count / 2000 * 2 + (long) Math.rint((count % 2000) / 1000.0)
+          : Math.multiplyExact(count, TimeText.DAY / perDay);
+    }
+  }
+
+  private EpochTimes() {}
+
+  /** The unit of a schema's logical name, if it is a date, a time or a duration. */
+  static @Nullable Unit named(String name) {
+    return switch (name) {
+      case "io.debezium.time.Date", "org.apache.kafka.connect.data.Date" -> Unit.DAYS;
+      case "io.debezium.time.Timestamp", "org.apache.kafka.connect.data.Timestamp" ->
+          Unit.EPOCH_MILLIS;
+      case "io.debezium.time.MicroTimestamp" -> Unit.EPOCH_MICROS;
+      case "io.debezium.time.NanoTimestamp" -> Unit.EPOCH_NANOS;
+      case "io.debezium.time.Time", "org.apache.kafka.connect.data.Time" -> Unit.MILLIS;
+      case "io.debezium.time.MicroTime", "io.debezium.time.MicroDuration" -> Unit.MICROS;
+      case "io.debezium.time.NanoTime", "io.debezium.time.NanoDuration" -> Unit.NANOS;
+      default -> null;
+    };
+  }
+
+  /** Whether a logical name is one that {@code time.precision.mode=isostring} gives. */
+  static boolean isWallClockText(String name) {
+    return name.startsWith("io.debezium.time.Iso");
+  }
+
+  /** Appends a count of a unit that the schema gave, or that was only {@code assumed}. */
+  static void append(Unit unit, boolean assumed, String number, Bytes out)
+      throws BadValueException {
+    try {
+      long count = Long.parseLong(number);
+      if (!unit.sinceEpoch) {
+        TimeText.appendClock(unit.toMicros(count), out);
+      } else if (isAmong(count, unit == Unit.DAYS ? INFINITE_DATES : INFINITE_TIMESTAMPS)) {
+        out.append("infinity");
+      } else if (isAmong(
+          count, unit == Unit.DAYS ? MINUS_INFINITE_DATES : MINUS_INFINITE_TIMESTAMPS)) {
+        out.append("-infinity");
+      } else {
+        appendSinceEpoch(unit, assumed, count, out);
+      }
+    } catch (NumberFormatException | ArithmeticException e) {
+      throw notACount();
+    }
+  }
+
+  static BadValueException notACount() {
+    return new BadValueException("is not a whole number that Debezium writes for a date or time");
+  }
+
+  private static boolean isAmong(long count, long[] marks) {
+    for (long mark : marks) {
+      if (count == mark) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static void appendSinceEpoch(Unit unit, boolean assumed, long count, Bytes out)
+      throws BadValueException {
+    long day = Math.floorDiv(count, unit.perDay);
+    if (assumed && !unit.isPlausible(count)) {
+      throw new BadValueException(
+          "gives no year from 1 to 9999 in the unit of this column's type; give the column the source's type and precision, or have Debezium send schemas");
+    }
+    if (unit == Unit.DAYS) {
+      TimeText.appendDate(day, out);
+    } else {
+      TimeText.appendTimestamp(day, unit.toMicros(Math.floorMod(count, unit.perDay)), out);
+    }
+  }
+
+  /** Whether a timestamp is before the year 1 or after 9999, where ISO is not PostgreSQL's way. */
+  static boolean hasFarYear(DebeziumValue value) {
+    byte[] text = value.text();
+    int from = value.from();
+    return value.to() - from >= 20
+        && (text[from] == '+'
+            || text[from] == '-'
+            || (text[from] == '0'
+                && YEAR_ZERO.matcher(new String(text, from, 7, UTF_8)).matches()));
+  }
+
+  /** Appends the wall clock in UTC of an ISO timestamp, in which the year 0 is 1 BC. */
+  static void appendIso(String text, Bytes out) throws BadValueException {
+    try {
+      OffsetDateTime time = OffsetDateTime.parse(text).withOffsetSameInstant(ZoneOffset.UTC);
+      TimeText.appendTimestamp(
+          time.toLocalDate().toEpochDay(), time.toLocalTime().toNanoOfDay() / 1000, out);
+    } catch (DateTimeException e) {
+      throw new BadValueException("is not an ISO timestamp");
+    }
+  }
+}

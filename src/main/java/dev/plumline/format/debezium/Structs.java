@@ -1,0 +1,146 @@
+package dev.plumline.format.debezium;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.plumline.value.BadValueException;
+import dev.plumline.value.Bytes;
+import dev.plumline.value.ColumnType;
+import dev.plumline.value.time.TimeText;
+import java.time.DateTimeException;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
+import java.util.HexFormat;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes Debezium's objects as text: decimals, shapes, and {@code time.precision.mode=structured}.
+ */
+final class Structs {
+  private static final Set<String> TIMES =
+      Set.of("date", "time", "timetz", "timestamp", "timestamptz", "interval");
+  private static final Set<String> SHAPES = Set.of("point", "geometry", "geography");
+
+  private Structs() {}
+
+  /** Appends the text that the object stands for. False if it stands for itself. */
+  static boolean append(
+      @Nullable DebeziumField field, ColumnType type, DebeziumValue value, Bytes out)
+      throws BadValueException {
+    if (field == null
+        ? TIMES.contains(type.name())
+        : field.name().startsWith("io.debezium.time.Structured")
+            && !type.name().startsWith("json")) {
+      appendTime(value.tree(), out);
+      return true;
+    }
+    boolean decimal =
+        field == null
+            ? type.isNumber()
+            : field.name().equals("io.debezium.data.VariableScaleDecimal");
+    if (!decimal && !SHAPES.contains(type.name())) {
+      return false;
+    }
+    JsonNode struct = value.tree();
+    if (decimal && struct.path("scale").isInt() && struct.path("value").isTextual()) {
+      DecimalHandling.append(
+          DebeziumValue.of(struct.path("value")).base64(), struct.path("scale").intValue(), out);
+    } else if (type.name().equals("point") && struct.has("x") && struct.has("y")) {
+      out.append("(" + struct.path("x").asText() + "," + struct.path("y").asText() + ")");
+    } else if (!decimal && struct.path("wkb").isTextual()) {
+      out.append(struct.path("srid").isInt() ? "SRID=" + struct.path("srid") + ";" : "")
+          .append(HexFormat.of().formatHex(DebeziumValue.of(struct.path("wkb")).base64()));
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  /** The kinds of time have different fields, so no schema is needed to tell them apart. */
+  private static void appendTime(JsonNode time, Bytes out) throws BadValueException {
+    try {
+      if (time.hasNonNull("specialValue")) {
+        if (!DecimalHandling.infinity(DebeziumValue.of(time.get("specialValue")), out)) {
+          throw notStructured();
+        }
+      } else if (time.hasNonNull("seconds")) {
+        appendDuration(time, out);
+      } else {
+        appendMoment(time, out);
+      }
+    } catch (DateTimeException | ArithmeticException e) {
+      throw new BadValueException("is a date or time that does not exist");
+    }
+  }
+
+  /** MySQL's TIME is a duration too, so one without days is written as a time of day is. */
+  private static void appendDuration(JsonNode time, Bytes out) throws BadValueException {
+    for (String unit : new String[] {"years", "months", "days"}) {
+      if (part(time, unit) != 0) {
+        out.append("%s%s %s ".formatted(part(time, unit) > 0 ? "+" : "", part(time, unit), unit));
+      }
+    }
+    long seconds =
+        Math.addExact(
+            part(time, "hours") * 3600L + part(time, "minutes") * 60L, whole(time, "seconds"));
+    TimeText.appendClock(micros(seconds, part(time, "nanos")), out);
+  }
+
+  private static void appendMoment(JsonNode time, Bytes out) throws BadValueException {
+    boolean hasDate = time.hasNonNull("year");
+    if (hasDate && (part(time, "year") | part(time, "month") | part(time, "day")) == 0) {
+      out.append("0000-00-00");
+      return;
+    }
+    long day =
+        hasDate
+            ? LocalDate.of(part(time, "year"), part(time, "month"), part(time, "day")).toEpochDay()
+            : 0;
+    if (hasDate && !time.hasNonNull("hour")) {
+      TimeText.appendDate(day, out);
+      return;
+    }
+    if (hasDate) {
+      TimeText.appendDay(day, out);
+      out.append(' ');
+    }
+    int seconds =
+        below(time, "hour", 25) * 3600 + below(time, "minute", 60) * 60 + below(time, "second", 61);
+    TimeText.appendClock(micros(seconds, below(time, "nanos", 1_000_000_000)), out);
+    if (time.hasNonNull("offsetSeconds")) {
+      TimeText.appendOffset(
+          ZoneOffset.ofTotalSeconds(part(time, "offsetSeconds")).getTotalSeconds(), out);
+    } else if (time.hasNonNull("zoneId")) {
+      out.append(' ').append(time.get("zoneId").asText());
+    }
+    TimeText.appendEra(day, out);
+  }
+
+  private static long micros(long seconds, int nanos) {
+    return Math.addExact(
+        Math.multiplyExact(seconds, TimeText.SECOND), (long) Math.rint(nanos / 1000.0));
+  }
+
+  private static int below(JsonNode time, String name, int limit) throws BadValueException {
+    int part = part(time, name);
+    if (part < 0 || part >= limit) {
+      throw new DateTimeException(name);
+    }
+    return part;
+  }
+
+  private static int part(JsonNode time, String name) throws BadValueException {
+    return Math.toIntExact(whole(time, name));
+  }
+
+  private static long whole(JsonNode time, String name) throws BadValueException {
+    JsonNode part = time.path(name);
+    if (!part.isInt() && !part.isLong()) {
+      throw notStructured();
+    }
+    return part.longValue();
+  }
+
+  private static BadValueException notStructured() {
+    return new BadValueException("is not an object that Debezium writes for a date or time");
+  }
+}

@@ -1,0 +1,87 @@
+package dev.plumline.format.debezium;
+
+import static java.util.stream.Collectors.toUnmodifiableSet;
+
+import dev.plumline.format.debezium.EpochTimes.Unit;
+import dev.plumline.value.BadValueException;
+import dev.plumline.value.ColumnType;
+import java.time.LocalDate;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds what a number counts when no schema says. The column is taken to be like the source's. Some
+ * databases have types that no column here is like, and there the number's size decides.
+ */
+final class TimeUnits {
+  private static final Set<String> WITH_NANOS = Set.of("sqlserver", "oracle", "db2");
+
+  // Read in the next finer unit, these years are all within seven weeks of 1970-01-01.
+  private static final long FIRST_USUAL_DAY = LocalDate.of(1899, 1, 1).toEpochDay();
+  private static final long LAST_USUAL_DAY = LocalDate.of(2100, 12, 31).toEpochDay();
+
+  /** Days that applications write for "always" and "never". */
+  private static final Set<Long> SENTINELS =
+      Stream.of("0001-01-01", "1753-01-01", "2999-12-31", "4712-12-31", "9999-01-01", "9999-12-31")
+          .map(day -> LocalDate.parse(day).toEpochDay())
+          .collect(toUnmodifiableSet());
+
+  private TimeUnits() {}
+
+  /** The unit of a number for this column, if it has any. */
+  static @Nullable Unit assumed(ColumnType type, String connector, DebeziumValue number)
+      throws BadValueException {
+    boolean mysql = DebeziumSource.isMysql(connector);
+    boolean oracle = connector.equals("oracle");
+    int precision = type.modifier();
+    boolean coarse = precision >= 0 && precision <= 3;
+    boolean widest = (precision < 0 || precision == 6) && WITH_NANOS.contains(connector);
+    return switch (type.name()) {
+      // Oracle's DATE has a time of day.
+      case "date" -> oracle ? bySize(Unit.EPOCH_MILLIS, count(number)) : Unit.DAYS;
+      case "timestamp", "timestamptz" -> {
+        Unit unit =
+            coarse || (precision < 0 && (mysql || oracle || connector.equals("sqlserver")))
+                ? Unit.EPOCH_MILLIS
+                : Unit.EPOCH_MICROS;
+        yield widest ? bySize(unit, count(number)) : unit;
+      }
+      case "time", "timetz" -> {
+        if (widest && count(number) > Unit.MICROS.perDay) {
+          yield Unit.NANOS;
+        }
+        yield coarse && !mysql ? Unit.MILLIS : Unit.MICROS;
+      }
+      case "interval" -> Unit.MICROS;
+      default -> null;
+    };
+  }
+
+  /** The first unit, from this one on, that gives a possible year. */
+  private static Unit bySize(Unit unit, long count) throws BadValueException {
+    if (unit == Unit.EPOCH_NANOS) {
+      return unit;
+    }
+    if (!unit.isPlausible(count)) {
+      return bySize(unit == Unit.EPOCH_MILLIS ? Unit.EPOCH_MICROS : Unit.EPOCH_NANOS, count);
+    }
+    long day = Math.floorDiv(count, unit.perDay);
+    if ((day < FIRST_USUAL_DAY || day > LAST_USUAL_DAY) && !SENTINELS.contains(day)) {
+      throw new BadValueException(
+          "is in the year %s or, in a finer unit, in %s; give the column the source's precision, or have Debezium send schemas"
+              .formatted(
+                  LocalDate.ofEpochDay(day).getYear(),
+                  LocalDate.ofEpochDay(Math.floorDiv(day, 1000)).getYear()));
+    }
+    return unit;
+  }
+
+  private static long count(DebeziumValue number) throws BadValueException {
+    try {
+      return Long.parseLong(number.string());
+    } catch (NumberFormatException e) {
+      throw EpochTimes.notACount();
+    }
+  }
+}

@@ -1,0 +1,32 @@
+package dev.plumline.format.json;
+
+import dev.plumline.decode.ColumnMapping;
+import dev.plumline.format.Dialect;
+import dev.plumline.message.BadRecordException;
+import dev.plumline.message.Envelope;
+import dev.plumline.message.Envelope.Op;
+import dev.plumline.message.JsonDocument;
+import dev.plumline.message.JsonValue;
+import dev.plumline.value.BadValueException;
+import dev.plumline.value.Bytes;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A JSON object that is the row itself. On Kafka, a tombstone deletes the row that its key names.
+ */
+public final class PlainJson implements Dialect {
+  private final JsonDocument document = new JsonDocument();
+
+  @Override
+  public Envelope read(byte @Nullable [] key, byte @Nullable [] value) throws BadRecordException {
+    return value == null
+        ? Envelope.plain(Op.TOMBSTONE, KafkaKey.read(document, key))
+        : Envelope.plain(Op.INSERT, document.read(value, 1).asObject("the record"));
+  }
+
+  @Override
+  public Stored store(JsonValue value, ColumnMapping slot, Bytes out)
+      throws BadValueException, BadRecordException {
+    return JSON.store(value, slot, out);
+  }
+}

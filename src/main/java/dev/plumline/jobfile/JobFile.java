@@ -1,0 +1,71 @@
+package dev.plumline.jobfile;
+
+import dev.plumline.config.JobSpec;
+import dev.plumline.config.SetupException;
+import dev.plumline.config.Variables;
+import dev.plumline.jobfile.datax.DataxJob;
+import dev.plumline.jobfile.datax.Translation;
+import dev.plumline.jobfile.syntax.ConfigNode;
+import dev.plumline.jobfile.syntax.JsonTree;
+import dev.plumline.jobfile.syntax.Locations;
+import dev.plumline.jobfile.syntax.YamlTree;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** A job file that has been read and found valid: Plumline's own, or one of DataX or go-etl. */
+public final class JobFile {
+  private final JobSpec job;
+  private final @Nullable String translation;
+
+  private JobFile(JobSpec job, @Nullable String translation) {
+    this.job = job;
+    this.translation = translation;
+  }
+
+  /**
+   * Reads a job file, or throws a {@link SetupException} that names the line and the fix.
+   *
+   * @param location a local path, or a URI on any Flink file system
+   * @param variables those of {@code -p}, which win over the environment's
+   */
+  public static JobFile read(String location, Map<String, String> variables) {
+    return parse(Locations.read(location), location, variables, System.getenv());
+  }
+
+  /** As {@link #read}, for a text that is taken to stand at the location. */
+  public static JobFile parse(
+      String text,
+      String location,
+      Map<String, String> variables,
+      Map<String, String> environment) {
+    ConfigNode.Place file =
+        new ConfigNode.Place(location, 1, "", new Variables(variables, environment));
+    String content = text.startsWith("\uFEFF") ? text.substring(1) : text;
+    ConfigNode root =
+        location.toLowerCase(Locale.ROOT).endsWith(".json")
+            ? JsonTree.read(content, file)
+            : YamlTree.read(content, file);
+    if (!DataxJob.recognises(root)) {
+      return new JobFile(JobSection.read(root), null);
+    }
+    Translation draft = DataxJob.translate(root);
+    return new JobFile(JobSection.read(draft.tree()), draft.yaml());
+  }
+
+  /** The variables of {@code -p "-Dname=value -Dother='a b'"}, which may be given many times. */
+  public static Map<String, String> variables(List<String> pOptions) {
+    return Variables.parse(pOptions);
+  }
+
+  public JobSpec job() {
+    return job;
+  }
+
+  /** For a DataX or go-etl file, the same job as Plumline's YAML, with no password in it. */
+  public Optional<String> translation() {
+    return Optional.ofNullable(translation);
+  }
+}

@@ -1,0 +1,168 @@
+package dev.plumline.jobfile.datax;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.plumline.config.SourceSpec;
+import dev.plumline.jobfile.Options;
+import dev.plumline.jobfile.syntax.ConfigNode;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Translates a database reader into queries whose columns go to the writer's by position. */
+final class DataxDatabaseReader {
+  private static final Pattern SHARDS = Pattern.compile("([\\w.]+)\\[(\\d{1,4})-(\\d{1,4})](.*)");
+
+  private final Parameters reader;
+  private final Translation draft;
+  private final DataxColumns columns;
+  private final List<ConfigNode> urls = new ArrayList<>();
+  private final List<ConfigNode> tables = new ArrayList<>();
+  private final List<ConfigNode> queries = new ArrayList<>();
+
+  DataxDatabaseReader(Parameters reader, Translation draft, DataxColumns columns) {
+    this.reader = reader;
+    this.draft = draft;
+    this.columns = columns;
+  }
+
+  void translate(String plugin) {
+    queries.addAll(reader.list("querySql", "querySQL"));
+    for (ConfigNode entry : reader.list("connection")) {
+      Parameters.read(
+          entry,
+          draft,
+          connection -> {
+            if (connection.find("url").isPresent()) {
+              goEtl(connection, plugin);
+            } else {
+              queries.addAll(connection.list("querySql"));
+              jdbc(connection);
+            }
+          });
+    }
+    if (urls.isEmpty()) {
+      jdbc(reader);
+    } else {
+      reader.withoutEffect("jdbcUrl wins over it", "instanceName", "datasource");
+    }
+    for (ConfigNode url : urls) {
+      if (!url.text().equals(urls.get(0).text())) {
+        throw Parameters.cannotHonour(
+            url, "a job reads one database, so give each its own job file");
+      }
+    }
+    draft.put(Options.TYPE, reader.node(), "jdbc");
+    draft.put(Options.POSITIONAL, reader.node(), "true");
+    draft.put(Options.SOURCE_URL, urls.get(0));
+    // Those tools set no zone, so their conditions and timestamps go by the server's clock.
+    if (SourceSpec.JdbcInput.isMysql(urls.get(0).text())) {
+      draft.put(Options.SESSION_ZONE, urls.get(0), "server");
+    }
+    reader.copy("username", Options.SOURCE_USERNAME);
+    reader.verbatim("password").ifPresent(password -> draft.put(Options.SOURCE_PASSWORD, password));
+    reader.withoutEffect(
+        DataxJob.TUNING, "fetchSize", "splitFactor", "splitMode", "samplePercentage");
+    reader.refuse(
+        "remove it, and say the same in the URL's parameters or in querySql",
+        "session",
+        "hint",
+        "mandatoryEncoding",
+        "trimChar");
+    if (queries.isEmpty()) {
+      select();
+    } else {
+      reader.withoutEffect("querySql wins over it", "column", "where", "splitPk", "split");
+      tables.stream()
+          .limit(1)
+          .forEach(table -> draft.note(table, "has no effect: querySql wins over it"));
+    }
+    draft.putList(Options.QUERY, reader.node(), queries);
+  }
+
+  private void jdbc(Parameters connection) {
+    List<ConfigNode> alternatives = connection.jdbcUrl().items();
+    alternatives.stream()
+        .skip(1)
+        .forEach(spare -> draft.note(spare, "has no effect: only the first address is tried"));
+    urls.add(GoSyntax.jdbcUrl(alternatives.get(0)));
+    for (ConfigNode entry : connection.list("table")) {
+      // In SQL, "a, b" would be a join. To DataX it is two tables.
+      String text = entry.text();
+      Stream<String> names = text.contains("(") ? Stream.of(text) : Stream.of(text.split(","));
+      names.forEach(name -> addShards(Translation.literal(entry, name.strip())));
+    }
+  }
+
+  private void goEtl(Parameters connection, String plugin) {
+    urls.add(GoSyntax.url(connection.need("url"), plugin));
+    connection
+        .find("table")
+        .ifPresent(
+            table -> tables.add(Translation.literal(table, GoSyntax.table(table, plugin, draft))));
+  }
+
+  /** DataX reads {@code t_[00-15]} as sixteen tables. */
+  private void addShards(ConfigNode table) {
+    Matcher range = SHARDS.matcher(table.text().strip());
+    if (!range.matches()) {
+      tables.add(table);
+      return;
+    }
+    int first = Integer.parseInt(range.group(2));
+    int last = Integer.parseInt(range.group(3));
+    String digits = "%0" + range.group(first <= last ? 2 : 3).length() + "d";
+    for (int shard = Math.min(first, last); shard <= Math.max(first, last); shard++) {
+      tables.add(
+          Translation.literal(
+              table, range.group(1) + String.format(Locale.ROOT, digits, shard) + range.group(4)));
+    }
+  }
+
+  private void select() {
+    if (tables.isEmpty()) {
+      throw reader.node().error("needs table or querySql");
+    }
+    List<ConfigNode> selected = reader.need("column").items();
+    String list = selected.stream().map(ConfigNode::written).collect(joining(", "));
+    String where =
+        reader
+            .find("where")
+            .filter(condition -> !condition.text().isBlank())
+            .map(condition -> " WHERE " + condition.written().replaceFirst("[\\s;]+$", ""))
+            .orElse("");
+    tables.forEach(
+        table ->
+            queries.add(
+                Translation.template(
+                    table, "SELECT " + list + " FROM " + table.written() + where)));
+    reader.find("splitPk").ifPresent(key -> splitBy(key, selected));
+    reader.within(
+        "split",
+        split -> {
+          split.find("key").ifPresent(key -> splitBy(key, selected));
+          split.withoutEffect(DataxJob.TUNING, "timeAccuracy");
+          split.refuse("remove it, and bound the rows in where", "range");
+        });
+    // One entry may hold several columns, as in "a, b" or "t.*".
+    if (!list.contains("*") && selected.stream().noneMatch(column -> column.text().contains(","))) {
+      columns.expect(reader.need("column"));
+    }
+  }
+
+  private void splitBy(ConfigNode key, List<ConfigNode> selected) {
+    if (DataxColumns.isStar(selected)
+        || selected.stream().anyMatch(column -> bare(column).equalsIgnoreCase(bare(key)))) {
+      draft.put(Options.SPLIT_BY, key, bare(key));
+    } else {
+      draft.note(key, "has no effect: only a column that is read can split the query");
+    }
+  }
+
+  private static String bare(ConfigNode name) {
+    return name.text().strip().replaceAll("^[\"`\\[]|[\"`\\]]$", "");
+  }
+}

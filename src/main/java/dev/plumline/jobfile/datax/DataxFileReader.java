@@ -1,0 +1,206 @@
+package dev.plumline.jobfile.datax;
+
+import dev.plumline.config.DatePattern;
+import dev.plumline.jobfile.Options;
+import dev.plumline.jobfile.syntax.ConfigNode;
+import dev.plumline.jobfile.syntax.Locations;
+import dev.plumline.jobfile.syntax.SettingTypes;
+import java.time.DateTimeException;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.OffsetDateTime;
+import java.time.format.DateTimeFormatterBuilder;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/** Translates DataX's {@code txtfilereader} and go-etl's {@code csvreader} into a CSV source. */
+final class DataxFileReader {
+  private final Parameters reader;
+  private final Translation draft;
+  private final DataxColumns columns;
+
+  DataxFileReader(Parameters reader, Translation draft, DataxColumns columns) {
+    this.reader = reader;
+    this.draft = draft;
+    this.columns = columns;
+  }
+
+  void txtfile() {
+    files("fieldDelimiter");
+    reader
+        .find("skipHeader")
+        .filter(SettingTypes::bool)
+        .ifPresent(skip -> draft.put(Options.SKIP_ROWS, skip, "1"));
+    Optional<ConfigNode> nullText = reader.verbatim("nullFormat");
+    if (nullText.isEmpty()) {
+      draft.note(
+          reader.node(),
+          "has no nullFormat, so no text is null, not even \\N: null-text is the delimiter, which no field can be");
+    }
+    draft.put(
+        Options.NULL_TEXT,
+        nullText.orElseGet(
+            () ->
+                Translation.literal(
+                    reader.node(), SettingTypes.delimiter(delimiter("fieldDelimiter")))));
+    reader
+        .find("fileFormat")
+        .ifPresent(
+            format -> SettingTypes.oneOf(format, new TreeMap<>(Map.of("csv", true, "text", true))));
+    reader.withoutEffect(DataxJob.TUNING, "bufferSize");
+    reader.within(
+        "csvReaderConfig",
+        dialect -> {
+          dialect.withoutEffect("a record may have 16 MiB", "safetySwitch");
+          for (String key : List.of("skipEmptyRecords", "useTextQualifier")) {
+            Optional<ConfigNode> off = dialect.find(key).filter(value -> !SettingTypes.bool(value));
+            if (off.isPresent()) {
+              throw Parameters.cannotHonour(
+                  off.get(), "Plumline always reads quotes and skips empty rows, so remove it");
+            }
+          }
+        });
+    reader
+        .find("column")
+        .filter(list -> !DataxColumns.isStar(list.items()))
+        .ifPresent(list -> pick(list, nullText.map(ConfigNode::text)));
+  }
+
+  void csv() {
+    files("delimiter");
+    reader.copy("nullFormat", Options.NULL_TEXT);
+    reader
+        .find("startRow")
+        .ifPresent(
+            row ->
+                draft.put(
+                    Options.SKIP_ROWS,
+                    row,
+                    Integer.toString(Math.max(0, SettingTypes.atLeast(0).apply(row) - 1))));
+    reader.refuse("remove it, and take the comment lines out of the files", "comment");
+    for (ConfigNode entry : reader.list("column")) {
+      Parameters.read(
+          entry,
+          draft,
+          column -> {
+            int position = SettingTypes.atLeast(1).apply(column.need("index")) - 1;
+            dateFormat(column)
+                .ifPresent(format -> columns.dateFormat(position, format, format.text()));
+          });
+    }
+  }
+
+  private void files(String delimiterKey) {
+    ConfigNode paths = reader.need("path");
+    draft.put(Options.TYPE, paths, "file");
+    draft.put(Options.FORMAT, paths, "csv");
+    draft.put(Options.HEADER, paths, "false");
+    draft.putList(
+        Options.PATH,
+        paths,
+        paths.items().stream()
+            .map(path -> Translation.literal(path, Locations.resolve(path)))
+            .toList());
+    draft.put(Options.DELIMITER, delimiter(delimiterKey));
+    reader.copy("encoding", Options.ENCODING);
+    Optional<ConfigNode> compress = reader.find("compress");
+    boolean otherExtension =
+        paths.items().stream().anyMatch(path -> path.text().matches(".*\\.(?!gz$)\\w+"));
+    if (compress.isPresent() && (!compress.get().text().matches("(?i)gz|gzip") || otherExtension)) {
+      throw Parameters.cannotHonour(
+          compress.get(),
+          "only gzip files whose names end in .gz are unpacked, so repack or rename them");
+    }
+  }
+
+  private ConfigNode delimiter(String key) {
+    return reader.find(key).orElse(Translation.literal(reader.node(), ","));
+  }
+
+  private void pick(ConfigNode list, Optional<String> nullText) {
+    columns.expect(list);
+    List<ConfigNode> picked = new ArrayList<>();
+    for (int position = 0; position < list.items().size(); position++) {
+      Parameters column = new Parameters(list.items().get(position), draft);
+      Optional<ConfigNode> index = column.find("index");
+      Optional<ConfigNode> value = column.verbatim("value");
+      Optional<ConfigNode> format = dateFormat(column);
+      column.close();
+      if (index.isPresent() == value.isPresent()) {
+        throw column.node().error("needs either index or value");
+      }
+      if (value.isPresent()) {
+        columns.constant(
+            position,
+            value.get(),
+            value.map(ConfigNode::text).equals(nullText) ? "NULL" : constant(value.get(), format));
+      } else {
+        picked.add(index.get());
+        if (format.isPresent()) {
+          columns.dateFormat(position, format.get(), format.get().text());
+        }
+      }
+    }
+    if (picked.isEmpty()) {
+      throw list.error("holds only constants; take at least one field by its index");
+    }
+    draft.putList(Options.PICK, list, picked);
+  }
+
+  /** The column's pattern, if it is a date. Any other type is left to the target's column. */
+  private Optional<ConfigNode> dateFormat(Parameters column) {
+    Optional<ConfigNode> type = column.find("type");
+    if (type.isPresent()
+        && !type.get()
+            .text()
+            .matches("(?i)string|long|double|boolean|date|bool|bigInt|decimal|time")) {
+      throw type.get()
+          .isNot(
+              "one of string, long, double, boolean, date, or go-etl's bool, bigInt, decimal, time");
+    }
+    if (type.isPresent() && !type.get().text().matches("(?i)date|time")) {
+      column.withoutEffect("the column is no date", "format");
+      return Optional.empty();
+    }
+    return column
+        .find("format")
+        .map(format -> Translation.literal(format, javaPattern(format.text())));
+  }
+
+  /** Those tools take {@code YYYY} for the year, and {@code hh} with no am or pm for the hour. */
+  private static String javaPattern(String pattern) {
+    String[] parts = pattern.split("'", -1);
+    boolean halfDays = pattern.replaceAll("'[^']*'", "").contains("a");
+    for (int unquoted = 0; unquoted < parts.length; unquoted += 2) {
+      parts[unquoted] = parts[unquoted].replace('Y', 'y').replace('h', halfDays ? 'h' : 'H');
+    }
+    return String.join("'", parts);
+  }
+
+  private static String constant(ConfigNode value, Optional<ConfigNode> format) {
+    String text = format.map(pattern -> isoDate(value, pattern)).orElse(value.text());
+    return (text.contains("\\") ? "E'" : "'") + text.replace("\\", "\\\\").replace("'", "''") + "'";
+  }
+
+  private static String isoDate(ConfigNode value, ConfigNode pattern) {
+    try {
+      return new DatePattern(SettingTypes.datePattern(pattern))
+          .appendTo(new DateTimeFormatterBuilder())
+          .toFormatter(Locale.ENGLISH)
+          .parseBest(
+              value.text(),
+              OffsetDateTime::from,
+              LocalDateTime::from,
+              LocalDate::from,
+              LocalTime::from)
+          .toString();
+    } catch (DateTimeException e) {
+      throw value.isNot("a date in the format " + pattern.written());
+    }
+  }
+}

@@ -1,0 +1,233 @@
+package dev.plumline.jobfile.datax;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.plumline.config.Variables;
+import dev.plumline.jobfile.Options;
+import dev.plumline.jobfile.syntax.ConfigNode;
+import dev.plumline.jobfile.syntax.Locations;
+import dev.plumline.jobfile.syntax.SettingTypes;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * Translates a job file of DataX, of its older cloud form, or of go-etl. The three share one shape,
+ * and differ mostly in their plugins' parameters.
+ */
+public final class DataxJob {
+  private static final Pattern UNBRACED = Pattern.compile("\\$(\\w+)");
+  private static final List<String> WRITERS = List.of("postgresql", "gpdb", "adbpg", "postgres");
+  private static final List<String> DATABASE_READERS =
+      List.of(
+          "postgresql",
+          "postgres",
+          "gpdb",
+          "mysql",
+          "drds",
+          "sqlserver",
+          "oracle",
+          "gaussdb",
+          "kingbasees",
+          "rdbms");
+  static final String TUNING = "it only tunes the other tool's engine";
+
+  private final Translation draft;
+
+  private DataxJob(Translation draft) {
+    this.draft = draft;
+  }
+
+  public static boolean recognises(ConfigNode root) {
+    Set<String> keys = root.entries().keySet();
+    return !keys.contains("source") && (keys.contains("job") || keys.contains("configuration"));
+  }
+
+  public static Translation translate(ConfigNode file) {
+    ConfigNode root = withVariables(file);
+    Translation draft = new Translation(root.place());
+    draft.put(Options.NAME, root, Locations.baseName(root.place().file()));
+    Parameters.read(root, draft, new DataxJob(draft)::top);
+    return draft;
+  }
+
+  /**
+   * Fills in the {@code -p} variables, which leaves templates. A {@code $name} that is none of them
+   * stays as it is, for it may be SQL.
+   */
+  private static ConfigNode withVariables(ConfigNode node) {
+    ConfigNode.Place old = node.place();
+    ConfigNode.Place place =
+        new ConfigNode.Place(
+            old.file(),
+            old.line(),
+            old.setting(),
+            new Variables(Map.of(), old.variables().environment()));
+    if (node instanceof ConfigNode.Mapping) {
+      Map<String, ConfigNode> entries = new LinkedHashMap<>();
+      node.entries().forEach((key, value) -> entries.put(key, withVariables(value)));
+      return new ConfigNode.Mapping(place, entries);
+    }
+    if (node instanceof ConfigNode.Sequence) {
+      return new ConfigNode.Sequence(
+          place, node.items().stream().map(DataxJob::withVariables).toList());
+    }
+    String braced =
+        UNBRACED
+            .matcher(node.written())
+            .replaceAll(
+                match -> old.variables().given().containsKey(match.group(1)) ? "\\${$1}" : "$0");
+    return new ConfigNode.Scalar(
+        place, Translation.template(node, braced).template(), node.isNull());
+  }
+
+  private void top(Parameters top) {
+    top.copy("traceId", Options.TRACE_ID);
+    top.find("type").ifPresent(type -> SettingTypes.oneOf(type, Map.of("job", true)));
+    top.verbatim("version");
+    top.within(
+        "core",
+        core -> {
+          core.withoutEffect(TUNING, "container");
+          core.within(
+              "transport",
+              transport -> {
+                transport.withoutEffect(TUNING, "exchanger");
+                transport.within(
+                    "channel",
+                    channel -> {
+                      channel.withoutEffect(
+                          TUNING, "class", "capacity", "byteCapacity", "flowControlInterval");
+                      channel.within("speed", DataxJob::refuseThrottle);
+                    });
+              });
+        });
+    top.within(
+        "common",
+        common -> common.within("column", column -> column.copy("timeZone", Options.TIME_ZONE)));
+    if (top.node().entries().containsKey("job")) {
+      Parameters.read(top.need("job"), draft, this::job);
+    } else {
+      Parameters.read(
+          top.need("configuration"),
+          draft,
+          cloud -> {
+            cloud.within("setting", this::setting);
+            transfer(cloud);
+          });
+    }
+  }
+
+  private void job(Parameters job) {
+    job.within("setting", this::setting);
+    job.withoutEffect("it only describes the job", "jobInfo");
+    job.refuse("put the work in the writer's preSql or postSql", "preHandler", "postHandler");
+    List<ConfigNode> content = job.need("content").items();
+    if (content.size() > 1) {
+      throw Parameters.cannotHonour(
+          content.get(1), "give each reader and writer a job file of their own");
+    }
+    Parameters.read(content.get(0), draft, this::transfer);
+  }
+
+  private void setting(Parameters setting) {
+    setting.within(
+        "speed",
+        speed -> {
+          refuseThrottle(speed);
+          speed
+              .find("channel", "concurrent")
+              .ifPresent(
+                  channels ->
+                      draft.putMap(
+                          Options.FLINK,
+                          channels,
+                          Map.of(
+                              "parallelism.default",
+                              Translation.literal(
+                                  channels, SettingTypes.atLeast(1).apply(channels).toString()))));
+        });
+    setting.within(
+        "errorLimit",
+        limit -> {
+          limit.copy("record", Options.ERROR_LIMIT);
+          if (limit.find("record").isPresent()) {
+            limit.withoutEffect("record wins over it", "percentage");
+          } else {
+            limit.copy("percentage", Options.ERROR_FRACTION);
+          }
+        });
+    setting.withoutEffect(TUNING, "pool");
+    setting.withoutEffect(
+        "a lost connection is retried for target.retry-for, and a bad row is rejected", "retry");
+    setting.refuse("use plumline check for a dry run", "dryRun");
+    setting.refuse("give the password itself, best as ${NAME} from the environment", "keyVersion");
+  }
+
+  private static void refuseThrottle(Parameters speed) {
+    String advice =
+        "Plumline does not throttle, so remove it, and lower channel to lighten the load";
+    speed.refuse(advice, "byte", "record", "throttle");
+    if (speed.find("throttle").isPresent()) {
+      speed.withoutEffect("throttle is off", "mbps");
+    } else {
+      speed.refuse(advice, "mbps");
+    }
+  }
+
+  private void transfer(Parameters content) {
+    content.refuse(
+        "compute the columns in the reader's query, or with set in a Plumline job file",
+        "transformer");
+    Parameters.read(
+        content.need("writer"),
+        draft,
+        writer -> {
+          String plugin = plugin(writer, "writer", WRITERS);
+          Parameters.read(
+              writer.need("parameter"),
+              draft,
+              parameters -> {
+                DataxColumns columns = new DataxWriter(parameters, draft).translate(plugin);
+                Parameters.read(content.need("reader"), draft, reader -> reader(reader, columns));
+                columns.finish();
+              });
+        });
+  }
+
+  private void reader(Parameters reader, DataxColumns columns) {
+    String plugin =
+        plugin(
+            reader,
+            "reader",
+            Stream.concat(Stream.of("txtfile", "csv"), DATABASE_READERS.stream()).toList());
+    Parameters.read(
+        reader.need("parameter"),
+        draft,
+        parameters -> {
+          switch (plugin) {
+            case "txtfile" -> new DataxFileReader(parameters, draft, columns).txtfile();
+            case "csv" -> new DataxFileReader(parameters, draft, columns).csv();
+            default -> new DataxDatabaseReader(parameters, draft, columns).translate(plugin);
+          }
+        });
+  }
+
+  /** The plugin's name without its role, which is how the cloud form writes it. */
+  private static String plugin(Parameters side, String role, List<String> supported) {
+    ConfigNode name = side.find("name", "plugin").orElseGet(() -> side.need("name"));
+    String plugin = name.text().toLowerCase(Locale.ROOT).replaceFirst(role + "$", "");
+    if (!supported.contains(plugin)) {
+      throw name.isNot(
+          "a "
+              + role
+              + " that Plumline can stand in for; those are "
+              + supported.stream().map(known -> known + role).collect(joining(", ")));
+    }
+    return plugin;
+  }
+}

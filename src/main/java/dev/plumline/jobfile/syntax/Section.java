@@ -1,0 +1,143 @@
+package dev.plumline.jobfile.syntax;
+
+import dev.plumline.config.SetupException;
+import dev.plumline.jobfile.Options;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+
+/** A map of settings whose keys are all known. */
+public final class Section {
+  private final ConfigNode node;
+  private final Map<String, ConfigNode> entries;
+
+  private Section(ConfigNode node) {
+    this.node = node;
+    this.entries = node.isNull() ? Map.of() : node.entries();
+  }
+
+  /** The section that holds the options under a path, such as {@code source.csv}. */
+  public static Section of(ConfigNode node, String path) {
+    if (!node.isNull()) {
+      refuseUnknown(node, Options.keysUnder(path));
+    }
+    return new Section(node);
+  }
+
+  /** Refuses any key that is not among the known ones, and suggests the nearest. */
+  public static void refuseUnknown(ConfigNode map, Collection<String> known) {
+    map.entries()
+        .forEach(
+            (key, value) -> {
+              if (!known.contains(key)) {
+                throw unknown(map, key, value, known);
+              }
+            });
+  }
+
+  public ConfigNode node() {
+    return node;
+  }
+
+  /** The key's value, unless it is absent or null. */
+  public Optional<ConfigNode> find(String key) {
+    return Optional.ofNullable(entries.get(key)).filter(value -> !value.isNull());
+  }
+
+  public ConfigNode need(String key) {
+    return find(key).orElseThrow(() -> missing(key));
+  }
+
+  /** The key's value, or a null that stands in its place. */
+  ConfigNode child(String key) {
+    return entries.getOrDefault(
+        key, new ConfigNode.Scalar(node.place().key(key, node.place().line()), "", true));
+  }
+
+  /** A section within this one, which is empty if it was left out. */
+  public Section section(String path) {
+    return of(child(Option.keyOf(path)), path);
+  }
+
+  public boolean has(Option<?> option) {
+    ConfigNode value = child(option.key());
+    return !value.isNull() || (option.nullIsText() && !value.written().isEmpty());
+  }
+
+  public <T> Optional<T> find(Option<T> option) {
+    if (has(option)) {
+      return Optional.of(option.type().apply(child(option.key())));
+    }
+    return Optional.ofNullable(option.fallback())
+        .map(text -> option.type().apply(new ConfigNode.Scalar(node.place(), text, false)));
+  }
+
+  /** The option's value or its default. One with neither is an error. */
+  public <T> T get(Option<T> option) {
+    return find(option).orElseThrow(() -> missing(option.key()));
+  }
+
+  public <T> List<T> list(Option<List<T>> option) {
+    return find(option).orElse(List.of());
+  }
+
+  public <T> Map<String, T> map(Option<Map<String, T>> option) {
+    return find(option).orElse(Map.of());
+  }
+
+  /** Refuses options that would have no effect. */
+  public void refuse(String reason, Option<?>... options) {
+    for (Option<?> option : options) {
+      if (has(option)) {
+        throw error(option, reason + "; remove it");
+      }
+    }
+  }
+
+  public SetupException error(Option<?> option, String problem) {
+    return child(option.key()).error(problem);
+  }
+
+  private SetupException missing(String key) {
+    return child(key).error("is missing; add it");
+  }
+
+  private static SetupException unknown(
+      ConfigNode node, String key, ConfigNode value, Collection<String> known) {
+    String nearest =
+        known.stream().min(Comparator.comparingInt(other -> distance(key, other))).orElse("");
+    boolean near = distance(key, nearest) <= Math.max(2, key.length() / 3);
+    boolean plain = key.matches("[\\w.-]+") || distance(key, nearest) == 1;
+    if (!plain || (value.isNull() && !near)) {
+      // Such a key is often the rest of an unquoted value, which may be a password.
+      return node.place()
+          .unnamed(value.place().line())
+          .error(
+              "holds something that is no setting; put a space after each colon, and a value with a comma in quotes");
+    }
+    return value.error(
+        near
+            ? "unknown setting; did you mean " + nearest + "?"
+            : "unknown setting; the nearest is "
+                + nearest
+                + ", and the known ones are "
+                + String.join(", ", known));
+  }
+
+  /** The number of edits between two words, ignoring case. */
+  private static int distance(String from, String to) {
+    int[] row = IntStream.rangeClosed(0, to.length()).toArray();
+    for (int i = 0; i < from.length(); i++) {
+      int diagonal = row[0]++;
+      for (int j = 0; j < to.length(); j++) {
+        int replaced = diagonal + (from.regionMatches(true, i, to, j, 1) ? 0 : 1);
+        diagonal = row[j + 1];
+        row[j + 1] = Math.min(replaced, Math.min(row[j], diagonal) + 1);
+      }
+    }
+    return row[to.length()];
+  }
+}

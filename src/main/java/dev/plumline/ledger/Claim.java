@@ -1,0 +1,96 @@
+package dev.plumline.ledger;
+
+import dev.plumline.change.JobFailure;
+import dev.plumline.config.SetupException;
+import dev.plumline.db.Session;
+import dev.plumline.schema.Plan;
+import dev.plumline.schema.TablePlan;
+import java.sql.SQLException;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+
+/** A continuous run's hold on its job's name. Bounded runs claim nothing. */
+public final class Claim {
+  private final Plan plan;
+  private final Run run;
+  private final WorkSchema work;
+
+  private record Holder(String run, long submittedMicros, List<String> tables) {}
+
+  public Claim(Plan plan, Run run) {
+    this.plan = plan;
+    this.run = run;
+    this.work = new WorkSchema(plan.job());
+  }
+
+  /** Refuses a name that belongs to an unrelated job. */
+  public void requireRelated(Session session) throws SQLException {
+    Optional<Holder> holder = holder(session);
+    if (holder.isPresent() && Collections.disjoint(holder.get().tables(), tables())) {
+      throw new SetupException(
+          "The name %s belongs to a job that loads %s; give this job a name of its own"
+              .formatted(work.job(), String.join(", ", holder.get().tables())));
+    }
+  }
+
+  /**
+   * Takes the name before the run is submitted, and holds the commit lock until the caller's
+   * transaction ends.
+   */
+  public void takeAhead(Session session) throws SQLException {
+    session.execute("SELECT pg_advisory_xact_lock(" + work.commitLock() + ")");
+    verify(session);
+    take(session);
+  }
+
+  /** Takes the name from any earlier run. The caller holds the commit lock. */
+  public void take(Session session) throws SQLException {
+    Optional<Holder> holder = holder(session);
+    if (holder.isPresent() && holder.get().run().equals(run.id())) {
+      return;
+    }
+    // Only inserts: on Greenplum a delete would lock out every other job.
+    session.update(
+        "INSERT INTO " + work.table("jobs") + " (job, run, submitted, tables) VALUES (?, ?, ?, ?)",
+        work.job(),
+        run.id(),
+        run.submittedMicros(),
+        tables().toArray(String[]::new));
+  }
+
+  /** Fails the job if a later run has the name. */
+  public boolean verify(Session session) throws SQLException {
+    if (holder(session)
+        .filter(
+            holder ->
+                !holder.run().equals(run.id()) && holder.submittedMicros() >= run.submittedMicros())
+        .isPresent()) {
+      throw new JobFailure(
+          "A newer run has taken over the name " + work.job() + ", so this one stops");
+    }
+    return true;
+  }
+
+  private Optional<Holder> holder(Session session) throws SQLException {
+    return plan.bounded()
+        ? Optional.empty()
+        : session
+            .list(
+                "SELECT run, submitted, tables FROM "
+                    + work.table("jobs")
+                    + " WHERE job = ? ORDER BY submitted DESC LIMIT 1",
+                row ->
+                    new Holder(
+                        row.getString(1),
+                        row.getLong(2),
+                        List.of((String[]) row.getArray(3).getArray())),
+                work.job())
+            .stream()
+            .findFirst();
+  }
+
+  private List<String> tables() {
+    return plan.tables().stream().map(TablePlan::id).toList();
+  }
+}

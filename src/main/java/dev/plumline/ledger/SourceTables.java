@@ -1,0 +1,133 @@
+package dev.plumline.ledger;
+
+import dev.plumline.change.Event.SourceTally;
+import dev.plumline.config.JobSpec;
+import dev.plumline.db.Server;
+import dev.plumline.db.Session;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The source tables that a job has met: those that no entry takes, with their counts, and those
+ * that a table takes by name alone. Only here do all readers and all runs meet.
+ *
+ * <p>As in the {@link Ledger}, a commit only inserts new totals, and superseded ones are pruned.
+ */
+public final class SourceTables {
+  static final String TABLE = "source_tables";
+
+  private SourceTables() {}
+
+  /** A source table, and the table that takes it, if any does. */
+  private record Route(String source, @Nullable String table) {}
+
+  /** The records of each source table that no entry took, up to the commit of this number. */
+  public static SortedMap<String, Long> untaken(Session session, JobSpec job, long upTo)
+      throws SQLException {
+    WorkSchema work = new WorkSchema(job);
+    SortedMap<String, Long> untaken = new TreeMap<>();
+    if (work.hasTable(session, TABLE)) {
+      totals(session, work, upTo)
+          .forEach(
+              (route, records) -> {
+                if (route.table() == null) {
+                  untaken.put(route.source(), records);
+                }
+              });
+    }
+    return untaken;
+  }
+
+  /**
+   * Adds what a commit's readers have met, before the ledger gets the commit.
+   *
+   * @return by table id, a warning for each further source table that has fallen into it
+   */
+  public static Map<String, TableCounts> record(
+      Session session, WorkSchema work, Server server, Commit commit) throws SQLException {
+    List<SourceTally> met =
+        commit.tallies().stream().flatMap(tally -> tally.sources().stream()).toList();
+    if (met.isEmpty()) {
+      return Map.of();
+    }
+    Map<Route, Long> totals = totals(session, work, Long.MAX_VALUE);
+    Map<@Nullable String, List<String>> byTable = new HashMap<>();
+    totals.keySet().forEach(route -> sourcesOf(byTable, route).add(route.source()));
+    Map<Route, Long> changed = new LinkedHashMap<>();
+    Map<String, TableCounts> warnings = new HashMap<>();
+    for (SourceTally tally : met) {
+      String table = tally.table();
+      Route route = new Route(server.storable(tally.name()), table);
+      List<String> others = sourcesOf(byTable, route);
+      if (!totals.containsKey(route)) {
+        if (others.size()
+            >= (table == null ? SourceTally.MOST_UNTAKEN : SourceTally.MOST_NAMESAKES)) {
+          continue;
+        }
+        if (table != null && !others.isEmpty()) {
+          warnings.merge(table, mixed(table, others.get(0), route.source()), TableCounts::plus);
+        }
+        others.add(route.source());
+      } else if (table != null) {
+        continue;
+      }
+      changed.put(route, totals.merge(route, tally.records(), Long::sum));
+    }
+    if (!changed.isEmpty()) {
+      insert(session, work, changed);
+    }
+    return warnings;
+  }
+
+  private static List<String> sourcesOf(Map<@Nullable String, List<String>> byTable, Route route) {
+    return byTable.computeIfAbsent(route.table(), unused -> new ArrayList<>());
+  }
+
+  private static TableCounts mixed(String table, String one, String other) {
+    return TableCounts.warned(
+        "%s: takes both %s and %s by their name, so their rows mix; give it an entry whose from names the one that is meant, or both"
+            .formatted(table, one, other));
+  }
+
+  private static void insert(Session session, WorkSchema work, Map<Route, Long> totals)
+      throws SQLException {
+    session.update(
+        "INSERT INTO %s SELECT ?, ?, * FROM unnest(?::text[], ?::text[], ?::bigint[])"
+            .formatted(work.table(TABLE)),
+        work.job(),
+        new Ledger(work).latest(session).map(Ledger.Entry::number).orElse(0L) + 1,
+        totals.keySet().stream().map(Route::source).toArray(String[]::new),
+        totals.keySet().stream().map(Route::table).toArray(String[]::new),
+        totals.values().stream().mapToLong(Long::longValue).toArray());
+  }
+
+  private static Map<Route, Long> totals(Session session, WorkSchema work, long upTo)
+      throws SQLException {
+    Map<Route, Long> totals = new LinkedHashMap<>();
+    session
+        .list(
+            """
+            SELECT source, table_name, max(skipped) FROM %s WHERE job = ? AND number <= %d
+            GROUP BY source, table_name ORDER BY min(number), source"""
+                .formatted(work.table(TABLE), upTo),
+            row -> Map.entry(new Route(row.getString(1), row.getString(2)), row.getLong(3)),
+            work.job())
+        .forEach(total -> totals.put(total.getKey(), total.getValue()));
+    return totals;
+  }
+
+  /** Which rows {@code e} a later total has replaced, by the commit of this number. */
+  static String superseded(WorkSchema work, long upTo) {
+    return """
+        table_name IS NULL AND EXISTS (SELECT 1 FROM %s l
+          WHERE l.job = e.job AND l.source = e.source AND l.table_name IS NULL AND l.number > e.number AND l.number <= %d)"""
+        .formatted(work.table(TABLE), upTo);
+  }
+}

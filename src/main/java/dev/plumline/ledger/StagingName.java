@@ -1,0 +1,60 @@
+package dev.plumline.ledger;
+
+import dev.plumline.db.Fingerprint;
+import dev.plumline.db.Session;
+import dev.plumline.schema.Plan;
+import java.sql.SQLException;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The name of a staging table. Each run has a ring of them for each target that gets rows, and one
+ * for rejects.
+ *
+ * @param job a fingerprint of the job's name
+ * @param target a fingerprint of the target's id, or {@link #REJECTS}
+ */
+public record StagingName(String job, boolean bounded, String run, String target, int slot) {
+  static final String REJECTS = "rejects";
+  private static final int RING = 4;
+  private static final Pattern NAME =
+      Pattern.compile("stage_(\\w{16})_([bc])(\\w{12})_(\\w+)_(\\d)");
+
+  /** Where rows go once the writer has passed this checkpoint. A null table stands for rejects. */
+  public static StagingName of(Plan plan, Run run, @Nullable String table, long checkpoint) {
+    return new StagingName(
+        fingerprint(plan.job().name()),
+        plan.bounded(),
+        run.id(),
+        table == null ? REJECTS : fingerprint(table),
+        (int) (checkpoint % RING));
+  }
+
+  /** The staging tables of all the job's runs. */
+  public static List<StagingName> list(Session session, WorkSchema work) throws SQLException {
+    return work.tablesNamed(session, "stage_" + fingerprint(work.job())).stream()
+        .map(NAME::matcher)
+        .filter(Matcher::matches)
+        .map(
+            name ->
+                new StagingName(
+                    name.group(1),
+                    name.group(2).equals("b"),
+                    name.group(3),
+                    name.group(4),
+                    Integer.parseInt(name.group(5))))
+        .toList();
+  }
+
+  public static String fingerprint(String name) {
+    return HexFormat.of().toHexDigits(Fingerprint.of(name));
+  }
+
+  @Override
+  public String toString() {
+    return "stage_" + job + "_" + (bounded ? "b" : "c") + run + "_" + target + "_" + slot;
+  }
+}

@@ -1,0 +1,213 @@
+package dev.plumline.ledger;
+
+import dev.plumline.change.Event;
+import dev.plumline.config.JobSpec;
+import dev.plumline.db.Fault;
+import dev.plumline.db.Session;
+import dev.plumline.merge.Retries;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a job is doing, as its target tells. Counts are totals over the life of the job's name.
+ *
+ * @param unreadable rejects that belong to no table
+ * @param stagedRejects rejects that wait for a commit
+ * @param blockers other sessions whose locks the job is waiting for
+ */
+public record Status(
+    long commits,
+    @Nullable Instant lastCommit,
+    long records,
+    long skipped,
+    long unreadable,
+    long stagedRejects,
+    List<TableStatus> tables,
+    List<Blocker> blockers) {
+  private static final Status NONE = new Status(0, null, 0, 0, 0, 0, List.of(), List.of());
+
+  /** One table. {@code stagedRows} wait for a commit, and {@code waitingRows} for another row. */
+  public record TableStatus(
+      String table,
+      @Nullable Instant lastCommit,
+      long commitMillis,
+      long records,
+      long inserted,
+      long updated,
+      long deleted,
+      long rejected,
+      long droppedFields,
+      long stagedRows,
+      long waitingRows,
+      List<String> warnings) {}
+
+  /** A session, with its latest statement if this role may see that. */
+  public record Blocker(int pid, String user, String application, String query) {}
+
+  public static Status read(Session session, JobSpec job) throws SQLException {
+    WorkSchema work = new WorkSchema(job);
+    return work.exists(session)
+        ? read(
+            session,
+            work,
+            Long.MAX_VALUE,
+            backlog(session, work),
+            Retries.count(session, work),
+            blockers(session, work))
+        : NONE;
+  }
+
+  /** The counts alone, which are cheap to read. */
+  public static Status totals(Session session, JobSpec job) throws SQLException {
+    return totalsAt(session, job, Long.MAX_VALUE);
+  }
+
+  /** The counts as they were after the commit of this number. */
+  public static Status totalsAt(Session session, JobSpec job, long commit) throws SQLException {
+    WorkSchema work = new WorkSchema(job);
+    return work.exists(session) ? read(session, work, commit, Map.of(), Map.of(), List.of()) : NONE;
+  }
+
+  /** The number of a run's last commit, or 0 if it has made none. */
+  public static long lastCommitOf(Session session, JobSpec job, Run run) throws SQLException {
+    WorkSchema work = new WorkSchema(job);
+    return work.exists(session)
+        ? new Ledger(work).latestOfRun(session, run).map(Ledger.Entry::number).orElse(0L)
+        : 0;
+  }
+
+  private static Status read(
+      Session session,
+      WorkSchema work,
+      long upTo,
+      Map<String, Long> backlog,
+      Map<String, Long> waiting,
+      List<Blocker> blockers)
+      throws SQLException {
+    Ledger ledger = new Ledger(work);
+    Map<String, Ledger.TableEntry> entries = ledger.tables(session, upTo);
+    Set<String> ids = new TreeSet<>(entries.keySet());
+    ids.addAll(
+        session.list(
+            "SELECT unnest(tables) FROM (SELECT tables FROM "
+                + work.table("jobs")
+                + " WHERE job = ? ORDER BY submitted DESC LIMIT 1) j",
+            row -> row.getString(1),
+            work.job()));
+    Map<String, String> lostFiles = Outbox.warnings(session, work);
+    List<TableStatus> tables = new ArrayList<>();
+    for (String id : ids) {
+      Ledger.TableEntry entry = entries.get(id);
+      TableCounts totals = entry == null ? TableCounts.NONE : entry.totals();
+      tables.add(
+          new TableStatus(
+              id,
+              entry == null ? null : entry.at(),
+              entry == null ? 0 : entry.millis(),
+              totals.records(),
+              totals.inserted(),
+              totals.updated(),
+              totals.deleted(),
+              totals.rejected(),
+              totals.droppedFields(),
+              backlog.getOrDefault(StagingName.fingerprint(id), 0L),
+              waiting.getOrDefault(id, 0L),
+              Stream.concat(totals.warnings().stream(), Stream.ofNullable(lostFiles.get(id)))
+                  .toList()));
+    }
+    long stagedRejects = backlog.getOrDefault(StagingName.REJECTS, 0L);
+    return ledger
+        .latest(session, upTo)
+        .map(
+            last ->
+                new Status(
+                    last.number(),
+                    last.at(),
+                    last.records(),
+                    last.skipped(),
+                    last.unreadable(),
+                    stagedRejects,
+                    tables,
+                    blockers))
+        .orElse(new Status(0, null, 0, 0, 0, stagedRejects, tables, blockers));
+  }
+
+  /** Staged rows that are newer than the last commit, by the target's fingerprint. */
+  private static Map<String, Long> backlog(Session session, WorkSchema work) throws SQLException {
+    Optional<Ledger.Entry> last = new Ledger(work).latestContinuous(session);
+    Map<String, Long> backlog = new HashMap<>();
+    for (StagingName name : StagingName.list(session, work)) {
+      long committed =
+          last.filter(entry -> entry.run().equals(name.run()))
+              .map(Ledger.Entry::checkpoint)
+              .orElse(0L);
+      try {
+        backlog.merge(
+            name.target(),
+            session.one(
+                "SELECT count(*) FROM "
+                    + work.table(name.toString())
+                    + " WHERE _after >= "
+                    + committed,
+                row -> row.getLong(1)),
+            Long::sum);
+      } catch (SQLException e) {
+        boolean droppedMeanwhile = "42P01".equals(e.getSQLState());
+        if (!droppedMeanwhile && !Fault.lockBusy(e)) {
+          throw e;
+        }
+      }
+    }
+    return backlog;
+  }
+
+  /** The committer is the session that holds the job's commit lock. */
+  private static List<Blocker> blockers(Session session, WorkSchema work) throws SQLException {
+    long lock = work.commitLock();
+    return session.list(
+        """
+        SELECT DISTINCT a.pid, coalesce(a.usename::text, ''), coalesce(a.application_name, ''), coalesce(a.query, '')
+        FROM pg_locks committer
+        JOIN pg_locks wanted ON wanted.pid = committer.pid AND NOT wanted.granted
+        JOIN pg_locks held ON (held.granted OR held.mode = 'AccessExclusiveLock')
+         AND held.pid <> wanted.pid AND held.locktype = wanted.locktype
+         AND (held.relation = wanted.relation AND held.database = wanted.database
+              AND (held.mode <> 'AccessShareLock' OR wanted.mode = 'AccessExclusiveLock')
+              OR held.transactionid = wanted.transactionid
+              OR (held.classid, held.objid, held.database) = (wanted.classid, wanted.objid, wanted.database))
+        JOIN pg_stat_activity a ON a.pid = held.pid
+        WHERE committer.locktype = 'advisory' AND committer.granted AND committer.classid = ?::oid AND committer.objid = ?::oid
+          AND committer.database = (SELECT oid FROM pg_database WHERE datname = current_database())""",
+        row -> new Blocker(row.getInt(1), row.getString(2), row.getString(3), row.getString(4)),
+        lock >>> 32,
+        lock & 0xFFFFFFFFL);
+  }
+
+  /** The first few rejects of the commits between two totals. Their records are left out. */
+  public static List<Event.Reject> rejectsBetween(
+      Session session, JobSpec job, Status before, Status after, int limit) throws SQLException {
+    WorkSchema work = new WorkSchema(job);
+    return !work.exists(session)
+        ? List.of()
+        : session.list(
+            """
+        SELECT table_name, origin, reason FROM %s WHERE job = ? AND rejected_at > ?::timestamptz AND rejected_at <= ?::timestamptz
+        ORDER BY rejected_at, length(origin), origin LIMIT ?"""
+                .formatted(work.table("rejects")),
+            row -> new Event.Reject(row.getString(1), row.getString(2), row.getString(3), "", null),
+            work.job(),
+            Objects.requireNonNullElse(before.lastCommit(), Instant.EPOCH).toString(),
+            Objects.requireNonNullElse(after.lastCommit(), Instant.EPOCH).toString(),
+            limit);
+  }
+}

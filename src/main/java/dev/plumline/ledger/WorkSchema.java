@@ -1,0 +1,159 @@
+package dev.plumline.ledger;
+
+import dev.plumline.config.JobSpec;
+import dev.plumline.config.SetupException;
+import dev.plumline.db.Database;
+import dev.plumline.db.Fingerprint;
+import dev.plumline.db.Server;
+import dev.plumline.db.Session;
+import dev.plumline.db.Sql;
+import dev.plumline.db.Waits;
+import dev.plumline.ledger.WorkSchemaFormat.Definition;
+import dev.plumline.schema.Plan;
+import java.sql.SQLException;
+import java.util.List;
+
+/**
+ * The schema that holds Plumline's own tables, as one job sees it: their names, their making, and
+ * the locks that guard them.
+ */
+public final class WorkSchema {
+
+  private final String schema;
+  private final String job;
+
+  public WorkSchema(JobSpec job) {
+    this.schema = job.target().workSchema();
+    this.job = job.name();
+  }
+
+  public String job() {
+    return job;
+  }
+
+  /** The SQL name of one of its tables. */
+  public String table(String name) {
+    return Sql.qualified(schema, name);
+  }
+
+  /** Whether its tables are there. Refuses a format that this release does not know. */
+  public boolean exists(Session session) throws SQLException {
+    if (!hasTable(session, "plumline_format")) {
+      return false;
+    }
+    int format =
+        session.one("SELECT max(version) FROM " + table("plumline_format"), row -> row.getInt(1));
+    if (format != WorkSchemaFormat.COMPATIBLE) {
+      throw new SetupException(
+          "The work schema %s has format %d, and this Plumline reads format %d; use the release that made it, or another target.work-schema"
+              .formatted(schema, format, WorkSchemaFormat.COMPATIBLE));
+    }
+    return true;
+  }
+
+  /** Refuses a role that could not make or use it. Changes nothing. */
+  public void check(Session session) throws SQLException {
+    boolean allowed =
+        session.one(
+            """
+        SELECT coalesce((SELECT has_schema_privilege(oid, 'CREATE') AND has_schema_privilege(oid, 'USAGE') FROM pg_namespace WHERE nspname = ?),
+                        has_database_privilege(current_database(), 'CREATE'))""",
+            row -> row.getBoolean(1),
+            schema);
+    if (!allowed) {
+      throw new SetupException(
+          "This role may not create tables in the work schema %1$s; create it and GRANT USAGE, CREATE ON SCHEMA %1$s to the role, or set target.work-schema"
+              .formatted(schema));
+    }
+    if (exists(session)) {
+      for (Definition definition : WorkSchemaFormat.tables()) {
+        String name = definition.name();
+        if (hasTable(session, name)
+            && !session.one(
+                "SELECT has_table_privilege(?, 'INSERT')", row -> row.getBoolean(1), table(name))) {
+          throw new SetupException(
+              "This role may not write "
+                  + schema
+                  + "."
+                  + name
+                  + "; give each role its own target.work-schema");
+        }
+      }
+    }
+  }
+
+  /** Makes it, or adds what an earlier release's lacks, in one transaction. */
+  public void create(Session session, Server server) throws SQLException {
+    session.transaction(
+        inside -> {
+          session.execute("SELECT pg_advisory_xact_lock(" + lock("schema") + ")");
+          if (!exists(session)) {
+            if (!session.exists("SELECT 1 FROM pg_namespace WHERE nspname = ?", schema)) {
+              session.execute("CREATE SCHEMA " + Sql.identifier(schema));
+            }
+            session.execute(
+                "CREATE TABLE %1$s (version int NOT NULL); INSERT INTO %1$s VALUES (%2$d)"
+                    .formatted(table("plumline_format"), WorkSchemaFormat.COMPATIBLE));
+          }
+          for (Definition definition : WorkSchemaFormat.tables()) {
+            add(session, server, definition);
+          }
+          return true;
+        });
+  }
+
+  /** Makes a table unless it is there. The caller holds a lock that covers it. */
+  public void add(Session session, Server server, Definition definition) throws SQLException {
+    if (!hasTable(session, definition.name())) {
+      session.execute(definition.create(this, server));
+    }
+  }
+
+  public boolean hasTable(Session session, String name) throws SQLException {
+    return session.exists(
+        """
+        SELECT 1 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+        WHERE n.nspname = ?::name AND c.relname = ?::name""",
+        schema,
+        name);
+  }
+
+  /** The names of its tables that start with this text. */
+  List<String> tablesNamed(Session session, String prefix) throws SQLException {
+    return session.list(
+        """
+        SELECT c.relname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+        WHERE n.nspname = ? AND c.relkind = 'r' AND strpos(c.relname, ?) = 1""",
+        row -> row.getString(1),
+        schema,
+        prefix);
+  }
+
+  /** The advisory lock that the job's commits hold. */
+  public long commitLock() {
+    return lock("job " + job);
+  }
+
+  /** The advisory lock that a run's connections share while they live. */
+  long runLock(String run) {
+    return lock("run " + run);
+  }
+
+  /** Whether a run has no connection any more. */
+  public boolean hasEnded(Session session, String run) throws SQLException {
+    return session.one(
+        "SELECT pg_try_advisory_xact_lock(" + runLock(run) + ")", row -> row.getBoolean(1));
+  }
+
+  public long lock(String subject) {
+    return Fingerprint.of("plumline " + schema + " " + subject);
+  }
+
+  /** The connection of one of a run's operators. */
+  public Database connect(Plan plan, Run run) {
+    return new Database(
+        plan.job().target(),
+        Waits.of(plan.job()),
+        session -> RunSession.setUp(session, plan, runLock(run.id())));
+  }
+}

@@ -1,0 +1,93 @@
+package dev.plumline.ledger;
+
+import dev.plumline.db.Server;
+import java.util.List;
+
+/**
+ * The tables of the work schema, by the format that added them.
+ *
+ * <p>Jobs of several releases share a work schema, so a step only adds tables, and an upgrade makes
+ * those that are missing. {@code plumline_format} names the earliest format whose jobs can go on
+ * beside the latest.
+ */
+public final class WorkSchemaFormat {
+  /** What {@code plumline_format} holds. */
+  static final int COMPATIBLE = 1;
+
+  private static final String BY_JOB = "BY (job)";
+
+  private static final List<Definition> FORMAT_1 =
+      List.of(
+          new Definition(
+              "jobs",
+              "job text NOT NULL, run text NOT NULL, submitted bigint NOT NULL, tables text[] NOT NULL",
+              BY_JOB),
+          new Definition(
+              "commits",
+              """
+              job text NOT NULL, number bigint NOT NULL, token text NOT NULL, run text NOT NULL, bounded boolean NOT NULL,
+              checkpoint bigint NOT NULL, committed_at timestamptz NOT NULL,
+              records bigint NOT NULL, skipped bigint NOT NULL, unreadable bigint NOT NULL""",
+              BY_JOB),
+          new Definition(
+              "table_commits",
+              """
+              job text NOT NULL, number bigint NOT NULL, table_name text NOT NULL, committed_at timestamptz NOT NULL,
+              millis bigint NOT NULL, records bigint NOT NULL, inserted bigint NOT NULL, updated bigint NOT NULL,
+              deleted bigint NOT NULL, rejected bigint NOT NULL, dropped_fields bigint NOT NULL, warnings text[] NOT NULL""",
+              BY_JOB),
+          new Definition(
+              "rejects",
+              """
+              job text NOT NULL, table_name text, origin text NOT NULL, reason text NOT NULL, record text, raw bytea,
+              rejected_at timestamptz NOT NULL""",
+              "RANDOMLY"),
+          new Definition(
+              "exports",
+              """
+              job text NOT NULL, table_name text NOT NULL, prefix text NOT NULL, path text NOT NULL, format text NOT NULL,
+              columns text NOT NULL""",
+              BY_JOB));
+
+  private static final List<Definition> FORMAT_2 =
+      List.of(
+          new Definition(
+              PositionLog.TABLE,
+              """
+              job text NOT NULL, bounded boolean NOT NULL, number bigint NOT NULL, token text NOT NULL,
+              whole boolean NOT NULL, content bytea NOT NULL""",
+              BY_JOB),
+          new Definition(
+              Outbox.TABLE,
+              """
+              job text NOT NULL, run text NOT NULL, bounded boolean NOT NULL, table_name text NOT NULL, path text NOT NULL,
+              handle text NOT NULL, lost text""",
+              BY_JOB),
+          new Definition(
+              SourceTables.TABLE,
+              "job text NOT NULL, number bigint NOT NULL, source text NOT NULL, table_name text, skipped bigint NOT NULL",
+              BY_JOB));
+
+  private WorkSchemaFormat() {}
+
+  /** Every step's tables, in the order of the steps. */
+  static List<Definition> tables() {
+    return List.of(FORMAT_1, FORMAT_2).stream().flatMap(List::stream).toList();
+  }
+
+  /**
+   * One of Plumline's own tables.
+   *
+   * @param distribution what follows {@code DISTRIBUTED} on Greenplum
+   */
+  public record Definition(String name, String columns, String distribution) {
+    String create(WorkSchema work, Server server) {
+      String table = work.table(name);
+      // In a database that publishes all its tables, no row could be deleted without an identity.
+      return "CREATE TABLE %s (%s)".formatted(table, columns)
+          + (server.greenplum()
+              ? " WITH (appendonly = false) DISTRIBUTED " + distribution
+              : "; ALTER TABLE " + table + " REPLICA IDENTITY FULL");
+    }
+  }
+}

@@ -1,0 +1,164 @@
+package dev.plumline.merge;
+
+import dev.plumline.db.Fault;
+import dev.plumline.db.Server;
+import dev.plumline.db.Session;
+import dev.plumline.merge.Constraints.Check;
+import dev.plumline.merge.Constraints.ForeignKey;
+import dev.plumline.merge.Constraints.Unique;
+import dev.plumline.merge.sql.MergeSql;
+import dev.plumline.merge.sql.MergeSql.Deletes;
+import dev.plumline.merge.sql.ScreenSql;
+import dev.plumline.schema.TablePlan;
+import dev.plumline.stage.StagedRows;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Sets aside, in a statement for each constraint, the staged rows that a table looks sure to
+ * refuse. They are only suspects: the {@link RefusalSearch} has the database confirm it.
+ */
+final class ConstraintScreen {
+  private static final Logger LOG = LoggerFactory.getLogger(ConstraintScreen.class);
+
+  /** What a refusal says that a row has broken. */
+  enum Violation {
+    CHECK,
+    FOREIGN_KEY,
+    UNIQUE,
+    OTHER;
+
+    static Violation of(SQLException refusal) {
+      return switch (Objects.requireNonNullElse(refusal.getSQLState(), "")) {
+        case "23502", "23514", "22M01" -> CHECK;
+        case "23001", "23503" -> FOREIGN_KEY;
+        case "23505" -> UNIQUE;
+        default -> OTHER;
+      };
+    }
+  }
+
+  /** How much is known of some suspects. */
+  enum Verdict {
+    /** They all break one constraint. */
+    ALIKE,
+    /** They seem to, but a trigger or a rule may mend any of them. */
+    DOUBTFUL,
+    /** That depends on rows that must go first. */
+    LATER
+  }
+
+  record Suspects(StagedRows rows, Violation violation, Verdict verdict) {}
+
+  /** A query of {@link ScreenSql}, and the highest number that it gives. */
+  private record Tests(Violation violation, String query, int last) {}
+
+  private final Session session;
+  private final Server server;
+  private final Steps steps;
+  private final Lots lots;
+  private final TablePlan table;
+  private final Constraints constraints;
+  private final @Nullable Deletes deletes;
+
+  /** For the step that makes these deletes, or for the one that writes if they are null. */
+  ConstraintScreen(
+      Session session,
+      Server server,
+      Steps steps,
+      Lots lots,
+      TablePlan table,
+      @Nullable Deletes deletes) {
+    this.session = session;
+    this.server = server;
+    this.steps = steps;
+    this.lots = lots;
+    this.table = table;
+    this.deletes = deletes;
+    constraints = new Constraints(session, server, table.table());
+  }
+
+  /** Tests the constraints of one kind, after those that the database would test before them. */
+  List<Suspects> suspects(StagedRows rows, Violation violation) throws SQLException {
+    List<Suspects> suspects = new ArrayList<>();
+    if (violation == Violation.OTHER || !table.table().stored()) {
+      return suspects;
+    }
+    Verdict alike = constraints.rowsAreRewritten() ? Verdict.DOUBTFUL : Verdict.ALIKE;
+    MergeSql merge = steps.prepare(table, rows, deletes == null ? "_live" : deletes.condition);
+    for (Tests tests :
+        tests(new ScreenSql(server, table, merge, constraints.collations()), violation)) {
+      int first = lots.open(tests.last() + 1);
+      if (setAside(rows, tests.query(), first)) {
+        suspects.addAll(
+            session.list(
+                "SELECT _lot, count(*) FROM %s WHERE (%s) AND _lot BETWEEN %s AND %s GROUP BY 1 ORDER BY 1 DESC"
+                    .formatted(rows.table(), rows.ids(rows.table()), first, first + tests.last()),
+                row ->
+                    new Suspects(
+                        rows.inLot(row.getInt(1), row.getLong(2)),
+                        tests.violation(),
+                        row.getInt(1) == first + ScreenSql.LATER ? Verdict.LATER : alike)));
+      }
+    }
+    return suspects;
+  }
+
+  private List<Tests> tests(ScreenSql sql, Violation violation) throws SQLException {
+    List<Tests> tests = new ArrayList<>();
+    if (deletes != null) {
+      for (ForeignKey key : constraints.children()) {
+        tests.add(new Tests(Violation.FOREIGN_KEY, sql.parents(key, deletes), 1));
+      }
+      return tests;
+    }
+    List<Check> checks =
+        constraints.checks().stream().filter(check -> sql.foresees(check.columns())).toList();
+    if (!checks.isEmpty()) {
+      tests.add(new Tests(Violation.CHECK, sql.violations(checks), checks.size()));
+    }
+    if (violation == Violation.FOREIGN_KEY) {
+      for (ForeignKey key : constraints.parents()) {
+        tests.add(new Tests(violation, sql.orphans(key), 1));
+      }
+    } else if (violation == Violation.UNIQUE) {
+      for (Unique index : constraints.uniques()) {
+        sql.duplicates(index).ifPresent(query -> tests.add(new Tests(violation, query, 1)));
+      }
+    }
+    return tests;
+  }
+
+  /**
+   * Says whether any row failed a test. A test that cannot run, for a missing grant or a value that
+   * cannot be cast or foreseen, finds none.
+   */
+  private boolean setAside(StagedRows rows, String query, int firstLot) throws SQLException {
+    try {
+      return session.nested(
+              inside ->
+                  inside.execute(
+                      "UPDATE %s SET _lot = %s + split_part(failed, ' ', 2)::int FROM %s v (failed) WHERE _id = split_part(failed, ' ', 1)::bigint AND %s"
+                          .formatted(
+                              rows.table(),
+                              firstLot,
+                              Lots.apart(
+                                  "SELECT _id || ' ' || min(_test) FROM ("
+                                      + query
+                                      + ") v WHERE _test IS NOT NULL GROUP BY _id"),
+                              rows.rest(0).condition(rows.table()))))
+          > 0;
+    } catch (SQLException e) {
+      if (Fault.of(e) == Fault.PASSING) {
+        throw e;
+      }
+      LOG.info("Rows of {} could not be screened: {}", table.id(), Fault.describe(e));
+      return false;
+    }
+  }
+}

@@ -1,0 +1,167 @@
+package dev.plumline.merge;
+
+import dev.plumline.change.Receipt.Staged;
+import dev.plumline.db.Session;
+import dev.plumline.ledger.WorkSchema;
+import dev.plumline.schema.Plan;
+import dev.plumline.schema.TablePlan;
+import dev.plumline.stage.StagedRows;
+import dev.plumline.stage.StagedRows.Range;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * What one commit of a continuous job does with the rows that earlier ones could not load, and with
+ * those that it cannot load itself.
+ *
+ * <p>A row that clashes with another waits, and later commits try it again. Of a row that is
+ * rejected, the key is noted, since the table lacks values that state takes to be written. A newer
+ * row of either kind of key takes the parked row's place, and is applied from there.
+ */
+final class ParkedRows {
+  private final Session session;
+  private final Plan plan;
+  private final WorkSchema work;
+  private final ParkedSql sql;
+  private final Lots lots;
+  private final Duration wait;
+  private boolean anyTried;
+
+  ParkedRows(Session session, Plan plan, Lots lots) {
+    this.session = session;
+    this.plan = plan;
+    this.lots = lots;
+    work = new WorkSchema(plan.job());
+    sql = new ParkedSql(work);
+    wait = plan.job().errors().waitFor();
+  }
+
+  /** A round's staged rows and the parked ones that go with them, parent tables first. */
+  List<Batch> batches(Map<TablePlan, List<Staged>> round, Set<TablePlan> retried)
+      throws SQLException {
+    Set<String> withParked =
+        !plan.bounded() && work.hasTable(session, sql.name())
+            ? Set.copyOf(
+                session.list(
+                    "SELECT DISTINCT table_name FROM " + sql.table(), row -> row.getString(1)))
+            : Set.of();
+    anyTried = false;
+    List<Batch> batches = new ArrayList<>();
+    for (TablePlan table : plan.tables()) {
+      List<Staged> receipts = round.get(table);
+      if (receipts == null && !retried.contains(table)) {
+        continue;
+      }
+      int lot = lots.open(1);
+      long tried = retried.contains(table) ? wake(table, lot) : 0;
+      StagedRows staged = receipts == null ? null : StagedRows.of(work, receipts);
+      if (staged != null && staged.keyed() && withParked.contains(table.id())) {
+        long taken = replace(table, staged, lot);
+        staged = taken == 0 ? staged : staged.rest(taken);
+        tried += taken;
+      }
+      if (tried > 0) {
+        anyTried = true;
+        batches.add(new Batch(table, inLot(table, lot), true, lots));
+      }
+      if (staged != null) {
+        boolean mayWait = !plan.bounded() && !wait.isZero() && (staged.keyed() || !table.merges());
+        batches.add(new Batch(table, staged, mayWait, lots));
+      }
+    }
+    return batches;
+  }
+
+  private long wake(TablePlan table, int lot) throws SQLException {
+    return session.execute(
+        "UPDATE %s SET _lot = %s WHERE %s AND cells IS NOT NULL"
+            .formatted(sql.table(), lot, ParkedSql.belongsTo(table)));
+  }
+
+  /** Puts the staged rows whose keys are parked in the place of those, and gives their number. */
+  private long replace(TablePlan table, StagedRows staged, int lot) throws SQLException {
+    String own = ParkedSql.belongsTo(table);
+    StagedRows newer =
+        lots.take(
+            staged,
+            "_id IN "
+                + Lots.apart(
+                    "SELECT _id FROM %s g WHERE _key IN (SELECT _key FROM %s WHERE %s)"
+                        .formatted(staged.select("_id, _key"), sql.table(), own)));
+    if (newer.rows() > 0) {
+      session.execute(sql.insertWaiting(table, newer, String.valueOf(newer.lot())));
+      session.execute(
+          "DELETE FROM %s WHERE %s AND _lot IS DISTINCT FROM %s AND _key IN %s; UPDATE %1$s SET _lot = %s WHERE _lot = %3$s"
+              .formatted(sql.table(), own, newer.lot(), newer.select("_key"), lot));
+    }
+    return newer.rows();
+  }
+
+  private StagedRows inLot(TablePlan table, int lot) throws SQLException {
+    return session.one(
+        "SELECT min(_id), max(_id), bool_or(_delete), count(*) FROM %s WHERE _lot = %s"
+            .formatted(sql.table(), lot),
+        row ->
+            new StagedRows(
+                    List.of(new Range(sql.table(), row.getLong(1), row.getLong(2))),
+                    new StagedRows.Layout(
+                        ParkedSql.columns(table), table.merges(), ParkedSql.view(table)),
+                    row.getBoolean(3),
+                    StagedRows.UNKNOWN)
+                .inLot(lot, row.getLong(4)));
+  }
+
+  /** Lets rows wait, and gives those of them that have waited for {@code errors.wait}. */
+  StagedRows park(TablePlan table, StagedRows rows) throws SQLException {
+    if (rows.rows() == 0) {
+      return rows;
+    }
+    if (!rows.parked()) {
+      create();
+      session.execute(sql.insertWaiting(table, rows, "NULL::int"));
+      return lots.open(rows);
+    }
+    StagedRows overdue =
+        lots.take(rows, "since <= now() - interval '1 millisecond' * " + wait.toMillis());
+    lots.move(rows, rows.inLot(StagedRows.NO_LOT, 0));
+    return overdue;
+  }
+
+  void noteRefused(TablePlan table, StagedRows rows) throws SQLException {
+    if (rows.parked() && rows.keyed()) {
+      session.execute(
+          "UPDATE %s SET since = now(), _lot = NULL, _delete = NULL, cells = NULL, stale = NULL, _record = NULL WHERE _lot = %s"
+              .formatted(sql.table(), rows.lot()));
+    } else if (rows.keyed()) {
+      create();
+      session.execute(sql.insertRefused(table, rows.select("_key")));
+    }
+  }
+
+  /** Forgets the parked rows that have loaded or become rejects, and notes what staging refused. */
+  void finish(Map<TablePlan, List<Staged>> round) throws SQLException {
+    if (anyTried) {
+      session.execute("DELETE FROM " + sql.table() + " WHERE _lot IS NOT NULL");
+    }
+    for (var table : round.entrySet()) {
+      List<Staged> withMisfits =
+          table.getValue().stream()
+              .filter(staged -> staged.keyed() && staged.misfits() > 0)
+              .toList();
+      if (!withMisfits.isEmpty()) {
+        create();
+        session.execute(
+            sql.insertRefused(
+                table.getKey(), StagedRows.of(work, withMisfits).select("_key", " AND NOT _live")));
+      }
+    }
+  }
+
+  private void create() throws SQLException {
+    work.add(session, plan.server(), sql.definition());
+  }
+}

@@ -1,0 +1,119 @@
+package dev.plumline.merge;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.plumline.change.Receipt.StagedColumn;
+import dev.plumline.config.SetupException;
+import dev.plumline.config.TableSpec;
+import dev.plumline.db.Fault;
+import dev.plumline.db.Session;
+import dev.plumline.merge.sql.Lookup;
+import dev.plumline.merge.sql.MergeSql;
+import dev.plumline.schema.Column;
+import dev.plumline.schema.Plan;
+import dev.plumline.schema.TablePlan;
+import dev.plumline.stage.StagedRows;
+import dev.plumline.stage.StagingSql;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** The statements that a commit would run for a table, before there is anything to commit. */
+public final class Preview {
+  private static final String STAGING = "plumline_staged";
+
+  private Preview() {}
+
+  /** The statements for rows that may give, null or leave out any column. */
+  public static List<String> statements(Plan plan, TablePlan table) {
+    boolean nulls = table.spec().nulls() == TableSpec.Nulls.OVERWRITE;
+    StagedRows rows =
+        new StagedRows(
+            List.of(new StagedRows.Range(STAGING, 1, 1000)),
+            new StagedRows.Layout(
+                table.columns().stream()
+                    .map(
+                        column ->
+                            new StagedColumn(column.name(), true, nulls, true, !plan.bounded()))
+                    .toList(),
+                false,
+                ""),
+            true,
+            StagedRows.UNKNOWN);
+    MergeSql sql =
+        new MergeSql(plan.server(), table, rows, new Lookup(List.of(), false, List.of()));
+    List<String> statements = new ArrayList<>();
+    if (table.merges()) {
+      statements.add(sql.delete(MergeSql.Deletes.ALL));
+      if (sql.moves()) {
+        statements.addAll(
+            sql.move(
+                table.table().columns().stream()
+                    .filter(column -> column.filling() != Column.Filling.GENERATED)
+                    .map(Column::name)
+                    .toList()));
+      }
+      sql.update().ifPresent(statements::add);
+    }
+    statements.addAll(sql.insert());
+    return statements;
+  }
+
+  /**
+   * Has the database plan them, which finds a missing grant, a key that cannot be compared and a
+   * wrong {@code set} expression. Changes nothing.
+   */
+  public static void verify(Session session, Plan plan, TablePlan table) throws SQLException {
+    String empty =
+        IntStream.range(0, table.columns().size())
+            .mapToObj(
+                place -> ", NULL::" + table.columns().get(place).type().sql() + " AS c" + place)
+            .collect(
+                joining(
+                    "",
+                    "FROM (SELECT 0 AS _id, true AS _delete, true AS _live, NULL::varbit AS _nulls, NULL::varbit AS _stale",
+                    " OFFSET 0) s "));
+    for (String statement : statements(plan, table)) {
+      try {
+        session.rehearse(
+            inside ->
+                inside.execute(
+                    "SET LOCAL lock_timeout = '1s'; EXPLAIN "
+                        + statement.replace("FROM " + STAGING + " ", empty)));
+      } catch (SQLException e) {
+        if (Fault.lockBusy(e)) {
+          // Planning takes the statement's lock. The first commit will find any fault instead.
+          return;
+        }
+        String hint =
+            "42501".equals(e.getSQLState())
+                ? "grant "
+                    + (table.merges() ? "SELECT, INSERT, UPDATE and DELETE" : "INSERT")
+                    + " on it"
+                : "check its key, columns and set";
+        throw new SetupException(
+            "Cannot load " + table.id() + ": " + Fault.describe(e) + "; " + hint, e);
+      }
+    }
+  }
+
+  /** How a merge finds the table's rows, in words. */
+  public static String lookup(TablePlan table) {
+    List<String> index = Lookup.keyIndex(table);
+    return index.isEmpty()
+        ? "every commit scans the table, with a hash join built on the staged rows"
+        : "small commits use the index on ("
+            + String.join(", ", index)
+            + "); bulk loads scan the table, with a hash join built on the staged rows";
+  }
+
+  public static boolean indexed(TablePlan table) {
+    return !Lookup.keyIndex(table).isEmpty();
+  }
+
+  /** Whether staged rows go only to the segment that needs them. */
+  public static boolean collocated(Plan plan, TablePlan table) {
+    return StagingSql.collocated(plan, table);
+  }
+}

@@ -1,0 +1,164 @@
+package dev.plumline.merge;
+
+import dev.plumline.db.Fault;
+import dev.plumline.db.Session;
+import dev.plumline.merge.ConstraintScreen.Suspects;
+import dev.plumline.merge.ConstraintScreen.Verdict;
+import dev.plumline.merge.ConstraintScreen.Violation;
+import dev.plumline.stage.StagedRows;
+import dev.plumline.stage.StagedRows.Range;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Applies staged rows, and when the database refuses some, finds out which, so that the rest load.
+ * The {@link ConstraintScreen} finds those that break a constraint, however many they are. Any
+ * others are found by trying ever smaller parts. Every try runs under a savepoint.
+ */
+final class RefusalSearch {
+  /** So few rows are tried sooner than screened. */
+  private static final long FEW_ROWS = 8;
+
+  /** Of rows that break one constraint, this many are tried. The rest are taken to fare alike. */
+  private static final int SAMPLE = 3;
+
+  /** Rows that depend on each other are screened this often, a link of their chain each time. */
+  private static final int SCREENINGS = 16;
+
+  private final Session session;
+  private final Lots lots;
+  private final ConstraintScreen screen;
+  private final RowQueue.Order order;
+  private final Step step;
+  private int screenings;
+
+  /** Something to do with rows, which hears how each part fared and may throw to end the search. */
+  interface Step {
+    void apply(StagedRows rows) throws SQLException;
+
+    /** Takes the rows out of their lot. */
+    void refused(StagedRows rows, Violation violation, String reason) throws SQLException;
+  }
+
+  RefusalSearch(
+      Session session, Lots lots, ConstraintScreen screen, RowQueue.Order order, Step step) {
+    this.session = session;
+    this.lots = lots;
+    this.screen = screen;
+    this.order = order;
+    this.step = step;
+  }
+
+  /** Afterwards the rows' lot holds those that were applied. */
+  void sift(StagedRows all) throws SQLException {
+    List<Suspects> suspects = new ArrayList<>();
+    StagedRows rows = all;
+    for (Optional<SQLException> refusal = attempt(rows);
+        refusal.isPresent();
+        refusal = attempt(rows)) {
+      List<Suspects> found =
+          rows.rows() > FEW_ROWS && screenings++ < SCREENINGS
+              ? screen.suspects(rows, Violation.of(refusal.get()))
+              : List.of();
+      if (found.isEmpty()) {
+        bisect(rows.rest(0));
+        break;
+      }
+      suspects.addAll(found);
+      rows = rows.rest(found.stream().mapToLong(some -> some.rows().rows()).sum());
+    }
+    suspects.sort(Comparator.comparing(Suspects::verdict));
+    for (Suspects some : suspects) {
+      if (some.verdict() == Verdict.LATER) {
+        sift(some.rows());
+      } else if (some.verdict() == Verdict.DOUBTFUL || some.rows().rows() <= FEW_ROWS) {
+        bisect(some.rows());
+      } else if (refuseAlike(some)) {
+        continue;
+      }
+      lots.move(some.rows(), all);
+    }
+  }
+
+  /** Refuses them all if the database refuses a sample, and else tries them all. Says which. */
+  private boolean refuseAlike(Suspects suspects) throws SQLException {
+    StagedRows rows = suspects.rows();
+    RowQueue left = RowQueue.of(session, rows, order);
+    String reason = "";
+    for (int tried = 0; tried < SAMPLE; tried++) {
+      StagedRows row = rows.only(left.take(1));
+      Optional<SQLException> refusal = attempt(row);
+      if (refusal.isPresent()) {
+        refuse(row, refusal.get());
+      }
+      if (refusal.isEmpty() || Violation.of(refusal.get()) != suspects.violation()) {
+        bisect(rows, left);
+        return false;
+      }
+      reason = Fault.headline(refusal.get());
+    }
+    step.refused(rows, suspects.violation(), reason);
+    return true;
+  }
+
+  private void bisect(StagedRows rows) throws SQLException {
+    bisect(rows, RowQueue.of(session, rows, order));
+  }
+
+  /**
+   * The size of a try halves after a refusal and doubles after a success, which suits both one bad
+   * row and nothing but bad rows.
+   */
+  private void bisect(StagedRows rows, RowQueue left) throws SQLException {
+    left.indexIfLarge(session);
+    long size = Math.max(1, rows.rows() / 2);
+    while (!left.isEmpty()) {
+      List<Range> taken = left.take(size);
+      StagedRows part = rows.only(taken);
+      Optional<SQLException> refusal = attempt(part);
+      if (refusal.isEmpty()) {
+        size = Math.min(rows.rows(), 2 * size);
+      } else if (part.rows() == 1) {
+        refuse(part, refusal.get());
+        size = 1;
+      } else {
+        left.putBack(taken);
+        size = part.rows() / 2;
+      }
+    }
+  }
+
+  private void refuse(StagedRows row, SQLException refusal) throws SQLException {
+    step.refused(row, Violation.of(refusal), Fault.describe(refusal));
+  }
+
+  private Optional<SQLException> attempt(StagedRows rows) throws SQLException {
+    return rows.rows() == 0 ? Optional.empty() : attempt(session, () -> step.apply(rows));
+  }
+
+  /** Statements. */
+  interface Attempt {
+    void run() throws SQLException;
+  }
+
+  /**
+   * Runs the statements, or undoes them and gives the reason if the database refuses their data.
+   */
+  static Optional<SQLException> attempt(Session session, Attempt statements) throws SQLException {
+    try {
+      return session.nested(
+          inside -> {
+            statements.run();
+            return Optional.empty();
+          });
+    } catch (SQLException e) {
+      if (Fault.of(e) != Fault.BAD_DATA) {
+        throw e;
+      }
+      return Optional.of(e);
+    }
+  }
+}

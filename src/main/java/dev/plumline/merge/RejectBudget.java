@@ -1,0 +1,76 @@
+package dev.plumline.merge;
+
+import dev.plumline.change.TooManyRejects;
+import dev.plumline.config.JobSpec;
+
+/**
+ * Says when one commit has too many rejects: more than {@code errors} allows, or a thousand in a
+ * job that has never loaded a row.
+ */
+public final class RejectBudget {
+  /** How many rejects a job may have before its first row. */
+  public static final long FIRST_PATIENCE = 1000;
+
+  /** The patience of a job that has loaded a row. */
+  public static final long ENDLESS = Long.MAX_VALUE;
+
+  private final String setting;
+  private final long allowed;
+  private long spent;
+  private long patience;
+
+  private RejectBudget(String setting, long allowed, long spent, long patience) {
+    this.setting = setting;
+    this.allowed = allowed;
+    this.spent = spent;
+    this.patience = patience;
+  }
+
+  public static RejectBudget of(JobSpec.ErrorLimit limit, long records, long patience) {
+    long byCount = limit.count() == null ? Long.MAX_VALUE : limit.count();
+    long byFraction =
+        limit.fraction() == null ? Long.MAX_VALUE : (long) (limit.fraction() * records);
+    return new RejectBudget(
+        byCount <= byFraction
+            ? "errors.limit (errorLimit.record in a DataX job)"
+            : "errors.fraction (errorLimit.percentage in a DataX job)",
+        Math.min(byCount, byFraction),
+        0,
+        patience);
+  }
+
+  RejectBudget copy() {
+    return new RejectBudget(setting, allowed, spent, patience);
+  }
+
+  public boolean covers(long rejects) {
+    return rejects <= allowed - spent;
+  }
+
+  public void spend(long rejects, String example) {
+    if (!covers(rejects)) {
+      throw new TooManyRejects(
+          "More records were rejected than the %d that %s allows, so nothing of this commit was loaded. One of them: %s"
+              .formatted(allowed, setting, example));
+    }
+    spent += rejects;
+  }
+
+  void spendOnRefusal(String reason) {
+    spend(1, reason);
+    if (--patience <= 0) {
+      throw new TooManyRejects(
+          "The job rejected 1,000 records before it loaded one, so it stops. The last, for "
+              + reason);
+    }
+  }
+
+  /** Whether the job would go on after this many more refusals. */
+  boolean hopeful(long refusals) {
+    return refusals < patience;
+  }
+
+  void loaded() {
+    patience = ENDLESS;
+  }
+}

@@ -1,0 +1,121 @@
+package dev.plumline.merge;
+
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
+
+import dev.plumline.db.Session;
+import dev.plumline.db.Sql;
+import dev.plumline.ledger.WorkSchema;
+import dev.plumline.schema.Plan;
+import dev.plumline.schema.TablePlan;
+import dev.plumline.stage.RejectRows;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Says when waiting rows are tried again: in every commit while they are few, and else in a fifth
+ * of the job's time at most. An idle job makes a commit for them now and then.
+ */
+public final class Retries {
+  private static final long FEW_ROWS = 1000;
+  private static final int PAUSE_FACTOR = 4;
+  private static final Duration WHEN_IDLE = Duration.ofSeconds(3);
+
+  private final Plan plan;
+  private final WorkSchema work;
+  private final ParkedSql sql;
+  private Map<String, Long> waiting = Map.of();
+  private Instant lastTry = Instant.EPOCH;
+  private Duration pause = Duration.ZERO;
+
+  public Retries(Plan plan) {
+    this.plan = plan;
+    work = new WorkSchema(plan.job());
+    sql = new ParkedSql(work);
+  }
+
+  /** How many rows wait, by table. */
+  public static Map<String, Long> count(Session session, WorkSchema work) throws SQLException {
+    ParkedSql sql = new ParkedSql(work);
+    Map<String, Long> counts = new HashMap<>();
+    if (work.hasTable(session, sql.name())) {
+      session
+          .list(
+              "SELECT table_name, count(*) FROM "
+                  + sql.table()
+                  + " WHERE cells IS NOT NULL GROUP BY 1",
+              row -> Map.entry(row.getString(1), row.getLong(2)))
+          .forEach(count -> counts.put(count.getKey(), count.getValue()));
+    }
+    return counts;
+  }
+
+  /**
+   * Takes stock at a start. Rows that wait for a table which the job no longer loads, or loads by
+   * another key, become rejects. The caller holds the commit lock.
+   */
+  public void start(Session session) throws SQLException {
+    if (work.hasTable(session, sql.name())) {
+      String strays =
+          plan.tables().stream()
+              .filter(TablePlan::loads)
+              .map(table -> " AND NOT " + ParkedSql.belongsTo(table))
+              .collect(joining("", sql.table() + " WHERE true", ""));
+      RejectRows.insert(
+          session,
+          work,
+          "table_name, _source || _line, _reason || ' (it was waiting when the job stopped loading the table by this key)', _record, NULL",
+          strays + " AND cells IS NOT NULL");
+      session.execute("DELETE FROM " + strays);
+    }
+    waiting = count(session, work);
+  }
+
+  /** Whether a commit should be made for their sake alone. */
+  public boolean due() {
+    return !waiting.isEmpty() && passed(pause) && passed(WHEN_IDLE);
+  }
+
+  /** The tables whose waiting rows this commit tries. */
+  public Set<TablePlan> tables(Session session) throws SQLException {
+    waiting = plan.bounded() ? Map.of() : count(session, work);
+    return waiting.isEmpty() || (many() && !passed(pause))
+        ? Set.of()
+        : plan.tables().stream().filter(table -> waiting.containsKey(table.id())).collect(toSet());
+  }
+
+  /** Takes stock at the end of a commit, in which the merge took this long. */
+  public void after(Session session, boolean tried, Duration took) throws SQLException {
+    waiting = plan.bounded() ? Map.of() : count(session, work);
+    if (tried) {
+      lastTry = Instant.now();
+      pause = many() ? took.multipliedBy(PAUSE_FACTOR) : Duration.ZERO;
+    }
+  }
+
+  /** Forgets refused keys once state has surely forgotten them, and frees the space of old rows. */
+  public void prune(Session session) throws SQLException {
+    if (plan.bounded() || !work.hasTable(session, sql.name())) {
+      return;
+    }
+    Duration ttl = plan.job().stateTtl();
+    if (ttl != null) {
+      session.execute(
+          "DELETE FROM %s WHERE cells IS NULL AND since < now() - %s::interval"
+              .formatted(sql.table(), Sql.literal(ttl.plusDays(1).toSeconds() + " seconds")));
+    }
+    session.execute("VACUUM ANALYZE " + sql.table());
+  }
+
+  private boolean many() {
+    return waiting.values().stream().mapToLong(rows -> rows).sum() > FEW_ROWS;
+  }
+
+  private boolean passed(Duration time) {
+    return Instant.now().isAfter(lastTry.plus(time));
+  }
+}

@@ -1,0 +1,161 @@
+package dev.plumline.merge.sql;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.plumline.change.Receipt.StagedColumn;
+import dev.plumline.db.Sql;
+import dev.plumline.schema.Column;
+import dev.plumline.schema.Table;
+import dev.plumline.schema.TablePlan;
+import dev.plumline.stage.StagedRows;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * What each column of a row becomes, as an SQL expression over {@code t}, the target, and {@code
+ * g}, the staged rows.
+ */
+final class ColumnSql {
+  private final TablePlan plan;
+  private final Table table;
+  private final StagedRows staged;
+
+  /** The places in staging of the columns that some row gives. */
+  private final Map<Column, Integer> given = new LinkedHashMap<>();
+
+  ColumnSql(TablePlan plan, StagedRows staged) {
+    this.plan = plan;
+    this.table = plan.table();
+    this.staged = staged;
+    for (Column column : plan.columns()) {
+      int place = staged.place(column.name());
+      if (place >= 0
+          && (isKey(column)
+              || staged.columns().get(place).valued()
+              || staged.columns().get(place).nulled())) {
+        given.put(column, place);
+      }
+    }
+  }
+
+  Stream<Column> given() {
+    return given.keySet().stream();
+  }
+
+  Stream<Column> written() {
+    return table.columns().stream().filter(column -> given.containsKey(column) || computed(column));
+  }
+
+  /** The columns that any {@code set} expression may read. */
+  Stream<Column> read() {
+    return table.columns().stream()
+        .filter(
+            other ->
+                table.columns().stream()
+                    .anyMatch(column -> computed(column) && mentions(column, other)));
+  }
+
+  /** Errs towards yes, which costs only a value that is not used. */
+  private boolean mentions(Column computedColumn, Column other) {
+    Pattern word =
+        Pattern.compile(
+            "(?<!\\w)" + Pattern.quote(other.name().replace("\"", "\"\"")) + "(?!\\w)",
+            Pattern.CASE_INSENSITIVE);
+    return !computed(other)
+        && other.filling() != Column.Filling.GENERATED
+        && word.matcher(plan.computed().getOrDefault(computedColumn.name(), "")).find();
+  }
+
+  boolean computed(Column column) {
+    return plan.computed().containsKey(column.name());
+  }
+
+  boolean isKey(Column column) {
+    return plan.keyNames().contains(column.name());
+  }
+
+  /** Whether its value in a new row can be told without drawing on a sequence. */
+  boolean foreseeable(Column column) {
+    boolean numbered =
+        column.identity() || String.valueOf(column.defaultSql()).contains("nextval(");
+    return !numbered
+        || computed(column)
+        || isKey(column)
+        || (given.containsKey(column) && !about(column).absent());
+  }
+
+  /** A column's value in a row that exists. It keeps its own where the staged one is stale. */
+  String updated(Column column) {
+    return resolved(
+        column,
+        other -> {
+          String stored = "t." + other.sql();
+          return given.containsKey(other) && !isKey(other) && about(other).stale()
+              ? "CASE WHEN get_bit(g._stale, %s) = 1 THEN %s ELSE %s END"
+                  .formatted(given.get(other), stored, merged(other, stored))
+              : merged(other, stored);
+        });
+  }
+
+  /** A column's value in a new row. */
+  String inserted(Column column) {
+    return resolved(
+        column, other -> merged(other, Objects.requireNonNullElse(other.defaultSql(), "NULL")));
+  }
+
+  /** The column's value, where this gives those of the columns that are not computed. */
+  private String resolved(Column column, Function<Column, String> plain) {
+    if (!computed(column)) {
+      return plain.apply(column);
+    }
+    String row =
+        table.columns().stream()
+            .filter(other -> mentions(column, other))
+            .map(other -> plain.apply(other) + " AS " + other.sql())
+            .collect(joining(", "));
+    return row.isEmpty()
+        ? expression(column)
+        : "(SELECT %s FROM (SELECT %s) %s)"
+            .formatted(expression(column), row, Sql.identifier(table.name()));
+  }
+
+  /** The staged value, or the other one where the row gives none. */
+  private String merged(Column column, String otherwise) {
+    if (!given.containsKey(column)) {
+      return "CAST("
+          + otherwise
+          + " AS "
+          + (otherwise.equals("NULL") ? column.type().sql() : column.type().declared())
+          + ")";
+    }
+    if (isKey(column) || !about(column).absent() || otherwise.equals("NULL")) {
+      return value(column);
+    }
+    String fallback =
+        otherwise.startsWith("t.")
+            ? otherwise
+            : "CAST(" + otherwise + " AS " + column.type().sql() + ")";
+    return about(column).nulled()
+        ? "CASE WHEN get_bit(g._nulls, %d) = 1 THEN NULL ELSE coalesce(%s, %s) END"
+            .formatted(given.get(column), value(column), fallback)
+        : "coalesce(%s, %s)".formatted(value(column), fallback);
+  }
+
+  String value(Column column) {
+    return "g.c" + given.get(column) + "::" + column.type().sql();
+  }
+
+  /** The line break ends any comment in the user's SQL. */
+  String expression(Column column) {
+    return "CAST((" + plan.computed().get(column.name()) + "\n) AS " + column.type().sql() + ")";
+  }
+
+  StagedColumn about(Column column) {
+    return staged.columns().get(requireNonNull(given.get(column)));
+  }
+}

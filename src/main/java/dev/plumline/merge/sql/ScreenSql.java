@@ -1,0 +1,223 @@
+package dev.plumline.merge.sql;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.plumline.db.Server;
+import dev.plumline.db.Sql;
+import dev.plumline.merge.Constraints.Check;
+import dev.plumline.merge.Constraints.ForeignKey;
+import dev.plumline.merge.Constraints.Unique;
+import dev.plumline.merge.sql.MergeSql.Deletes;
+import dev.plumline.schema.Column;
+import dev.plumline.schema.TablePlan;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+
+/**
+ * Queries that find the staged rows which a constraint would refuse, without writing any. Each
+ * gives a row's {@code _id}, and as {@code _test} the number of the test that it fails, or NULL.
+ */
+public final class ScreenSql {
+  /** The test of a row whose fate depends on another staged row, which must go first. */
+  public static final int LATER = 0;
+
+  private final Server server;
+  private final TablePlan plan;
+  private final MergeSql merge;
+  private final ColumnSql values;
+  private final Map<String, String> collations;
+
+  /** A name for the staged row's id that no column has. */
+  private final String id;
+
+  public ScreenSql(Server server, TablePlan plan, MergeSql merge, Map<String, String> collations) {
+    this.server = server;
+    this.plan = plan;
+    this.merge = merge;
+    this.values = merge.values();
+    this.collations = collations;
+    String free = "_id";
+    while (plan.table().column(free).isPresent()) {
+      free += "_";
+    }
+    id = free;
+  }
+
+  /** Whether it can be told what these columns will hold. */
+  public boolean foresees(List<String> columns) {
+    return columns.stream()
+        .allMatch(name -> plan.table().column(name).filter(values::foreseeable).isPresent());
+  }
+
+  /** Tests 1 and up are the checks, in order. */
+  public String violations(List<Check> checks) {
+    return "SELECT %s AS _id, CASE %s END AS _test FROM %s"
+        .formatted(
+            id,
+            each(checks, i -> "WHEN NOT (%s) THEN %s".formatted(checks.get(i).sql(), i + 1), " "),
+            rows());
+  }
+
+  /** Test 1 is for rows whose parent is neither stored nor among them. */
+  public String orphans(ForeignKey key) {
+    List<String> own = qualified(Sql.identifier(plan.table().name()), key.columns());
+    List<String> referenced = qualified("_parent", key.referenced());
+    String among =
+        !key.parent().equals(key.child())
+            ? ""
+            : " LEFT JOIN (SELECT DISTINCT %s FROM %s) _parent ON %s WHERE %s IS NULL"
+                .formatted(
+                    key.referenced().stream().map(Sql::identifier).collect(joining(", ")),
+                    rows(),
+                    equal(own, referenced),
+                    referenced.get(0));
+    return "SELECT %s AS _id, CASE WHEN %s AND NOT EXISTS (SELECT 1 FROM %s _parent WHERE %s) THEN 1 END AS _test FROM %s%s"
+        .formatted(id, notNull(own), key.parent(), equal(own, referenced), rows(), among);
+  }
+
+  /** Test 1 is for deletes of rows that have children. */
+  public String parents(ForeignKey key, Deletes which) {
+    return "SELECT g._id, CASE WHEN EXISTS (SELECT 1 FROM %s _child WHERE %s) THEN 1 END AS _test FROM %s t, %s g WHERE %s"
+        .formatted(
+            key.child(),
+            equal(qualified("_child", key.columns()), qualified("t", key.referenced())),
+            plan.table().sql(),
+            merge.rows(which.condition),
+            merge.match(which.condition));
+  }
+
+  /**
+   * Test 1 is for rows whose value a stored row holds and keeps. {@link #LATER} is for those whose
+   * value is held by a row that is staged too, or is given by an earlier staged row. Empty for an
+   * index on a merged table's key.
+   */
+  public Optional<String> duplicates(Unique index) {
+    List<String> parts = index.expressions();
+    if (plan.merges()
+        && plan.keyNames().stream()
+            .allMatch(key -> parts.contains(key) || parts.contains(Sql.identifier(key)))) {
+      return Optional.empty();
+    }
+    String listed = each(parts, i -> parts.get(i) + " AS " + id + i, ", ");
+    String keys =
+        plan.keyNames().stream().map(key -> ", " + Sql.identifier(key)).collect(joining());
+    List<String> wanted = IntStream.range(0, parts.size()).mapToObj(i -> "n." + id + i).toList();
+    String same =
+        equal(IntStream.range(0, parts.size()).mapToObj(i -> "t." + id + i).toList(), wanted);
+    String holders =
+        "(SELECT %s%s FROM %s WHERE %s) t"
+            .formatted(listed, keys, plan.table().sql(), index.predicate());
+    // PostgreSQL looks each value up in the index. Greenplum could only do that with a scan for
+    // each.
+    String joined =
+        server.greenplum()
+            ? holders + " ON " + same
+            : "LATERAL (SELECT * FROM %s WHERE %s OFFSET 0) t ON true".formatted(holders, same);
+    return Optional.of(
+        """
+        SELECT n.%1$s AS _id,
+               CASE WHEN t.%1$s0 IS NOT NULL THEN %2$s
+                    WHEN row_number() OVER (PARTITION BY %3$s ORDER BY n.%1$s_order) > 1 THEN %4$s END AS _test
+        FROM (SELECT %1$s, %1$s_order, %5$s FROM %6$s WHERE %7$s) n LEFT JOIN %8$s%9$s
+        WHERE %10$s"""
+            .formatted(
+                id,
+                plan.merges()
+                    ? "CASE WHEN g._id IS NULL THEN 1 WHEN g._id <> n.%s THEN %s END"
+                        .formatted(id, LATER)
+                    : "1",
+                String.join(", ", wanted),
+                LATER,
+                listed,
+                rows(true),
+                index.predicate(),
+                joined,
+                plan.merges()
+                    ? " LEFT JOIN " + merge.rows("_live") + " g ON " + merge.sameKey()
+                    : "",
+                notNull(wanted)));
+  }
+
+  private String rows() {
+    return rows(false);
+  }
+
+  /**
+   * The rows as they would be written, under the table's name, and numbered in source order if
+   * asked.
+   */
+  private String rows(boolean ordered) {
+    List<Column> columns = plan.table().columns().stream().filter(values::foreseeable).toList();
+    String plain =
+        "SELECT g._id AS %s%s%s FROM %s"
+            .formatted(
+                id,
+                ordered
+                    ? ", row_number() OVER (ORDER BY %s) AS %s_order"
+                        .formatted(
+                            plan.merges()
+                                ? "g._source, g._line"
+                                : "g._file, g._source, g._line, g._part",
+                            id)
+                    : "",
+                columns.stream()
+                    .filter(column -> !generated(column))
+                    .map(column -> named(column, written(column)))
+                    .collect(joining()),
+                plan.merges()
+                    ? "%s g LEFT JOIN %s t ON %s"
+                        .formatted(merge.rows("_live"), merge.matches("t.*"), merge.sameKey())
+                    : merge.rows("true") + " g");
+    return "(SELECT *%s FROM (%s) %3$s) %3$s"
+        .formatted(
+            columns.stream()
+                .filter(ScreenSql::generated)
+                .map(column -> named(column, String.valueOf(column.defaultSql())))
+                .collect(joining()),
+            plain,
+            Sql.identifier(plan.table().name()));
+  }
+
+  private String written(Column column) {
+    return plan.merges()
+        ? "CASE WHEN t.%s IS NULL THEN %s ELSE CAST(%s AS %s) END"
+            .formatted(
+                Sql.identifier(plan.keyNames().get(0)),
+                values.inserted(column),
+                values.updated(column),
+                column.type().sql())
+        : values.inserted(column);
+  }
+
+  private String named(Column column, String value) {
+    return ", CAST(%s AS %s)%s AS %s"
+        .formatted(
+            value,
+            column.type().declared(),
+            collations.getOrDefault(column.name(), ""),
+            column.sql());
+  }
+
+  private static boolean generated(Column column) {
+    return column.filling() == Column.Filling.GENERATED;
+  }
+
+  private static List<String> qualified(String table, List<String> columns) {
+    return columns.stream().map(name -> table + "." + Sql.identifier(name)).toList();
+  }
+
+  private static String equal(List<String> left, List<String> right) {
+    return each(left, i -> left.get(i) + " = " + right.get(i), " AND ");
+  }
+
+  private static String notNull(List<String> values) {
+    return each(values, i -> values.get(i) + " IS NOT NULL", " AND ");
+  }
+
+  private static String each(List<?> list, IntFunction<String> item, String separator) {
+    return IntStream.range(0, list.size()).mapToObj(item).collect(joining(separator));
+  }
+}

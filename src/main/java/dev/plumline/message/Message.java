@@ -1,0 +1,70 @@
+package dev.plumline.message;
+
+import dev.plumline.change.Origin;
+import dev.plumline.change.Positions;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One record as a source found it, not yet decoded. */
+public sealed interface Message {
+  /** The most that one record may hold. */
+  int MAX_BYTES = 16 << 20;
+
+  /** What stands for the topic in the rows of a query. */
+  String QUERY_TOPIC = "query";
+
+  /**
+   * Where a record stands in its source.
+   *
+   * @param topic the Kafka topic, or the file's name without its directory
+   * @param file the number of the file or query, which grows in source order, or {@link
+   *     Event.Change#BY_ARRIVAL}
+   * @param part counts records that begin on the same line, from 0
+   * @param millis when Kafka says that the record was made, or 0
+   */
+  record Place(String topic, long file, Origin origin, int part, long millis) {}
+
+  /**
+   * A JSON text, not yet known to be valid UTF-8. Only Kafka gives a key, or a null value: a
+   * tombstone.
+   */
+  record Json(Place place, byte @Nullable [] key, byte @Nullable [] value) implements Message {}
+
+  /**
+   * A row of a query or of CSV, as text that PostgreSQL reads.
+   *
+   * @param names the fields' names, the same list for every row of a file or query; empty if they
+   *     go by position
+   * @param written the row as its file has it; null for a query's
+   * @param bitStrings the places of the values that are bit strings, whose digits are not decimal
+   */
+  record Fields(
+      Place place,
+      List<String> names,
+      @Nullable String[] values,
+      byte @Nullable [] written,
+      List<Integer> bitStrings)
+      implements Message {
+    /** What a reject keeps: the row as it was written, or else as CSV. */
+    public byte[] text() {
+      return written != null ? written : Rejects.csv(values);
+    }
+  }
+
+  /** Bytes that could not be cut into a record; at most the first 64 KiB of an oversized one. */
+  record Unreadable(Place place, String reason, byte[] bytes) implements Message {}
+
+  /**
+   * Where the reader stands, after the messages before this one. It is not decoded.
+   *
+   * @param complete whether the reader has by now reported all that it has to
+   * @param warning a sentence for the user about the source
+   */
+  record Reached(Positions positions, boolean complete, @Nullable String warning)
+      implements Message {}
+
+  /**
+   * The source's real end, which a job that is stopped early never sees. Each reader sends it once.
+   */
+  record End() implements Message {}
+}

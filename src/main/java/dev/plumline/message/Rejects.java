@@ -1,0 +1,122 @@
+package dev.plumline.message;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.plumline.change.Event;
+import dev.plumline.change.Origin;
+import dev.plumline.format.text.ReadBuffer;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.StringJoiner;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes rejects: their text, which PostgreSQL must be able to hold, and parts of their reasons.
+ */
+public final class Rejects {
+
+  /** Starts the reason of a reject that no check foresaw. */
+  public static final String UNFORESEEN =
+      "Plumline failed on this record, which is a bug to report: ";
+
+  private static final int MOST_DECODED_BYTES = 128 << 20;
+  private static final int SHOWN_OF_VALUE = 80;
+  private static final Pattern NEEDS_QUOTES = Pattern.compile("[\",\r\n]|^\\s|\\s$|^$");
+
+  private final Utf8Check utf8 = new Utf8Check();
+
+  public Event.Reject of(@Nullable String table, Origin origin, String reason, byte[] record) {
+    byte[] kept = record.length > Message.MAX_BYTES ? head(record) : record;
+    String text = new String(kept, UTF_8);
+    boolean exact = text.indexOf(0) < 0 && utf8.valid(kept, 0, kept.length);
+    return new Event.Reject(
+        table,
+        origin.toString(),
+        storable(reason),
+        text.replace('\0', '\uFFFD'),
+        exact ? null : kept);
+  }
+
+  /** The start of an oversized record, without a character that the cut would leave half of. */
+  public static byte[] head(byte[] record) {
+    int end = Math.min(record.length, ReadBuffer.HEAD_BYTES);
+    int last = end - 1;
+    while (last > Math.max(0, end - 4) && (record[last] & 0xC0) == 0x80) {
+      last--;
+    }
+    // A character's first byte begins with as many ones as the character has bytes.
+    boolean whole = last + Integer.numberOfLeadingZeros(~record[last] & 0xFF) - 24 <= end;
+    return Arrays.copyOf(record, whole ? end : last);
+  }
+
+  /** A row as a line that the default CSV settings read back to the same values. */
+  static byte[] csv(@Nullable String[] values) {
+    StringJoiner line = new StringJoiner(",");
+    for (String value : values) {
+      if (value == null) {
+        line.add("");
+      } else if (NEEDS_QUOTES.matcher(value).find()) {
+        line.add('"' + value.replace("\"", "\"\"") + '"');
+      } else {
+        line.add(value);
+      }
+    }
+    return line.toString().getBytes(UTF_8);
+  }
+
+  /** A value from a record, fit to stand in a one-line sentence. */
+  public static String quoted(String value) {
+    boolean cut = value.codePointCount(0, value.length()) > SHOWN_OF_VALUE;
+    String shown = cut ? value.substring(0, value.offsetByCodePoints(0, SHOWN_OF_VALUE)) : value;
+    return '"' + storable(shown) + (cut ? "...\"" : "\"");
+  }
+
+  /** Spells out control characters and halves of surrogate pairs. */
+  private static String storable(String text) {
+    StringBuilder result = new StringBuilder(text.length());
+    text.codePoints()
+        .forEach(
+            point -> {
+              if (Character.isISOControl(point)
+                  || Character.getType(point) == Character.SURROGATE) {
+                result.append("\\u").append(HexFormat.of().toHexDigits((char) point));
+              } else {
+                result.appendCodePoint(point);
+              }
+            });
+    return result.toString();
+  }
+
+  public static String unforeseen(Throwable failure) {
+    return UNFORESEEN
+        + failure.getClass().getSimpleName()
+        + (failure.getMessage() == null ? "" : " " + quoted(failure.getMessage()))
+        + Arrays.stream(failure.getStackTrace())
+            .filter(frame -> frame.getClassName().startsWith("dev.plumline."))
+            .findFirst()
+            .map(frame -> " in " + frame.getFileName() + ":" + frame.getLineNumber())
+            .orElse("");
+  }
+
+  /** Exponents and scales let a small record stand for more than the heap holds. */
+  public static void limitGrowth(long decodedBytes) throws BadRecordException {
+    if (decodedBytes > MOST_DECODED_BYTES) {
+      throw new BadRecordException("the record takes more than 128 MiB when written out");
+    }
+  }
+
+  public static BadRecordException repeated(String field) {
+    return new BadRecordException("field " + quoted(field) + " appears twice in the record");
+  }
+
+  public static BadRecordException notInFormat(String format, String lacking) {
+    return new BadRecordException(
+        "the record has no " + lacking + ", so it is not " + format + "; check source.format");
+  }
+
+  public static BadRecordException noPosition(String field) {
+    return new BadRecordException(
+        "the record has no usable " + field + ", which order-by: log-position needs");
+  }
+}

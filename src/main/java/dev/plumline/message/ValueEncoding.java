@@ -1,0 +1,39 @@
+package dev.plumline.message;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.plumline.decode.ColumnMapping;
+import dev.plumline.value.BadValueException;
+import dev.plumline.value.Bytes;
+
+/** How a source writes the values of columns. */
+public interface ValueEncoding {
+  /** The text that PostgreSQL reads, as in CSV and the rows of a query. */
+  ValueEncoding TEXT =
+      (value, slot, out) ->
+          Stored.of(slot.converter.fromText(value.bytes(), value.from, value.to, out));
+
+  /** Plain JSON. */
+  ValueEncoding JSON =
+      (value, slot, out) ->
+          Stored.of(
+              slot.converter.fromJson(
+                  requireNonNull(value.kind), value.bytes(), value.from, value.to, out));
+
+  /** What a value turned out to be. */
+  enum Stored {
+    VALUE,
+    NULL,
+    ABSENT,
+    /** A placeholder for a value that did not change. */
+    UNAVAILABLE;
+
+    public static Stored of(boolean appended) {
+      return appended ? VALUE : NULL;
+    }
+  }
+
+  /** Appends the stored form of a field that is not null. */
+  Stored store(JsonValue value, ColumnMapping slot, Bytes out)
+      throws BadValueException, BadRecordException;
+}

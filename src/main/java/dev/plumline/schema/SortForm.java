@@ -1,0 +1,102 @@
+package dev.plumline.schema;
+
+import dev.plumline.value.Ascii;
+import dev.plumline.value.Bytes;
+import dev.plumline.value.ColumnType;
+import dev.plumline.value.Converter;
+import dev.plumline.value.number.Decimal;
+import dev.plumline.value.number.NumberConverter;
+import dev.plumline.value.text.EnumConverter;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * How the sort forms of one {@code order-by} value are built, as far as it takes to find and
+ * rewrite an enum's among them. An enum's form is its label's place, which a new label can shift.
+ *
+ * @param family as {@link Converter#family}
+ * @param labels those of an enum, or of an array's enum; else empty
+ */
+public record SortForm(String family, List<String> labels) {
+  /** The form of {@link Converters#untypedSortKey}. */
+  public static final SortForm UNTYPED = new SortForm("untyped", List.of());
+
+  private static final byte BY_NAME = (byte) 0xFF;
+  private static final Map<String, Integer> WIDTHS =
+      Map.of(
+          "boolean", 1,
+          "date", 4,
+          "time", 5,
+          "timetz", 8,
+          "timestamp", 8,
+          "timestamptz", 8,
+          "float", 8,
+          "uuid", 16);
+  private static final Set<String> DELIMITED =
+      Set.of("text", "citext", "enum", "untyped", NumberConverter.EXACT);
+
+  public static SortForm of(ColumnType type, Converter converter) {
+    return new SortForm(
+        converter.family(), type.element() == null ? type.labels() : type.element().labels());
+  }
+
+  /** Whether the form that begins here is that of a label which the enum did not have. */
+  public static boolean isUnknownLabel(Converter converter, byte[] forms, int from) {
+    return converter instanceof EnumConverter && forms[from] == BY_NAME;
+  }
+
+  /** Whether {@link #copy} can tell where such a form ends. */
+  public boolean delimited() {
+    return WIDTHS.containsKey(family) || DELIMITED.contains(family);
+  }
+
+  /**
+   * Appends the form that begins here, as it would be made today, and gives its end.
+   *
+   * @param earlier the labels under which it was made
+   */
+  public int copy(byte[] forms, int from, List<String> earlier, Bytes out) {
+    int to = end(forms, from);
+    int place = labels.isEmpty() ? -1 : place(forms, from, to, earlier);
+    if (place < 0) {
+      out.append(forms, from, to);
+    } else {
+      out.appendSortable(place);
+    }
+    return to;
+  }
+
+  private int place(byte[] forms, int from, int to, List<String> earlier) {
+    if (forms[from] == BY_NAME) {
+      return labels.indexOf(Ascii.string(forms, from + 1, to - 1));
+    }
+    int was = 0;
+    for (int at = from + 1; at < to; at++) {
+      was = was << 8 | (forms[at] & 0xFF);
+    }
+    // A label that was renamed follows the nearest one before it that was not.
+    for (int known = Math.min(was, earlier.size() - 1); known >= 0; known--) {
+      int place = labels.indexOf(earlier.get(known));
+      if (place >= 0) {
+        return place + was - known;
+      }
+    }
+    return was;
+  }
+
+  private int end(byte[] forms, int from) {
+    Integer width = WIDTHS.get(family);
+    if (width != null) {
+      return from + width;
+    }
+    if (forms[from] == BY_NAME || family.endsWith("text")) {
+      int at = from;
+      while (forms[at] != 0) {
+        at++;
+      }
+      return at + 1;
+    }
+    return family.equals("enum") ? from + 1 + forms[from] : Decimal.sortKeyEnd(forms, from);
+  }
+}

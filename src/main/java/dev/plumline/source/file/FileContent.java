@@ -1,0 +1,111 @@
+package dev.plumline.source.file;
+
+import dev.plumline.db.Wait;
+import java.io.BufferedInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Locale;
+import java.util.function.LongConsumer;
+import java.util.function.Supplier;
+import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A file's bytes, unpacked if its name ends in {@code .gz}. A failure of the store, which may pass,
+ * is told from damage to the file, which will not.
+ */
+final class FileContent extends InputStream {
+  /** The file is not sound gzip. */
+  static final class DamagedException extends IOException {
+    private static final long serialVersionUID = 1L;
+
+    private DamagedException(String path, IOException cause) {
+      super(
+          "Cannot unpack %s: it is cut short, damaged or not gzip%s"
+              .formatted(path, cause.getMessage() == null ? "" : " (" + cause.getMessage() + ")"),
+          cause);
+    }
+  }
+
+  private final String path;
+  private final Stored stored;
+  private @Nullable InputStream content;
+
+  /**
+   * Opens a file, and reports its bytes, as stored, while they are read. Each call to the store is
+   * a wait.
+   */
+  FileContent(String path, LongConsumer progress, Supplier<Wait> waits) throws IOException {
+    this.path = path;
+    try (Wait unused = waits.get()) {
+      this.stored = new Stored(InputStore.of(path).open(path), progress, waits);
+    }
+  }
+
+  @Override
+  public int read() throws IOException {
+    return readOne(this);
+  }
+
+  @Override
+  public int read(byte[] target, int offset, int length) throws IOException {
+    try {
+      if (content == null) {
+        content = path.toLowerCase(Locale.ROOT).endsWith(".gz") ? unpack() : stored;
+      }
+      return content.read(target, offset, length);
+    } catch (IOException e) {
+      throw stored.failed ? e : new DamagedException(path, e);
+    }
+  }
+
+  @SuppressWarnings("deprecation") // Its successor is newer than the copy in Flink's distribution.
+  private InputStream unpack() throws IOException {
+    return new GzipCompressorInputStream(new BufferedInputStream(stored, 64 << 10), true);
+  }
+
+  @Override
+  public void close() throws IOException {
+    (content != null ? content : stored).close();
+  }
+
+  private static int readOne(InputStream in) throws IOException {
+    byte[] one = new byte[1];
+    return in.read(one, 0, 1) < 0 ? -1 : one[0] & 0xFF;
+  }
+
+  private static final class Stored extends InputStream {
+    private final InputStream in;
+    private final LongConsumer progress;
+    private final Supplier<Wait> waits;
+    private boolean failed;
+
+    Stored(InputStream in, LongConsumer progress, Supplier<Wait> waits) {
+      this.waits = waits;
+      this.in = in;
+      this.progress = progress;
+    }
+
+    @Override
+    public int read() throws IOException {
+      return readOne(this);
+    }
+
+    @Override
+    public int read(byte[] target, int offset, int length) throws IOException {
+      try (Wait unused = waits.get()) {
+        int count = in.read(target, offset, length);
+        progress.accept(Math.max(count, 0));
+        return count;
+      } catch (IOException e) {
+        failed = true;
+        throw e;
+      }
+    }
+
+    @Override
+    public void close() throws IOException {
+      in.close();
+    }
+  }
+}

@@ -1,0 +1,127 @@
+package dev.plumline.source.file;
+
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.DirectoryIteratorException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Paths;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.flink.core.fs.FileStatus;
+import org.apache.flink.core.fs.Path;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where files are. Local paths bypass Flink's file system, which cannot list a directory in which a
+ * name has a colon, a link dangles or a file is being renamed.
+ */
+sealed interface InputStore {
+  /** A file or a directory. */
+  record Entry(String name, boolean directory, long size) {}
+
+  static InputStore of(String path) {
+    return path.matches("(?s)(?!file:)[a-zA-Z][a-zA-Z0-9+.-]+:/.*") ? new Remote() : new Local();
+  }
+
+  /** What is at a path, or null. */
+  @Nullable Entry find(String path) throws IOException;
+
+  List<Entry> list(String directory) throws IOException;
+
+  /** Opens a file, or throws {@link FileNotFoundException} if it is not there. */
+  InputStream open(String path) throws IOException;
+
+  /** This machine's files. */
+  record Local() implements InputStore {
+    @Override
+    public @Nullable Entry find(String path) throws IOException {
+      return entry(local(path));
+    }
+
+    @Override
+    public List<Entry> list(String directory) throws IOException {
+      java.nio.file.Path parent = local(directory).toRealPath();
+      List<Entry> entries = new ArrayList<>();
+      try (DirectoryStream<java.nio.file.Path> children = Files.newDirectoryStream(parent)) {
+        for (java.nio.file.Path child : children) {
+          Entry entry = entry(child);
+          boolean loops =
+              entry != null && entry.directory() && parent.startsWith(child.toRealPath());
+          if (entry != null && !loops) {
+            entries.add(entry);
+          }
+        }
+      } catch (DirectoryIteratorException e) {
+        throw e.getCause();
+      }
+      return entries;
+    }
+
+    @Override
+    public InputStream open(String path) throws IOException {
+      try {
+        return Files.newInputStream(local(path));
+      } catch (NoSuchFileException e) {
+        throw (FileNotFoundException) new FileNotFoundException(path).initCause(e);
+      }
+    }
+
+    private static @Nullable Entry entry(java.nio.file.Path path) throws IOException {
+      try {
+        BasicFileAttributes found = Files.readAttributes(path, BasicFileAttributes.class);
+        return found.isOther()
+            ? null
+            : new Entry(String.valueOf(path.getFileName()), found.isDirectory(), found.size());
+      } catch (NoSuchFileException e) {
+        return null;
+      }
+    }
+
+    private static java.nio.file.Path local(String path) throws IOException {
+      try {
+        return Paths.get(path.replaceFirst("^file:(//)?", ""));
+      } catch (InvalidPathException e) {
+        throw new IOException("the name does not fit this process's locale; set LC_ALL=C.UTF-8", e);
+      }
+    }
+  }
+
+  /** Any file system that Flink has, by the path's scheme. */
+  record Remote() implements InputStore {
+    @Override
+    public @Nullable Entry find(String path) throws IOException {
+      Path remote = new Path(path);
+      try {
+        return entry(remote.getFileSystem().getFileStatus(remote));
+      } catch (FileNotFoundException e) {
+        return null;
+      }
+    }
+
+    @Override
+    public List<Entry> list(String directory) throws IOException {
+      Path remote = new Path(directory);
+      FileStatus[] children = remote.getFileSystem().listStatus(remote);
+      if (children == null) {
+        throw new FileNotFoundException(directory);
+      }
+      return Arrays.stream(children).map(Remote::entry).toList();
+    }
+
+    @Override
+    public InputStream open(String path) throws IOException {
+      Path remote = new Path(path);
+      return remote.getFileSystem().open(remote);
+    }
+
+    private static Entry entry(FileStatus status) {
+      return new Entry(status.getPath().getName(), status.isDir(), status.getLen());
+    }
+  }
+}

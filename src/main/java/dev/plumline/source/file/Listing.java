@@ -1,0 +1,91 @@
+package dev.plumline.source.file;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * The files that a job's paths stand for at one moment.
+ *
+ * @param files in name order, each once
+ * @param absent the directories that should have been listed but are not there, each ending in /
+ */
+record Listing(List<File> files, List<String> absent) {
+  private static final Pattern EVERYTHING = Glob.compile("**");
+
+  /**
+   * One file.
+   *
+   * @param name its path below the directory that the job names
+   */
+  record File(String path, String name, long size) {}
+
+  static Listing of(List<String> paths) throws IOException {
+    Map<String, File> files = new HashMap<>();
+    List<String> absent = new ArrayList<>();
+    for (String written : paths) {
+      String path = written.replaceFirst("(?<=[^/:])/+$", "");
+      InputStore store = InputStore.of(path);
+      InputStore.Entry exact = store.find(path);
+      if (exact != null && !exact.directory()) {
+        files.putIfAbsent(path, new File(path, exact.name(), exact.size()));
+        continue;
+      }
+      int glob = exact != null ? -1 : globStart(store, path);
+      String base = glob >= 0 ? path.substring(0, glob) : path.endsWith("/") ? path : path + "/";
+      if (exact == null && (glob < 0 || store.find(base) == null)) {
+        absent.add(base);
+      } else {
+        walk(store, base, "", glob < 0 ? EVERYTHING : Glob.compile(path.substring(glob)), files);
+      }
+    }
+    return new Listing(
+        files.values().stream()
+            .sorted(Comparator.comparing(File::path, NaturalOrder::compare))
+            .toList(),
+        absent);
+  }
+
+  /** Whether a file may only seem to be gone, because its whole directory is away. */
+  boolean hides(String path) {
+    return absent.stream().anyMatch(path::startsWith);
+  }
+
+  /** Where the pattern begins, or -1. A directory that exists as written is no pattern. */
+  private static int globStart(InputStore store, String path) throws IOException {
+    int special = Glob.firstSpecial(path, 0);
+    while (special >= 0) {
+      int slash = path.indexOf('/', special);
+      if (slash < 0 || store.find(path.substring(0, slash)) == null) {
+        return path.lastIndexOf('/', special) + 1;
+      }
+      special = Glob.firstSpecial(path, slash);
+    }
+    return -1;
+  }
+
+  private static void walk(
+      InputStore store, String base, String below, Pattern pattern, Map<String, File> files)
+      throws IOException {
+    for (InputStore.Entry entry : store.list(base + below)) {
+      if (entry.name().startsWith(".") || entry.name().startsWith("_")) {
+        continue;
+      }
+      String name = below + entry.name();
+      boolean matches = pattern.matcher(name).matches();
+      if (entry.directory()) {
+        Matcher inside = pattern.matcher(name + "/");
+        if (matches || inside.matches() || inside.hitEnd()) {
+          walk(store, base, name + "/", matches ? EVERYTHING : pattern, files);
+        }
+      } else if (matches) {
+        files.putIfAbsent(base + name, new File(base + name, name, entry.size()));
+      }
+    }
+  }
+}

@@ -1,0 +1,117 @@
+package dev.plumline.source.jdbc;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.plumline.config.SetupException;
+import dev.plumline.config.SourceSpec.JdbcInput;
+import dev.plumline.db.Fault;
+import dev.plumline.schema.Catalog;
+import dev.plumline.schema.Column;
+import dev.plumline.value.ColumnType;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+
+/** Has the source database describe a job's queries, without running them. */
+public final class QueryCheck {
+  private record Result(List<String> names, List<String> types) {}
+
+  private QueryCheck() {}
+
+  public static void run(JdbcInput input, ZoneId zone) {
+    Result unused = describe(input, zone);
+  }
+
+  /** The result's columns. One of a type that the target lacks is text. */
+  public static List<Column> columns(JdbcInput input, ZoneId zone, Catalog target) {
+    Result result = describe(input, zone);
+    List<Column> columns = new ArrayList<>();
+    try {
+      for (int i = 0; i < result.names().size(); i++) {
+        columns.add(
+            new Column(
+                result.names().get(i),
+                type(target, result.types().get(i)),
+                null,
+                Column.Filling.PLAIN));
+      }
+    } catch (SQLException e) {
+      throw new SetupException(
+          "Cannot look up the query's types in the target: " + Fault.describe(e), e);
+    }
+    return columns;
+  }
+
+  private static ColumnType type(Catalog target, String name) throws SQLException {
+    try {
+      return target.type(name);
+    } catch (SQLException e) {
+      if (String.valueOf(e.getSQLState()).matches("42...|3F000")) {
+        return target.type("text");
+      }
+      throw e;
+    }
+  }
+
+  private static Result describe(JdbcInput input, ZoneId zone) {
+    SourceDatabase database = new SourceDatabase(input, zone);
+    try (Connection connection = database.connect()) {
+      Result first = null;
+      for (String query : input.queries()) {
+        Result result = describe(input, database, connection, query);
+        if (first != null && first.names().size() != result.names().size()) {
+          throw new SetupException(
+              "source.query: the first query gives %d columns, but this one gives %d: %s"
+                  .formatted(first.names().size(), result.names().size(), query));
+        }
+        first = first == null ? result : first;
+      }
+      return requireNonNull(first);
+    } catch (SQLException e) {
+      throw new SetupException(
+          "Cannot connect to the source %s: %s\nCheck source.url, source.username and source.password"
+              .formatted(database, database.describe(e)),
+          e);
+    }
+  }
+
+  private static Result describe(
+      JdbcInput input, SourceDatabase database, Connection connection, String query) {
+    try (PreparedStatement statement = connection.prepareStatement(QueryParts.bare(query))) {
+      ResultSetMetaData result = statement.getMetaData();
+      if (result == null || result.getColumnCount() == 0) {
+        throw new SetupException(
+            "source.query: this is not a valid query that gives rows: " + query);
+      }
+      if (statement.getParameterMetaData().getParameterCount() > 0) {
+        throw new SetupException(
+            "source.query: ? stands for a parameter, and there are none; write ?? for PostgreSQL's operator: "
+                + query);
+      }
+      List<String> names = QueryRows.labels(result);
+      List<String> types = new ArrayList<>();
+      for (String name : names) {
+        if (!input.positional() && Collections.frequency(names, name) > 1) {
+          throw new SetupException(
+              "source.query: the result has two columns named %s; rename one with AS"
+                  .formatted(name));
+        }
+        types.add(ColumnText.of(database.kind(), ServerClock.UTC, result, types.size() + 1).type());
+      }
+      if (input.splitBy() != null) {
+        String unused = QueryParts.splitColumn(connection, result, input.splitBy());
+      }
+      return new Result(names, types);
+    } catch (SQLException e) {
+      throw new SetupException(
+          "source.query: %s refuses it: %s\n%s"
+              .formatted(database, database.describe(e), query.strip()),
+          e);
+    }
+  }
+}

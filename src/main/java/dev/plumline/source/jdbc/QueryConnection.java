@@ -1,0 +1,81 @@
+package dev.plumline.source.jdbc;
+
+import dev.plumline.config.SourceSpec.JdbcInput;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.ZoneId;
+import org.apache.flink.connector.jdbc.datasource.connections.JdbcConnectionProvider;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One reader's connection, as the connector wants it. The connector's own provider would hold the
+ * password.
+ */
+final class QueryConnection implements JdbcConnectionProvider {
+  private static final long serialVersionUID = 1L;
+  private static final Logger LOG = LoggerFactory.getLogger(QueryConnection.class);
+
+  private final JdbcInput input;
+  private final ZoneId zone;
+  private transient volatile @Nullable Connection connection;
+  private transient @Nullable ServerClock clock;
+
+  QueryConnection(JdbcInput input, ZoneId zone) {
+    this.input = input;
+    this.zone = zone;
+  }
+
+  @Override
+  public @Nullable Connection getConnection() {
+    return connection;
+  }
+
+  @Override
+  public boolean isConnectionValid() throws SQLException {
+    Connection open = connection;
+    return open != null && !open.isClosed();
+  }
+
+  @Override
+  public Connection getOrEstablishConnection() throws SQLException {
+    Connection open = connection;
+    if (open == null) {
+      open = new SourceDatabase(input, zone).connect();
+      connection = open;
+      if (input.sessionZone() == JdbcInput.SessionZone.SERVER) {
+        clock = ServerClock.of(open);
+      }
+    }
+    return open;
+  }
+
+  /** That of the open connection's session. */
+  ServerClock clock() {
+    return clock == null ? ServerClock.UTC : clock;
+  }
+
+  /** Refused: the connector would run the query again, though someone may have meant to end it. */
+  @Override
+  public Connection reestablishConnection() throws SQLException {
+    throw new SQLException("The connection was lost", "08006");
+  }
+
+  /** Cuts the connection from any thread, without waiting for the rest of a result. */
+  void abort() {
+    Connection open = connection;
+    try {
+      if (open != null && !open.isClosed()) {
+        open.abort(Runnable::run);
+      }
+    } catch (SQLException e) {
+      LOG.debug("Could not abort the source's connection", e);
+    }
+  }
+
+  @Override
+  public void closeConnection() {
+    abort();
+  }
+}

@@ -1,0 +1,175 @@
+package dev.plumline.source.jdbc;
+
+import dev.plumline.config.SetupException;
+import dev.plumline.config.SourceSpec.JdbcInput;
+import dev.plumline.db.Address;
+import dev.plumline.db.Fault;
+import dev.plumline.db.Pooling;
+import dev.plumline.db.Sql;
+import java.sql.Connection;
+import java.sql.Driver;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import java.util.ServiceLoader;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** The database that a query reads, connected so that its values come out exactly. */
+final class SourceDatabase {
+  /** The families of database that are told apart. */
+  enum Kind {
+    POSTGRESQL,
+    MYSQL,
+    OTHER
+  }
+
+  private static final Map<String, String> JARS =
+      Map.of(
+          "mysql", "mysql-connector-j",
+          "mariadb", "mariadb-java-client",
+          "sqlserver", "mssql-jdbc",
+          "oracle", "ojdbc11",
+          "db2", "jcc",
+          "sqlite", "sqlite-jdbc",
+          "clickhouse", "clickhouse-jdbc",
+          "h2", "h2");
+
+  private final Address address;
+  private final ZoneId zone;
+  private final boolean serverZone;
+  private final String scheme;
+
+  SourceDatabase(JdbcInput input, ZoneId zone) {
+    this.address = Address.of(input.login());
+    this.serverZone = input.sessionZone() == JdbcInput.SessionZone.SERVER;
+    this.zone = zone;
+    Matcher jdbc = Pattern.compile("jdbc:(\\w+):").matcher(address.jdbcUrl());
+    this.scheme = jdbc.lookingAt() ? jdbc.group(1) : "";
+  }
+
+  Kind kind() {
+    return switch (scheme) {
+      case "postgresql" -> Kind.POSTGRESQL;
+      case "mysql", "mariadb" -> Kind.MYSQL;
+      default -> Kind.OTHER;
+    };
+  }
+
+  /** Whether the driver streams only when it is asked for one row at a time, as MySQL's does. */
+  boolean streamsByRow() {
+    return scheme.equals("mysql") && !address.jdbcUrl().contains("permitMysqlScheme");
+  }
+
+  /** PostgreSQL's driver uses a cursor only inside a transaction. */
+  boolean autoCommit() {
+    return kind() != Kind.POSTGRESQL;
+  }
+
+  Connection connect() throws SQLException {
+    Properties properties = new Properties();
+    properties.putAll(driverSettings());
+    properties.putAll(address.properties());
+    Connection connection = driver().connect(address.jdbcUrl(), properties);
+    try (Statement statement = connection.createStatement()) {
+      if (kind() == Kind.POSTGRESQL) {
+        Pooling.ownBackend(
+            connection, () -> driver().connect(address.jdbcUrl(), properties), "source.url");
+      }
+      for (String sql : sessionSettings()) {
+        statement.execute(sql);
+      }
+      return connection;
+    } catch (SQLException | SetupException e) {
+      connection.close();
+      throw e;
+    }
+  }
+
+  private Map<String, String> driverSettings() {
+    return switch (kind()) {
+      // Values stay in the server's own text.
+      case POSTGRESQL ->
+          Map.of(
+              "binaryTransfer",
+              "false",
+              "tcpKeepAlive",
+              "true",
+              "loginTimeout",
+              "30",
+              "ApplicationName",
+              "plumline source");
+      // A prepared statement's FLOAT is exact, where the text protocol rounds it to six digits.
+      case MYSQL ->
+          Map.of(
+              "useServerPrepStmts", "true",
+              "tinyInt1isBit", "false",
+              "yearIsDateType", "false",
+              "zeroDateTimeBehavior", "CONVERT_TO_NULL",
+              "connectTimeout", "10000");
+      case OTHER -> Map.of();
+    };
+  }
+
+  private List<String> sessionSettings() {
+    return switch (kind()) {
+      case POSTGRESQL ->
+          List.of(
+              "SET extra_float_digits = 3",
+              "SET bytea_output = hex",
+              "SET IntervalStyle = postgres",
+              zone.normalized() instanceof ZoneOffset offset
+                  ? "SET TIME ZONE INTERVAL '%d seconds'".formatted(offset.getTotalSeconds())
+                  : "SET TIME ZONE " + Sql.literal(zone.getId()));
+      // The server hangs up on a reader that is held back for longer than its write timeout.
+      case MYSQL ->
+          List.of(
+              "SET net_write_timeout = 86400, time_zone = "
+                  + (serverZone ? "DEFAULT" : "'+00:00'"));
+      case OTHER -> List.of();
+    };
+  }
+
+  /** Not through DriverManager, which sees only the class loader that first used it. */
+  private Driver driver() throws SQLException {
+    if (scheme.isEmpty()) {
+      throw new SetupException(
+          "source.url: %s is not a database URL, such as jdbc:postgresql://host:5432/db"
+              .formatted(this));
+    }
+    for (Driver driver : ServiceLoader.load(Driver.class)) {
+      if (driver.acceptsURL(address.jdbcUrl())) {
+        return driver;
+      }
+    }
+    if (kind() == Kind.POSTGRESQL) {
+      throw new SetupException("source.url: %s is not a valid PostgreSQL URL".formatted(this));
+    }
+    throw new SetupException(
+        "source.url: there is no JDBC driver for %s. Put %s in lib/"
+            .formatted(
+                this,
+                JARS.containsKey(scheme)
+                    ? JARS.get(scheme) + "-VERSION.jar"
+                    : "the driver's jar for " + scheme));
+  }
+
+  /** The driver's words, without the URL's parameters, which some drivers repeat. */
+  String describe(SQLException error) {
+    return Fault.describe(error)
+        .replace(address.jdbcUrl(), toString())
+        .lines()
+        .findFirst()
+        .orElse("");
+  }
+
+  /** The URL without a login, also where that is written as Oracle's is: user/password@host. */
+  @Override
+  public String toString() {
+    return address.toString().replaceFirst("[^:]*@", "@");
+  }
+}

@@ -1,0 +1,118 @@
+package dev.plumline.source.kafka;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.plumline.config.SetupException;
+import dev.plumline.config.SourceSpec.KafkaInput;
+import dev.plumline.db.Wait;
+import dev.plumline.db.Waits;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Properties;
+import java.util.Set;
+import java.util.concurrent.ExecutionException;
+import org.apache.flink.util.ExceptionUtils;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ListTopicsOptions;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.AuthenticationException;
+import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+
+/** Finds what would keep a job from reading Kafka, where the job itself would wait for ever. */
+public final class KafkaCheck {
+  private static final int TIMEOUT_SECONDS = 20;
+
+  private KafkaCheck() {}
+
+  public static void run(KafkaInput input) {
+    if (input.start() == KafkaInput.Start.GROUP && !input.properties().containsKey("group.id")) {
+      throw new SetupException("source.start: group needs group.id in source.properties");
+    }
+    Set<String> existing = topics(input);
+    for (String topic : input.topics()) {
+      if (!existing.contains(topic)) {
+        throw new SetupException(
+            "source.topics: Kafka at %s has no topic %s that this user may see. %s"
+                .formatted(input.bootstrapServers(), topic, offer(existing)));
+      }
+    }
+    // A load of nothing would never end, and the first topic to appear would be read from its end.
+    boolean mayWait = !input.bounded() && input.start() != KafkaInput.Start.LATEST;
+    if (!mayWait && existing.stream().noneMatch(topic -> TopicSource.subscribes(input, topic))) {
+      throw new SetupException(
+          "source.topic-pattern: no topic at %s matches %s. %s"
+              .formatted(input.bootstrapServers(), input.topicPattern(), offer(existing)));
+    }
+  }
+
+  private static String offer(Set<String> topics) {
+    return topics.isEmpty()
+        ? "It has no topics"
+        : "It has: "
+            + topics.stream().sorted().limit(10).collect(joining(", "))
+            + (topics.size() > 10 ? ", ..." : "");
+  }
+
+  private static Set<String> topics(KafkaInput input) {
+    Admin admin = connect(input);
+    try (Wait unused = Waits.UNLISTED.begin(Broker.subject(input))) {
+      return admin
+          .listTopics(new ListTopicsOptions().timeoutMs(TIMEOUT_SECONDS * 1000))
+          .names()
+          .get();
+    } catch (ExecutionException e) {
+      throw new SetupException(explain(input, e), e);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new SetupException("Interrupted while waiting for Kafka", e);
+    } finally {
+      admin.close(Duration.ZERO);
+    }
+  }
+
+  @SuppressWarnings("UnusedException") // The causes can quote a password.
+  private static Admin connect(KafkaInput input) {
+    Properties properties = TopicSource.properties(input);
+    try {
+      Properties consumer = new Properties();
+      consumer.put(ConsumerConfig.KEY_DESERIALIZER_CLASS_CONFIG, ByteArrayDeserializer.class);
+      consumer.putAll(properties);
+      ConsumerConfig unused = new ConsumerConfig(consumer);
+      return Admin.create(properties);
+    } catch (KafkaException e) {
+      Throwable root = root(e);
+      if (Arrays.stream(root.getStackTrace())
+          .anyMatch(frame -> frame.getClassName().contains("Jaas"))) {
+        throw new SetupException(
+            """
+            source.properties: sasl.jaas.config is missing or cannot be parsed. An example:
+            org.apache.kafka.common.security.plain.PlainLoginModule required username="loader" password="${KAFKA_PASSWORD}";""");
+      }
+      throw new SetupException(
+          "Cannot connect to Kafka at %s: %s. Check source.bootstrap-servers and source.properties"
+              .formatted(input.bootstrapServers(), root.getMessage()));
+    }
+  }
+
+  private static String explain(KafkaInput input, ExecutionException failure) {
+    if (ExceptionUtils.findThrowable(failure, TimeoutException.class).isPresent()) {
+      return """
+          Kafka at %s did not answer within %d seconds.
+          Check source.bootstrap-servers, the broker's advertised address, and security.protocol in source.properties"""
+          .formatted(input.bootstrapServers(), TIMEOUT_SECONDS);
+    }
+    boolean login =
+        ExceptionUtils.findThrowable(failure, AuthenticationException.class).isPresent();
+    return "%s Kafka at %s: %s. Check source.properties"
+        .formatted(
+            login ? "Cannot log in to" : "Cannot list the topics of",
+            input.bootstrapServers(),
+            root(failure).getMessage());
+  }
+
+  private static Throwable root(Throwable error) {
+    return error.getCause() == null ? error : root(error.getCause());
+  }
+}

@@ -1,0 +1,145 @@
+package dev.plumline.source.kafka;
+
+import dev.plumline.change.Positions;
+import dev.plumline.config.SourceSpec.KafkaInput;
+import dev.plumline.message.Message;
+import dev.plumline.source.kafka.TopicFetcher.Batch;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Properties;
+import java.util.TreeMap;
+import org.apache.flink.api.connector.source.ReaderOutput;
+import org.apache.flink.api.connector.source.SourceOutput;
+import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.configuration.ConfigurationUtils;
+import org.apache.flink.connector.base.source.reader.RecordEmitter;
+import org.apache.flink.connector.base.source.reader.SingleThreadMultiplexSourceReaderBase;
+import org.apache.flink.connector.kafka.source.metrics.KafkaSourceReaderMetrics;
+import org.apache.flink.core.io.InputStatus;
+import org.apache.flink.metrics.Counter;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+
+/** Passes on what its {@link TopicFetcher} polls, and keeps each partition's position. */
+final class TopicReader
+    extends SingleThreadMultiplexSourceReaderBase<Batch, Message, TopicSplit, TopicReader.Cursor> {
+  /** A partition as far as it has been passed on. */
+  static final class Cursor {
+    private TopicSplit split;
+
+    private Cursor(TopicSplit split) {
+      this.split = split;
+    }
+  }
+
+  private final KafkaInput input;
+  private final TopicWatch watch;
+  private final CompletedCheckpoints checkpoints;
+  private final boolean commitsToGroup;
+  private final NavigableMap<Long, List<TopicSplit>> snapshots = new TreeMap<>();
+  private final Positions added = new Positions();
+
+  TopicReader(SourceReaderContext context, KafkaInput input, TopicWatch watch) {
+    this(
+        context,
+        input,
+        watch,
+        new KafkaSourceReaderMetrics(context.metricGroup()),
+        new CompletedCheckpoints());
+  }
+
+  private TopicReader(
+      SourceReaderContext context,
+      KafkaInput input,
+      TopicWatch watch,
+      KafkaSourceReaderMetrics metrics,
+      CompletedCheckpoints checkpoints) {
+    super(
+        () -> new TopicFetcher(input, context.getIndexOfSubtask(), watch, metrics, checkpoints),
+        new Emitter(
+            new KafkaMessages(), context.metricGroup().getIOMetricGroup().getNumRecordsInCounter()),
+        ConfigurationUtils.createConfiguration(TopicSource.properties(input)),
+        context);
+    this.input = input;
+    this.watch = watch;
+    this.checkpoints = checkpoints;
+    Properties properties = TopicSource.properties(input);
+    commitsToGroup =
+        properties.containsKey("group.id")
+            && Boolean.parseBoolean(properties.getProperty("commit.offsets.on.checkpoint", "true"));
+  }
+
+  private record Emitter(KafkaMessages messages, Counter recordsIn)
+      implements RecordEmitter<Batch, Message, Cursor> {
+    @Override
+    public void emitRecord(Batch batch, SourceOutput<Message> output, Cursor cursor) {
+      for (ConsumerRecord<byte[], byte[]> record : batch.records()) {
+        output.collect(messages.of(record), record.timestamp());
+      }
+      // Flink has counted the batch as one.
+      recordsIn.inc(batch.records().size() - 1L);
+      cursor.split = batch.after();
+      Positions moved = new Positions();
+      moved.put(batch.after().position());
+      output.collect(new Message.Reached(moved, false, batch.warning()));
+    }
+  }
+
+  @Override
+  public void addSplits(List<TopicSplit> splits) {
+    List<TopicSplit> wanted = TopicSource.subscribed(input, splits);
+    if (!wanted.isEmpty()) {
+      wanted.forEach(split -> added.put(split.position()));
+      super.addSplits(wanted);
+    }
+  }
+
+  @Override
+  public InputStatus pollNext(ReaderOutput<Message> output) throws Exception {
+    if (added.size() > 0) {
+      output.collect(new Message.Reached(added.take(), false, null));
+    }
+    return super.pollNext(output);
+  }
+
+  @Override
+  public List<TopicSplit> snapshotState(long checkpoint) {
+    List<TopicSplit> splits = super.snapshotState(checkpoint);
+    if (commitsToGroup) {
+      snapshots.put(checkpoint, splits);
+    }
+    return splits;
+  }
+
+  @Override
+  public void notifyCheckpointComplete(long checkpoint) {
+    checkpoints.add(snapshots.getOrDefault(checkpoint, List.of()));
+    snapshots.headMap(checkpoint, true).clear();
+  }
+
+  @Override
+  public void notifyCheckpointAborted(long checkpoint) {
+    snapshots.remove(checkpoint);
+  }
+
+  @Override
+  protected Cursor initializedState(TopicSplit split) {
+    return new Cursor(split);
+  }
+
+  @Override
+  protected TopicSplit toSplitType(String id, Cursor cursor) {
+    return cursor.split;
+  }
+
+  @Override
+  protected void onSplitFinished(Map<String, Cursor> finished) {}
+
+  @Override
+  public void close() throws Exception {
+    try (watch) {
+      watch.cancel();
+      super.close();
+    }
+  }
+}

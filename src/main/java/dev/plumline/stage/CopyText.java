@@ -1,0 +1,124 @@
+package dev.plumline.stage;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.plumline.value.Bytes;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Rows in COPY's text format, each starting with an id of fixed width. */
+final class CopyText {
+  /** Ids lie from here to ten times this, so that all have the same number of digits. */
+  static final long LEAST_ID = 100_000_000_000_000_000L;
+
+  private static final int ID_DIGITS = 18;
+  private static final byte[] NULL = {'\t', '\\', 'N'};
+  private static final byte[] NO_ID = new byte[ID_DIGITS];
+  private static final Pattern ESCAPE = Pattern.compile("\\\\(.)");
+
+  private final Bytes text = new Bytes();
+  private int[] starts = new int[64];
+  private int rows;
+
+  void beginRow() {
+    if (rows == starts.length) {
+      starts = Arrays.copyOf(starts, 2 * rows);
+    }
+    starts[rows++] = text.length();
+    text.append(NO_ID);
+  }
+
+  void addNull() {
+    text.append(NULL);
+  }
+
+  void add(long number) {
+    text.append('\t').appendDecimal(number);
+  }
+
+  void add(boolean flag) {
+    text.append('\t').append(flag ? 't' : 'f');
+  }
+
+  void add(@Nullable String value) {
+    if (value == null) {
+      addNull();
+    } else {
+      byte[] bytes = value.getBytes(UTF_8);
+      add(bytes, 0, bytes.length);
+    }
+  }
+
+  void add(byte[] value, int from, int to) {
+    text.append('\t');
+    int plain = from;
+    for (int at = from; at < to; at++) {
+      int escaped =
+          switch (value[at]) {
+            case '\\' -> '\\';
+            case '\t' -> 't';
+            case '\n' -> 'n';
+            case '\r' -> 'r';
+            default -> 0;
+          };
+      if (escaped != 0) {
+        text.append(value, plain, at).append('\\').append(escaped);
+        plain = at + 1;
+      }
+    }
+    text.append(value, plain, to);
+  }
+
+  void endRow() {
+    text.append('\n');
+  }
+
+  int rows() {
+    return rows;
+  }
+
+  int length() {
+    return text.length();
+  }
+
+  byte[] array() {
+    return text.array();
+  }
+
+  /** Gives the rows consecutive ids. */
+  void number(long firstId) {
+    byte[] id = Long.toString(firstId).getBytes(US_ASCII);
+    for (int row = 0; row < rows; row++) {
+      System.arraycopy(id, 0, text.array(), starts[row], ID_DIGITS);
+      for (int digit = ID_DIGITS - 1; ++id[digit] > '9'; digit--) {
+        id[digit] = '0';
+      }
+    }
+  }
+
+  /** The text of the rows from one up to another. */
+  byte[] slice(int from, int to) {
+    return Arrays.copyOfRange(text.array(), starts[from], to < rows ? starts[to] : text.length());
+  }
+
+  /** A row's values again, its id first. */
+  List<@Nullable String> values(int row) {
+    byte[] line = slice(row, row + 1);
+    List<@Nullable String> values = new ArrayList<>();
+    for (String field : new String(line, 0, line.length - 1, UTF_8).split("\t", -1)) {
+      values.add(
+          field.equals("\\N")
+              ? null
+              : ESCAPE
+                  .matcher(field)
+                  .replaceAll(
+                      escape -> Matcher.quoteReplacement(escape.group().translateEscapes())));
+    }
+    return values;
+  }
+}

@@ -1,0 +1,108 @@
+package dev.plumline.stage;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.plumline.change.Event;
+import dev.plumline.db.Server;
+import dev.plumline.db.Session;
+import dev.plumline.db.Sql;
+import dev.plumline.ledger.WorkSchema;
+import dev.plumline.schema.TablePlan;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.Map;
+import java.util.StringJoiner;
+
+/**
+ * The two ways into the rejects table: through staging for what the readers rejected, and directly
+ * for what the database refused. A reject has its statement's time, which places it between two
+ * commits; its transaction may have begun before the earlier one ended.
+ */
+public final class RejectRows {
+  private static final String COLUMNS =
+      "(job, table_name, origin, reason, record, raw, rejected_at)";
+
+  private RejectRows() {}
+
+  static void stage(Event.Reject reject, long lastCheckpoint, Server server, CopyText out) {
+    out.beginRow();
+    out.add(lastCheckpoint);
+    out.add(reject.table());
+    out.add(server.storable(reject.origin()));
+    out.add(server.storable(reject.reason()));
+    String record = server.storable(reject.record());
+    out.add(record);
+    byte[] raw =
+        reject.raw() == null && !record.equals(reject.record())
+            ? reject.record().getBytes(UTF_8)
+            : reject.raw();
+    out.add(raw == null ? null : "\\x" + HexFormat.of().formatHex(raw));
+    out.endRow();
+  }
+
+  /**
+   * Moves staged rejects in, and gives their number by table. Those of no table are under the empty
+   * name.
+   */
+  public static Map<String, Long> commit(Session session, WorkSchema work, StagedRows staged)
+      throws SQLException {
+    insert(session, work, "table_name, origin, reason, record, raw", staged.select("*") + " s");
+    Map<String, Long> counts = new HashMap<>();
+    session
+        .list(
+            "SELECT coalesce(table_name, ''), count(*) FROM %s s GROUP BY 1"
+                .formatted(staged.select("table_name")),
+            row -> Map.entry(row.getString(1), row.getLong(2)))
+        .forEach(count -> counts.put(count.getKey(), count.getValue()));
+    return counts;
+  }
+
+  /**
+   * Rejects rows that the database has refused, each for its {@code _reason}. They never leave it.
+   */
+  public static void refuse(Session session, WorkSchema work, TablePlan table, StagedRows rows)
+      throws SQLException {
+    insert(
+        session,
+        work,
+        "%s, _source || _line, %s_reason, %s, NULL"
+            .formatted(
+                Sql.literal(table.id()),
+                table.merges()
+                    ? "CASE WHEN _live THEN '' ELSE 'the row cannot be deleted: ' END || "
+                    : "",
+                rows.parked() ? "_record" : record(table, rows)),
+        rows.select("*") + " g");
+  }
+
+  /** A staged row, {@code g}, as plain JSON. */
+  public static String record(TablePlan table, StagedRows rows) {
+    StringJoiner fields =
+        new StringJoiner(",\n", "'{' || array_to_string(ARRAY[", "]::text[], ',') || '}'");
+    for (int place = 0; place < rows.columns().size(); place++) {
+      fields.add(
+          "to_json(%s::text)::text || ':' || CASE WHEN get_bit(g._nulls, %d) = 1 THEN 'null' ELSE to_json(g.c%2$d)::text END"
+              .formatted(Sql.literal(rows.columns().get(place).name()), place));
+    }
+    if (table.merges()) {
+      table
+          .spec()
+          .deleteWhen()
+          .forEach(
+              (field, value) ->
+                  fields.add(
+                      "CASE WHEN NOT g._live THEN to_json(%s::text)::text || ':' || to_json(%s::text)::text END"
+                          .formatted(Sql.literal(field), Sql.literal(value))));
+    }
+    return fields.toString();
+  }
+
+  /** The list gives the table's name, the origin, the reason, the record and the raw bytes. */
+  public static void insert(Session session, WorkSchema work, String list, String from)
+      throws SQLException {
+    session.execute(
+        "INSERT INTO %s %s SELECT %s, %s, statement_timestamp() FROM %s"
+            .formatted(work.table("rejects"), COLUMNS, Sql.literal(work.job()), list, from));
+  }
+}

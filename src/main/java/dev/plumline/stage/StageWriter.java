@@ -1,0 +1,132 @@
+package dev.plumline.stage;
+
+import dev.plumline.change.Event;
+import dev.plumline.change.Receipt;
+import dev.plumline.config.TableSpec.Mode;
+import dev.plumline.db.Database;
+import dev.plumline.db.Fault;
+import dev.plumline.db.Session;
+import dev.plumline.ledger.StagingName;
+import dev.plumline.ledger.WorkSchema;
+import dev.plumline.schema.Plan;
+import dev.plumline.schema.TablePlan;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.sql.Types;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/** Writes windows to staging, each in a short transaction of its own that touches one table. */
+final class StageWriter {
+  /**
+   * Each writer has this many ids, and starts at a random one in the first half, so that no earlier
+   * attempt's rows are taken for its own.
+   */
+  private static final long IDS_PER_WRITER = 10_000_000_000_000L;
+
+  private static final int INSERT_BATCH = 1024;
+
+  private final Plan plan;
+  private final Database database;
+  private final WorkSchema work;
+  private final Map<String, Long> nextIds = new HashMap<>();
+  private final int subtask;
+
+  /** The receipt for a window's rows, if any are left, and those that staging itself refused. */
+  record Written(Receipt.@Nullable Staged receipt, List<Event.Reject> misfits) {}
+
+  StageWriter(Plan plan, Database database, int subtask) {
+    this.plan = plan;
+    this.database = database;
+    this.work = new WorkSchema(plan.job());
+    this.subtask = subtask;
+  }
+
+  Written write(TablePlan table, StagingName staging, RowWindow window)
+      throws SQLException, InterruptedException {
+    try {
+      return new Written(stage(table, staging, window), List.of());
+    } catch (SQLException e) {
+      if (Fault.of(e) != Fault.BAD_DATA) {
+        throw e;
+      }
+      List<Event.Reject> misfits =
+          window.remove(
+              database.retrying(
+                  session ->
+                      UnstageableRows.find(
+                          session,
+                          work.table(staging.toString()) + StagingSql.of(plan, table).names(),
+                          window.text())));
+      return new Written(window.text().rows() > 0 ? stage(table, staging, window) : null, misfits);
+    }
+  }
+
+  private Receipt.Staged stage(TablePlan table, StagingName staging, RowWindow window)
+      throws SQLException, InterruptedException {
+    return window.receipt(
+        staging,
+        write(
+            staging,
+            StagingSql.of(plan, table),
+            window.text(),
+            table.spec().mode() == Mode.INSERT));
+  }
+
+  /** Stages the rows, and gives the first one's id. */
+  long write(StagingName staging, StagingSql.Shape shape, CopyText rows, boolean byInsert)
+      throws SQLException, InterruptedException {
+    String name = work.table(staging.toString());
+    return database.retrying(
+        session -> {
+          if (!nextIds.containsKey(name)) {
+            // Greenplum 7 ends a transaction that was not asked for after each statement.
+            session.transaction(
+                inside -> {
+                  inside.execute("SELECT pg_advisory_xact_lock(" + work.lock(name) + ")");
+                  return work.hasTable(inside, staging.toString())
+                      ? 0
+                      : inside.execute(shape.create(plan.server(), name));
+                });
+            nextIds.put(
+                name,
+                CopyText.LEAST_ID
+                    + subtask * IDS_PER_WRITER
+                    + ThreadLocalRandom.current().nextLong(IDS_PER_WRITER / 2));
+          }
+          // A try that seems to fail may still have committed, so each takes new ids.
+          long firstId = nextIds.merge(name, (long) rows.rows(), Long::sum) - rows.rows();
+          rows.number(firstId);
+          if (byInsert) {
+            session.transaction(inside -> insert(inside, name + shape.names(), rows));
+          } else {
+            session.copy(
+                "COPY " + name + shape.names() + " FROM STDIN", rows.array(), rows.length());
+          }
+          return firstId;
+        });
+  }
+
+  private static int insert(Session session, String name, CopyText rows) throws SQLException {
+    String parameters = String.join(", ", Collections.nCopies(rows.values(0).size(), "?"));
+    try (PreparedStatement statement =
+        session.jdbc().prepareStatement("INSERT INTO " + name + " VALUES (" + parameters + ")")) {
+      for (int row = 0; row < rows.rows(); row++) {
+        int parameter = 0;
+        for (String value : rows.values(row)) {
+          statement.setObject(++parameter, value, Types.OTHER);
+        }
+        statement.addBatch();
+        if ((row + 1) % INSERT_BATCH == 0) {
+          statement.executeBatch();
+        }
+      }
+      statement.executeBatch();
+      return rows.rows();
+    }
+  }
+}

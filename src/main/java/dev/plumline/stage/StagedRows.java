@@ -1,0 +1,176 @@
+package dev.plumline.stage;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.plumline.change.Receipt.Staged;
+import dev.plumline.change.Receipt.StagedColumn;
+import dev.plumline.ledger.WorkSchema;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/**
+ * Some staged rows of one table, among which no key occurs twice.
+ *
+ * @param anyDeletes may be true though these rows have none
+ * @param live how many of the rows leave a row in the target, or {@link #UNKNOWN}
+ * @param lot of the ids in the ranges, only those in this lot count
+ * @param rows how many there are at most
+ */
+public record StagedRows(
+    List<Range> ranges, Layout layout, boolean anyDeletes, long live, int lot, long rows) {
+  public static final long UNKNOWN = -1;
+
+  /** For rows of which none has been set aside yet. */
+  public static final int ANY_LOT = -1;
+
+  /** For the rows that have not been set aside. */
+  public static final int NO_LOT = 0;
+
+  /**
+   * What their table holds.
+   *
+   * @param columns by their place in it. What they say of values may be more than these rows have
+   * @param keyed whether it has {@code _key}
+   * @param view for parked rows, the select list that shows them as staged ones; else empty
+   */
+  public record Layout(List<StagedColumn> columns, boolean keyed, String view) {}
+
+  public StagedRows(List<Range> ranges, Layout layout, boolean anyDeletes, long live) {
+    this(ranges, layout, anyDeletes, live, ANY_LOT, ranges.stream().mapToLong(Range::rows).sum());
+  }
+
+  /** The rows of a staging table, given by its SQL name, from one id to another. */
+  public record Range(String table, long first, long last) {
+    public long rows() {
+      return last - first + 1;
+    }
+
+    public Range part(long offset, long rows) {
+      return new Range(table, first + offset, Math.min(last, first + offset + rows - 1));
+    }
+
+    /** Adds this to a list, as part of its last range if it follows on from that. */
+    public void addTo(List<Range> ranges) {
+      Range previous = ranges.isEmpty() ? null : ranges.get(ranges.size() - 1);
+      if (previous != null && previous.table.equals(table) && previous.last + 1 == first) {
+        ranges.set(ranges.size() - 1, new Range(table, previous.first, last));
+      } else {
+        ranges.add(this);
+      }
+    }
+  }
+
+  public static StagedRows of(WorkSchema work, List<Staged> receipts) {
+    List<Range> ranges = new ArrayList<>();
+    receipts.stream()
+        .sorted(Comparator.comparing(Staged::stagingTable).thenComparingLong(Staged::firstId))
+        .forEach(
+            receipt ->
+                new Range(work.table(receipt.stagingTable()), receipt.firstId(), receipt.lastId())
+                    .addTo(ranges));
+    List<StagedColumn> columns =
+        IntStream.range(0, receipts.get(0).columns().size())
+            .mapToObj(
+                place ->
+                    receipts.stream()
+                        .map(receipt -> receipt.columns().get(place))
+                        .reduce(
+                            (one, other) ->
+                                new StagedColumn(
+                                    one.name(),
+                                    one.valued() || other.valued(),
+                                    one.nulled() || other.nulled(),
+                                    one.absent() || other.absent(),
+                                    one.stale() || other.stale()))
+                        .orElseThrow())
+            .toList();
+    return new StagedRows(
+        ranges,
+        new Layout(columns, receipts.get(0).keyed(), ""),
+        receipts.stream().anyMatch(receipt -> receipt.deletes() > 0),
+        receipts.stream().mapToLong(Staged::live).sum());
+  }
+
+  public List<StagedColumn> columns() {
+    return layout.columns();
+  }
+
+  public boolean keyed() {
+    return layout.keyed();
+  }
+
+  public boolean parked() {
+    return !layout.view().isEmpty();
+  }
+
+  public StagedRows only(List<Range> part) {
+    return new StagedRows(
+        part, layout, anyDeletes, UNKNOWN, lot, part.stream().mapToLong(Range::rows).sum());
+  }
+
+  /** Those rows of the same ranges that are in a lot. */
+  public StagedRows inLot(int number, long count) {
+    return new StagedRows(ranges, layout, anyDeletes, UNKNOWN, number, count);
+  }
+
+  /** What is left once this many have been set aside. */
+  public StagedRows rest(long gone) {
+    return inLot(Math.max(lot, NO_LOT), rows - gone);
+  }
+
+  public StagedRows plus(long more) {
+    return inLot(lot, rows + more);
+  }
+
+  /** The staging table of rows that are all of one round. */
+  public String table() {
+    return ranges.get(0).table();
+  }
+
+  /** The place of a column in the staging table, or -1. */
+  public int place(String column) {
+    return IntStream.range(0, columns().size())
+        .filter(place -> columns().get(place).name().equals(column))
+        .findFirst()
+        .orElse(-1);
+  }
+
+  /** A subquery over the rows. */
+  public String select(String list) {
+    return select(list, "");
+  }
+
+  /** A subquery over those rows for which more conditions hold, each led by {@code AND}. */
+  public String select(String list, String conditions) {
+    return ranges.stream()
+        .map(Range::table)
+        .distinct()
+        .map(
+            table ->
+                "SELECT %s FROM %s WHERE %s%s"
+                    .formatted(
+                        list,
+                        parked() ? "(SELECT " + layout.view() + " FROM " + table + ") p" : table,
+                        condition(table),
+                        conditions))
+        .collect(joining(" UNION ALL ", "(", ")"));
+  }
+
+  /** What picks the rows out of one table. */
+  public String condition(String table) {
+    return "("
+        + ids(table)
+        + ")"
+        + (lot == ANY_LOT ? "" : lot == NO_LOT ? " AND _lot IS NULL" : " AND _lot = " + lot);
+  }
+
+  /** The same, whatever lots they are in. */
+  public String ids(String table) {
+    return ranges.stream()
+        .filter(range -> range.table().equals(table))
+        .map(range -> "_id BETWEEN " + range.first() + " AND " + range.last())
+        .collect(joining(" OR "));
+  }
+}

@@ -1,0 +1,157 @@
+package dev.plumline.stage;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.plumline.db.Server;
+import dev.plumline.schema.Column;
+import dev.plumline.schema.Converters;
+import dev.plumline.schema.Plan;
+import dev.plumline.schema.Table.Distribution;
+import dev.plumline.schema.TablePlan;
+import dev.plumline.value.ColumnType;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/**
+ * The definitions of staging tables. Every row starts with {@code _id}, by which a commit picks it,
+ * and {@code _after}, the last checkpoint that its writer had passed. A target's columns are {@code
+ * c0}, {@code c1} and so on, so that no name of the user's can clash with these.
+ */
+public final class StagingSql {
+  private static final List<String> LOT_COLUMNS = List.of("_lot int", "_reason text");
+
+  private StagingSql() {}
+
+  /**
+   * A staging table's columns.
+   *
+   * @param written those that writers fill, each with its type
+   * @param distribution what follows {@code DISTRIBUTED} on Greenplum
+   */
+  public record Shape(List<String> written, String distribution) {
+    /** The clause that names the written columns. */
+    String names() {
+      return written.stream()
+          .map(column -> column.substring(0, column.indexOf(' ')))
+          .collect(joining(", ", " (", ")"));
+    }
+
+    public String create(Server server, String name) {
+      return "CREATE TABLE IF NOT EXISTS %s (%s, %s) %s"
+          .formatted(
+              name,
+              String.join(", ", written),
+              String.join(", ", LOT_COLUMNS),
+              server.greenplum()
+                  ? "WITH (appendonly = false) DISTRIBUTED " + distribution
+                  : "WITH (autovacuum_enabled = false); " + identify(name));
+    }
+  }
+
+  /** In a database that publishes all its tables, no row could be set aside without this. */
+  private static String identify(String name) {
+    return "ALTER TABLE " + name + " REPLICA IDENTITY FULL";
+  }
+
+  /** Gives a staging table of format 1 what a commit needs to set rows aside. */
+  public static String upgrade(Server server, String name) {
+    return "ALTER TABLE "
+        + name
+        + " ADD "
+        + String.join(", ADD ", LOT_COLUMNS)
+        + (server.greenplum() ? "" : "; " + identify(name));
+  }
+
+  public static Shape forRejects() {
+    return new Shape(
+        List.of(
+            "_id bigint",
+            "_after bigint",
+            "table_name text",
+            "origin text",
+            "reason text",
+            "record text",
+            "raw bytea"),
+        "RANDOMLY");
+  }
+
+  /** Whether a table's rows are staged with their {@code _key} and {@code _stale}. */
+  static boolean keyed(Plan plan, TablePlan table) {
+    return table.merges() && !plan.bounded();
+  }
+
+  /** The text of {@code _key}, which is equal just when the keys are. */
+  public static String key(byte[] stored) {
+    return Base64.getEncoder().encodeToString(stored);
+  }
+
+  /**
+   * {@code _nulls} has a bit for each column, set where a NULL is given rather than nothing, and
+   * {@code _stale} one that is set where a stored row keeps its value.
+   */
+  public static Shape of(Plan plan, TablePlan table) {
+    List<String> columns =
+        new ArrayList<>(List.of("_id bigint", "_after bigint", "_source text", "_line bigint"));
+    columns.addAll(
+        table.merges()
+            ? List.of("_delete boolean", "_live boolean")
+            : List.of("_file bigint", "_part int"));
+    columns.add("_nulls varbit");
+    for (int place = 0; place < table.columns().size(); place++) {
+      Column column = table.columns().get(place);
+      columns.add(
+          "c" + place + " " + (typed(plan, table, column) ? stagedType(column.type()) : "text"));
+    }
+    if (keyed(plan, table)) {
+      columns.addAll(List.of("_key text", "_stale varbit"));
+    }
+    return new Shape(columns, distribution(plan, table));
+  }
+
+  /**
+   * A value that the job cannot vouch for is staged as text and cast in the commit, where its
+   * refusal costs only its row.
+   */
+  private static boolean typed(Plan plan, TablePlan table, Column column) {
+    return Converters.of(column.type(), plan.spelling(table, column)).checked();
+  }
+
+  /** Money's text depends on {@code lc_monetary}, and its cast from a number does not. */
+  private static String stagedType(ColumnType type) {
+    return isMoney(type) ? "numeric" : type.sql();
+  }
+
+  public static boolean isMoney(ColumnType type) {
+    return type.builtIn() && type.name().equals("money");
+  }
+
+  /** Whether each staged row can be put on the segment that holds its target row. */
+  public static boolean collocated(Plan plan, TablePlan table) {
+    Distribution target = table.table().distribution();
+    return target.kind() == Distribution.Kind.HASH
+        && target.columns().stream()
+            .map(table::place)
+            .allMatch(
+                place ->
+                    place >= 0
+                        && (!table.merges() || table.key().contains(place))
+                        && typed(plan, table, table.columns().get(place)));
+  }
+
+  /**
+   * Where a merge cannot know a row's segment, every segment gets the staged row, so that the
+   * target's rows stay where they are.
+   */
+  private static String distribution(Plan plan, TablePlan table) {
+    if (!collocated(plan, table)) {
+      return table.merges() ? "REPLICATED" : "RANDOMLY";
+    }
+    Distribution target = table.table().distribution();
+    return IntStream.range(0, target.columns().size())
+        .mapToObj(
+            i -> "c" + table.place(target.columns().get(i)) + " " + target.operatorClasses().get(i))
+        .collect(joining(", ", "BY (", ")"));
+  }
+}

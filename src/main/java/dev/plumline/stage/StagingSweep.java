@@ -1,0 +1,114 @@
+package dev.plumline.stage;
+
+import dev.plumline.change.Receipt;
+import dev.plumline.db.Fault;
+import dev.plumline.db.Session;
+import dev.plumline.ledger.Commit;
+import dev.plumline.ledger.Run;
+import dev.plumline.ledger.StagingName;
+import dev.plumline.ledger.WorkSchema;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/**
+ * Keeps staging small. It works between commits, never waits for a lock, and leaves for next time
+ * what it cannot do now.
+ */
+public final class StagingSweep {
+  /**
+   * Truncating costs some catalog, so a table is left until it has this many rows, or has served
+   * this many commits.
+   */
+  private static final long WORTHWHILE_ROWS = 4096;
+
+  private static final long WORTHWHILE_COMMITS = 25;
+
+  private final WorkSchema work;
+  private final Run run;
+
+  /** By staging table, how near it is to being worth truncating, in rows. */
+  private final Map<String, Long> used = new HashMap<>();
+
+  public StagingSweep(WorkSchema work, Run run) {
+    this.work = work;
+    this.run = run;
+  }
+
+  /** Empties this run's tables that hold nothing newer than the commit. */
+  public void truncateAfter(Session session, Commit commit) throws SQLException {
+    commit.receipts(Receipt.Staged.class).stream()
+        .collect(
+            Collectors.groupingBy(
+                Receipt.Staged::stagingTable, Collectors.summingLong(Receipt.Staged::rows)))
+        .forEach(
+            (name, rows) ->
+                used.merge(name, Math.max(rows, WORTHWHILE_ROWS / WORTHWHILE_COMMITS), Long::sum));
+    for (var entry : Map.copyOf(used).entrySet()) {
+      String table = work.table(entry.getKey());
+      if (entry.getValue() >= WORTHWHILE_ROWS
+          && whenFree(
+              session,
+              table,
+              inside -> {
+                if (inside.exists(
+                    "SELECT 1 FROM " + table + " WHERE _after >= " + commit.checkpoint())) {
+                  return false;
+                }
+                inside.execute("TRUNCATE " + table);
+                return true;
+              })) {
+        used.remove(entry.getKey());
+      }
+    }
+  }
+
+  /**
+   * Drops what other runs left: bounded ones that have no connection any more, and earlier
+   * continuous ones if {@code superseded}, which is once this run has committed a checkpoint of its
+   * own. Says whether it got them all.
+   */
+  public boolean dropLeftovers(Session session, boolean superseded) throws SQLException {
+    boolean all = true;
+    for (StagingName name : StagingName.list(session, work)) {
+      if (!name.run().equals(run.id())
+          && (name.bounded() ? work.hasEnded(session, name.run()) : superseded)) {
+        all &= drop(session, name);
+      }
+    }
+    return all;
+  }
+
+  /** Drops this run's tables, when it is a bounded one that has ended. */
+  public boolean dropOwn(Session session) throws SQLException {
+    boolean all = true;
+    for (StagingName name : StagingName.list(session, work)) {
+      if (name.run().equals(run.id())) {
+        all &= drop(session, name);
+      }
+    }
+    return all;
+  }
+
+  private boolean drop(Session session, StagingName name) throws SQLException {
+    String table = work.table(name.toString());
+    return whenFree(session, table, inside -> inside.execute("DROP TABLE " + table) == 0);
+  }
+
+  private static boolean whenFree(Session session, String table, Session.Work<Boolean> work)
+      throws SQLException {
+    try {
+      return session.transaction(
+          inside -> {
+            inside.execute("LOCK " + table + " IN ACCESS EXCLUSIVE MODE NOWAIT");
+            return work.run(inside);
+          });
+    } catch (SQLException e) {
+      if (Fault.lockBusy(e)) {
+        return false;
+      }
+      throw e;
+    }
+  }
+}

@@ -1,0 +1,179 @@
+package dev.plumline.value.binary;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.plumline.value.Ascii;
+import dev.plumline.value.BadValueException;
+import dev.plumline.value.Bytes;
+import dev.plumline.value.ColumnType;
+import dev.plumline.value.ScalarConverter;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HexFormat;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** inet and cidr. Only literals are read, so no name is ever looked up. */
+public final class InetConverter extends ScalarConverter {
+  private static final Pattern V4 = Pattern.compile("\\d{1,3}(\\.\\d{1,3}){0,3}");
+  private static final Pattern ADDRESS = Pattern.compile("([0-9a-f:.]{1,45})(?:/(\\d{1,3}))?");
+  private static final Pattern GROUPS = Pattern.compile("(\\w{1,4}(:\\w{1,4})*)?");
+  private static final Pattern ZERO_RUN = Pattern.compile("(?:^|:)0(?::0)+(?::|$)");
+
+  private final boolean network;
+
+  private record Address(byte[] bytes, int prefix) {
+    int bit(int index) {
+      return (bytes[index / 8] >> (7 - index % 8)) & 1;
+    }
+
+    int width() {
+      return 8 * bytes.length;
+    }
+  }
+
+  public InetConverter(ColumnType type) {
+    super("inet");
+    network = type.name().equals("cidr");
+  }
+
+  @Override
+  public boolean fromText(byte[] text, int from, int to, Bytes out) throws BadValueException {
+    Address address = parse(Ascii.folded(text, from, to));
+    if (address == null || address.prefix() > address.width()) {
+      throw new BadValueException("is not an IP address");
+    }
+    if (network
+        && IntStream.range(address.prefix(), address.width()).anyMatch(i -> address.bit(i) == 1)) {
+      throw new BadValueException(
+          "has bits set to the right of its mask, which cidr does not allow");
+    }
+    out.append(format(address.bytes()));
+    if (network || address.prefix() < address.width()) {
+      out.append('/').appendDecimal(address.prefix());
+    }
+    return true;
+  }
+
+  private @Nullable Address parse(String text) {
+    Matcher parts = ADDRESS.matcher(text);
+    if (!parts.matches()) {
+      return null;
+    }
+    int prefix = parts.group(2) == null ? -1 : Integer.parseInt(parts.group(2));
+    if (text.contains(":")) {
+      byte[] bytes = v6(parts.group(1));
+      return bytes == null || text.matches(".*/0.+")
+          ? null
+          : new Address(bytes, prefix < 0 ? 128 : prefix);
+    }
+    byte[] given = v4(parts.group(1));
+    if (given == null) {
+      return null;
+    }
+    if (prefix < 0) {
+      prefix = network ? classPrefix(given) : 32;
+    }
+    // An inet may leave out only the bytes that its mask does not cover.
+    return !network && prefix / 8 > given.length
+        ? null
+        : new Address(Arrays.copyOf(given, 4), prefix);
+  }
+
+  /** The mask of a network's class, widened to the bytes that are given. */
+  private static int classPrefix(byte[] given) {
+    int first = given[0] & 0xFF;
+    if (first == 224 && given.length == 1) {
+      return 4;
+    }
+    int bytes = first >= 240 ? 4 : first >= 224 ? 1 : first >= 192 ? 3 : first >= 128 ? 2 : 1;
+    return 8 * Math.max(bytes, given.length);
+  }
+
+  private static byte @Nullable [] v4(String text) {
+    if (!V4.matcher(text).matches()) {
+      return null;
+    }
+    String[] parts = text.split("\\.", -1);
+    byte[] bytes = new byte[parts.length];
+    for (int i = 0; i < parts.length; i++) {
+      int value = Integer.parseInt(parts[i]);
+      if (value > 255) {
+        return null;
+      }
+      bytes[i] = (byte) value;
+    }
+    return bytes;
+  }
+
+  private static byte @Nullable [] v6(String text) {
+    String groups = text;
+    if (text.contains(".")) {
+      int last = text.lastIndexOf(':') + 1;
+      byte[] tail = v4(text.substring(last));
+      if (tail == null || tail.length < 4) {
+        return null;
+      }
+      groups =
+          text.substring(0, last)
+              + HexFormat.of().formatHex(tail, 0, 2)
+              + ":"
+              + HexFormat.of().formatHex(tail, 2, 4);
+    }
+    String[] halves = groups.split("::", -1);
+    if (halves.length > 2 || !Stream.of(halves).allMatch(half -> GROUPS.matcher(half).matches())) {
+      return null;
+    }
+    String[] head = groups(halves[0]);
+    String[] tail = groups(halves.length == 2 ? halves[1] : "");
+    int missing = 8 - head.length - tail.length;
+    if (halves.length == 2 ? missing < 1 : missing != 0) {
+      return null;
+    }
+    ByteBuffer bytes = ByteBuffer.allocate(16);
+    Stream.of(head, Collections.nCopies(missing, "0").toArray(String[]::new), tail)
+        .flatMap(Stream::of)
+        .forEachOrdered(group -> bytes.putShort((short) Integer.parseInt(group, 16)));
+    return bytes.array();
+  }
+
+  private static String[] groups(String text) {
+    return text.isEmpty() ? new String[0] : text.split(":", -1);
+  }
+
+  private static String format(byte[] bytes) {
+    if (bytes.length == 4) {
+      return IntStream.range(0, 4)
+          .mapToObj(i -> Integer.toString(bytes[i] & 0xFF))
+          .collect(joining("."));
+    }
+    String full =
+        IntStream.range(0, 8)
+            .mapToObj(i -> Integer.toHexString(ByteBuffer.wrap(bytes).getChar(2 * i)))
+            .collect(joining(":"));
+    return ZERO_RUN
+        .matcher(full)
+        .results()
+        .max(Comparator.comparingInt(run -> run.group().replace(":", "").length()))
+        .map(run -> full.substring(0, run.start()) + "::" + full.substring(run.end()))
+        .orElse(full);
+  }
+
+  /** The family, the network's bits, its length, and then the address. */
+  @Override
+  public void sortKey(byte[] stored, int from, int to, Bytes out) {
+    Address address = requireNonNull(parse(Ascii.string(stored, from, to)));
+    byte[] masked = new byte[address.bytes().length];
+    for (int i = 0; i < address.prefix(); i++) {
+      masked[i / 8] |= (byte) (address.bit(i) << (7 - i % 8));
+    }
+    out.append(masked.length).append(masked).append(address.prefix());
+    out.append(address.bytes(), address.prefix() / 8, masked.length);
+  }
+}

@@ -1,0 +1,80 @@
+package dev.plumline.value.nested;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
+import dev.plumline.value.BadValueException;
+import java.io.IOException;
+
+/** Strict JSON within a value, limited in depth alone. */
+public final class JsonSyntax {
+  private static final int MAX_DEPTH = 200;
+
+  private static final JsonFactory FACTORY =
+      JsonFactory.builder()
+          .disable(JsonFactory.Feature.CHARSET_DETECTION)
+          .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
+          .disable(JsonFactory.Feature.FAIL_ON_SYMBOL_HASH_OVERFLOW)
+          .streamReadConstraints(
+              StreamReadConstraints.builder()
+                  .maxNestingDepth(MAX_DEPTH)
+                  .maxNumberLength(Integer.MAX_VALUE)
+                  .maxNameLength(Integer.MAX_VALUE)
+                  .build())
+          .build();
+
+  private JsonSyntax() {}
+
+  public static JsonParser parser(byte[] text, int from, int to) throws IOException {
+    return FACTORY.createParser(text, from, to - from);
+  }
+
+  /** Requires exactly one JSON value. */
+  public static void check(byte[] text, int from, int to) throws BadValueException {
+    try (JsonParser parser = parser(text, from, to)) {
+      if (parser.nextToken() == null || parser.skipChildren().nextToken() != null) {
+        throw new BadValueException("is not one JSON value");
+      }
+    } catch (IOException e) {
+      throw invalid(e);
+    }
+  }
+
+  static boolean isValid(byte[] text, int from, int to) {
+    try {
+      check(text, from, to);
+      return true;
+    } catch (BadValueException e) {
+      return false;
+    }
+  }
+
+  static BadValueException invalid(IOException cause) {
+    if (cause instanceof StreamConstraintsException) {
+      return new BadValueException("is nested more than " + MAX_DEPTH + " deep");
+    }
+    return new BadValueException(
+        cause instanceof JsonProcessingException e && e.getLocation() != null
+            ? "is not JSON, from line "
+                + e.getLocation().getLineNr()
+                + ", byte "
+                + e.getLocation().getColumnNr()
+            : "is not JSON");
+  }
+
+  /** A string's content, in which escapes may have left half a character. */
+  static byte[] utf8(String text) throws BadValueException {
+    if (text.codePoints().anyMatch(c -> Character.getType(c) == Character.SURROGATE)) {
+      throw halfCharacter();
+    }
+    return text.getBytes(UTF_8);
+  }
+
+  static BadValueException halfCharacter() {
+    return new BadValueException("has half of a surrogate pair, which is no character");
+  }
+}

@@ -1,0 +1,69 @@
+package dev.plumline.value.time;
+
+import dev.plumline.value.BadValueException;
+import dev.plumline.value.Bytes;
+import dev.plumline.value.ColumnType;
+import dev.plumline.value.ParseOptions;
+
+/** timestamp, and timestamptz, which is stored in UTC. */
+public final class TimestampConverter extends TemporalConverter {
+  /** The database counts from 2000-01-01, and rounds halves away from then. */
+  private static final long ORIGIN = TimeText.epochDay(2000, 1, 1);
+
+  private static final long LAST_DAY = TimeText.epochDay(294_276, 12, 31);
+
+  private final boolean zoned;
+  private final long step;
+
+  public TimestampConverter(ColumnType type, ParseOptions spelling) {
+    super(type.name(), spelling, false);
+    zoned = type.name().equals("timestamptz");
+    step = step(type);
+  }
+
+  @Override
+  void store(Bytes out) throws BadValueException {
+    if (!moment.hasDate) {
+      throw DateTimeParser.unreadable();
+    }
+    if (moment.kind != DateTimeFields.Kind.EPOCH && (zoned || moment.hasZone())) {
+      moment.addSeconds(-moment.offsetOr(sourceZone));
+      if (!zoned) {
+        moment.addSeconds(sourceZone.offsetOfInstant(moment.epochSecond()));
+      }
+    }
+    requireInRange(moment.epochDay);
+    long micros = round(sinceOrigin(), step);
+    long day = ORIGIN + Math.floorDiv(micros, TimeText.DAY);
+    requireInRange(day);
+    TimeText.appendDay(day, out);
+    TimeText.appendClock(Math.floorMod(micros, TimeText.DAY), out.append(' '));
+    if (zoned) {
+      TimeText.appendOffset(0, out);
+    }
+    TimeText.appendEra(day, out);
+  }
+
+  private static void requireInRange(long epochDay) throws BadValueException {
+    if (epochDay < FIRST_DAY || epochDay > LAST_DAY) {
+      throw new BadValueException("is out of range for a timestamp");
+    }
+  }
+
+  private long sinceOrigin() {
+    return (moment.epochDay - ORIGIN) * TimeText.DAY + moment.micros;
+  }
+
+  @Override
+  public void sortKey(byte[] stored, int from, int to, Bytes out) {
+    moment.readIso(stored, from, to);
+    appendSigned(
+        switch (moment.kind) {
+          case INFINITY -> Long.MAX_VALUE;
+          case MINUS_INFINITY -> Long.MIN_VALUE;
+          default -> sinceOrigin();
+        },
+        8,
+        out);
+  }
+}

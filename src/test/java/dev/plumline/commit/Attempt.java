@@ -1,0 +1,118 @@
+package dev.plumline.commit;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.plumline.change.Event;
+import dev.plumline.change.Origin;
+import dev.plumline.change.Receipt;
+import dev.plumline.change.Streams;
+import dev.plumline.decode.Decoder;
+import dev.plumline.fold.FoldOperator;
+import dev.plumline.fold.RowKey;
+import dev.plumline.job.Launch;
+import dev.plumline.message.Message;
+import dev.plumline.schema.Plan;
+import dev.plumline.stage.StageOperator;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
+import org.apache.flink.streaming.util.KeyedOneInputStreamOperatorTestHarness;
+import org.apache.flink.streaming.util.OneInputStreamOperatorTestHarness;
+
+/**
+ * One attempt of a continuous run, stepped by hand, so that a test can crash it at any point by
+ * closing it.
+ */
+final class Attempt implements AutoCloseable {
+  final KeyedOneInputStreamOperatorTestHarness<RowKey, Event, Event> fold;
+  private final OneInputStreamOperatorTestHarness<Event, Receipt> stage;
+  private final OneInputStreamOperatorTestHarness<Receipt, Void> commit;
+  private final Decoder decoder;
+  private long offset;
+
+  record Checkpoint(OperatorSubtaskState fold, OperatorSubtaskState commit) {}
+
+  Attempt(Launch launch, Checkpoint restored) throws Exception {
+    this(launch, restored, new FoldOperator(launch.plan()));
+  }
+
+  Attempt(Launch launch, Checkpoint restored, FoldOperator folding) throws Exception {
+    Plan plan = launch.plan();
+    decoder = new Decoder(plan);
+    fold =
+        new KeyedOneInputStreamOperatorTestHarness<>(folding, RowKey.selector(plan), RowKey.TYPE);
+    stage = new OneInputStreamOperatorTestHarness<>(new StageOperator(plan, launch.run()));
+    commit = new OneInputStreamOperatorTestHarness<>(new CommitOperator(plan, launch.run(), 1));
+    fold.setup(Streams.EVENTS.createSerializer(null));
+    stage.setup(Streams.RECEIPTS.createSerializer(null));
+    if (restored != null) {
+      fold.initializeState(restored.fold());
+      commit.initializeState(restored.commit());
+    }
+    fold.open();
+    stage.open();
+    commit.open();
+  }
+
+  /** Single quotes stand for double ones. */
+  Attempt feed(String... records) throws Exception {
+    return feedTopic("topic", records);
+  }
+
+  Attempt feedTopic(String topic, String... records) throws Exception {
+    for (String record : records) {
+      List<Event> events = new ArrayList<>();
+      Message.Place place =
+          new Message.Place(
+              topic, Event.Change.BY_ARRIVAL, new Origin(topic + "-0@", offset++), 0, 0);
+      decoder.decode(
+          new Message.Json(place, null, record.replace('\'', '"').getBytes(UTF_8)), events::add);
+      for (Event event : events) {
+        fold.processElement(event, 0);
+      }
+    }
+    return passOn();
+  }
+
+  /** Takes a checkpoint's barrier as far as the writer. */
+  Attempt stage(long checkpoint) throws Exception {
+    fold.prepareSnapshotPreBarrier(checkpoint);
+    passOn();
+    stage.prepareSnapshotPreBarrier(checkpoint);
+    return passOn();
+  }
+
+  Checkpoint checkpoint(long id) throws Exception {
+    stage(id);
+    return new Checkpoint(fold.snapshot(id, 0), commit.snapshot(id, 0));
+  }
+
+  void complete(long id) throws Exception {
+    commit.notifyOfCompletedCheckpoint(id);
+  }
+
+  Checkpoint commit(long id) throws Exception {
+    Checkpoint checkpoint = checkpoint(id);
+    complete(id);
+    return checkpoint;
+  }
+
+  private Attempt passOn() throws Exception {
+    for (Event event : fold.extractOutputValues()) {
+      stage.processElement(event, 0);
+    }
+    fold.getOutput().clear();
+    for (Receipt receipt : stage.extractOutputValues()) {
+      commit.processElement(receipt, 0);
+    }
+    stage.getOutput().clear();
+    return this;
+  }
+
+  @Override
+  public void close() throws Exception {
+    fold.close();
+    stage.close();
+    commit.close();
+  }
+}

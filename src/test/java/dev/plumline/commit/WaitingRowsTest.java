@@ -1,0 +1,157 @@
+package dev.plumline.commit;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
+
+import dev.plumline.job.Launch;
+import dev.plumline.job.Start;
+import dev.plumline.ledger.Status;
+import dev.plumline.testing.Job;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.stream.IntStream;
+import org.apache.flink.configuration.Configuration;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** Rows of a continuous job that clash with another, and so wait for a later commit. */
+class WaitingRowsTest {
+  private static final String ENTRY =
+      "tables: [{name: t, key: id, nulls: overwrite, delete-when: {op: D}}]";
+
+  @RegisterExtension final Job job = new Job();
+
+  private Launch launch(String yaml) throws IOException {
+    return Launch.prepare(job.define(Job.WATCHED + yaml).spec(), new Configuration(), Start.AFRESH);
+  }
+
+  private void createTree(String columns) {
+    assumeFalse(job.db.server().greenplum(), "It enforces no foreign key");
+    job.db.execute("CREATE TABLE t (id int PRIMARY KEY, up int REFERENCES t, " + columns + ")");
+  }
+
+  private void createWithUniqueMail() {
+    job.db.execute(
+        "CREATE TABLE t (id int, mail text UNIQUE, note text DEFAULT 'none')"
+            + (job.db.server().greenplum() ? " DISTRIBUTED BY (mail)" : ""));
+  }
+
+  private long waiting() throws Exception {
+    return job.status().tables().stream().mapToLong(Status.TableStatus::waitingRows).sum();
+  }
+
+  @Test
+  void rowWaitsUntilItsUniqueValueIsFree() throws Exception {
+    createWithUniqueMail();
+    try (Attempt attempt = new Attempt(launch(ENTRY), null)) {
+      attempt.feed("{'id':1,'mail':'a'}").commit(1);
+      attempt.feed("{'id':2,'mail':'a','note':null}").commit(2);
+      attempt.feed("{'id':3,'mail':'c'}").commit(3);
+      assertThat(waiting()).isOne();
+      attempt.feed("{'id':1,'mail':'b'}").commit(4);
+    }
+
+    assertThat(job.db.rows("SELECT * FROM t"))
+        .containsExactlyInAnyOrder("1|b|none", "2|a|null", "3|c|none");
+    assertThat(waiting() + job.db.count("plumline.rejects")).isZero();
+  }
+
+  @Test
+  void newerRecordReplacesAWaitingRowAndKeepsWhatStateHasForgotten() throws Exception {
+    createWithUniqueMail();
+    try (Attempt attempt = new Attempt(launch("state: {ttl: 1m}\n" + ENTRY), null)) {
+      attempt.feed("{'id':1,'mail':'a'}").commit(1);
+      attempt.feed("{'id':2,'mail':'a','note':'kept'}", "{'id':3,'mail':'a'}").commit(2);
+      attempt.fold.setStateTtlProcessingTime(Duration.ofMinutes(2).toMillis());
+      attempt.feed("{'id':2,'mail':'b'}", "{'id':3,'op':'D'}").commit(3);
+      attempt.feed("{'id':1,'op':'D'}").commit(4);
+    }
+
+    assertThat(job.db.rows("SELECT * FROM t")).containsExactly("2|b|kept");
+    assertThat(waiting()).isZero();
+  }
+
+  @Test
+  void idleJobRejectsARowThatHasWaitedTooLongAndANewerRecordStillMendsIt() throws Exception {
+    createWithUniqueMail();
+    job.db.execute("INSERT INTO t VALUES (1, 'a'), (2, 'b')");
+    job.feed("{'id':2,'mail':'a','note':'new'}")
+        .define(Job.WATCHED + "errors: {wait: 1ms}\n" + ENTRY)
+        .start();
+
+    job.awaitRows(
+        "SELECT origin, record FROM plumline.rejects",
+        "1.jsonl:1|{\"id\":2,\"mail\":\"a\",\"note\":\"new\"}");
+    assertThat(waiting()).isZero();
+    assertThat(job.status().tables().get(0).rejected()).isOne();
+
+    job.feed("{'id':2,'mail':'c'}").awaitRows("SELECT * FROM t WHERE id = 2", "2|c|new");
+  }
+
+  @Test
+  void idleJobLoadsAppendedRowsWhoseParentSomeoneElseAdds() throws Exception {
+    assumeFalse(job.db.server().greenplum(), "It enforces no foreign key");
+    job.db.execute(
+        "CREATE TABLE parent (id int PRIMARY KEY); CREATE TABLE t (up int REFERENCES parent)");
+    job.feed(IntStream.range(0, 1500).mapToObj(i -> "{'up':1}").toArray(String[]::new))
+        .define(Job.WATCHED + "errors: {limit: 0}\ntables: [{name: t, mode: copy}]")
+        .start();
+    await().atMost(Duration.ofMinutes(1)).until(() -> waiting() == 1500);
+
+    job.db.execute("INSERT INTO parent VALUES (1)");
+
+    job.awaitRows("SELECT count(*) FROM t", "1500");
+  }
+
+  @Test
+  void valuesOfEveryKindOutlastTheWaitARestartAndANewColumn() throws Exception {
+    createTree(
+        "\"o'dd \\\" text, j jsonb, a int[], b bytea, m money, f float8, c char(3), bits bit(3), at timestamptz");
+    String values =
+        "'o\\u0027dd \\\\':'a\\t\\'\\\\','j':'null','a':[1,null],'b':'AP8=','m':1.5,'f':0.1234567890123456,'c':'x','bits':'101','at':'2020-01-02T03:04:05.678+01:00'}";
+    Attempt.Checkpoint saved;
+    try (Attempt attempt = new Attempt(launch(ENTRY), null)) {
+      saved = attempt.feed("{'id':1," + values, "{'id':2,'up':3," + values).commit(1);
+    }
+    assertThat(waiting()).isOne();
+    job.db.execute("ALTER TABLE t ADD added int DEFAULT 7");
+    try (Attempt attempt = new Attempt(launch(ENTRY), saved)) {
+      attempt.feed("{'id':3}").commit(2);
+    }
+
+    assertThat(
+            job.db.rows(
+                "SELECT count(*), count(DISTINCT to_jsonb(t) - 'id' - 'up') FROM t WHERE id < 3"))
+        .containsExactly("2|1");
+  }
+
+  @Test
+  void parentThatComesBackWhileItsDeleteWaitsStartsFromDefaults() throws Exception {
+    createTree("a text DEFAULT 'default', b text");
+    try (Attempt attempt = new Attempt(launch(ENTRY), null)) {
+      attempt.feed("{'id':1,'a':'old','b':'old'}", "{'id':2,'up':1}").commit(1);
+      attempt.feed("{'id':1,'op':'D'}").commit(2);
+      assertThat(waiting()).isOne();
+      attempt.feed("{'id':1,'b':'new'}").commit(3);
+    }
+
+    assertThat(job.db.rows("SELECT * FROM t WHERE id = 1")).containsExactly("1|null|default|new");
+    assertThat(waiting()).isZero();
+  }
+
+  @Test
+  void rowsThatWaitForATableWhichLeavesTheJobBecomeRejects() throws Exception {
+    createWithUniqueMail();
+    job.db.execute("CREATE TABLE other (id int PRIMARY KEY); INSERT INTO t VALUES (1, 'a')");
+    Attempt.Checkpoint saved;
+    try (Attempt attempt =
+        new Attempt(launch("tables: [{name: t, key: id, from: topic}, {name: other}]"), null)) {
+      saved = attempt.feed("{'id':2,'mail':'a'}").commit(1);
+    }
+    new Attempt(launch("tables: [{name: other}]"), saved).close();
+
+    assertThat(job.db.rows("SELECT table_name, record FROM plumline.rejects"))
+        .containsExactly("public.t|{\"id\":2,\"mail\":\"a\"}");
+  }
+}

@@ -1,0 +1,77 @@
+package dev.plumline.console;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.plumline.change.Event;
+import dev.plumline.db.Session;
+import dev.plumline.ledger.Run;
+import dev.plumline.ledger.Status;
+import dev.plumline.testing.Job;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** What a bounded run reports when others of its name commit too. */
+class TrackerTest {
+  @RegisterExtension final Job job = new Job();
+  private int loads;
+
+  @BeforeEach
+  void define() {
+    job.db.execute("CREATE TABLE t (id int PRIMARY KEY)");
+    job.define(Job.FILES + "tables: [{name: t}]");
+  }
+
+  private Run load(String... lines) throws Exception {
+    job.feed(lines).run();
+    Files.delete(job.folder().resolve("in/" + ++loads + ".jsonl"));
+    return job.lastRun();
+  }
+
+  private Summary summary(Run run) throws Exception {
+    try (Session session = job.db.session()) {
+      return new Tracker(job.spec(), run).end(session);
+    }
+  }
+
+  @Test
+  void boundedRunReportsOnlyItsOwnCommit() throws Exception {
+    load("{'id':1}", "broken");
+    Run run = load("{'id':2}", "{'id':3}", "broken");
+    load("broken");
+
+    assertThat(summary(run))
+        .isEqualTo(new Summary(1, 3, 0, 0, List.of(new Summary.Rows("public.t", 3, 2, 0, 0, 1))));
+    assertThat(summary(new Run("cancelled", 0, false, false, Map.of())))
+        .isEqualTo(new Summary(0, 0, 0, 0, List.of()));
+    try (Session session = job.db.session()) {
+      Status before = Status.totalsAt(session, job.spec(), 1);
+      Status after = Status.totalsAt(session, job.spec(), 2);
+      assertThat(Status.rejectsBetween(session, job.spec(), before, after, 5))
+          .map(Event.Reject::origin)
+          .singleElement()
+          .asString()
+          .endsWith("2.jsonl:3");
+    }
+  }
+
+  @Test
+  void pruningKeepsTheTotalsThatABoundedRunStartsFrom() throws Exception {
+    load("broken");
+    load("{'id':1}");
+    // The next commit is the twentieth, which prunes.
+    job.db.execute(
+        """
+        UPDATE plumline.commits SET number = number + 17, committed_at = committed_at - interval '1 day';
+        UPDATE plumline.table_commits SET number = number + 17""");
+
+    assertThat(summary(load("{'id':2}")))
+        .isEqualTo(new Summary(1, 1, 0, 0, List.of(new Summary.Rows("public.t", 1, 1, 0, 0, 0))));
+    assertThat(job.db.rows("SELECT number FROM plumline.commits"))
+        .containsExactlyInAnyOrder("19", "20");
+    assertThat(job.db.count("plumline.table_commits")).isEqualTo(2);
+  }
+}
