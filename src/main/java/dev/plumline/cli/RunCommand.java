@@ -23,8 +23,8 @@ import dev.plumline.local.LocalCluster;
 import dev.plumline.local.LocalJob;
 import dev.plumline.local.RunHistory;
 import dev.plumline.local.StateDirectory;
+import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
-import dev.plumline.schema.TablePlan;
 import dev.plumline.source.Sources;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -190,21 +190,23 @@ final class RunCommand implements Callable<Integer> {
   private void preview(JobSpec job, Plan plan, Summary summary) {
     Set<String> changed =
         summary.tables().stream().map(Summary.Rows::table).collect(Collectors.toSet());
-    List<TablePlan> tables =
-        plan.tables().stream()
-            .filter(TablePlan::loads)
+    List<Feed> tables =
+        plan.feeds().stream()
+            .filter(each -> each.target().loads())
             .sorted(Comparator.comparing(table -> !changed.contains(table.id())))
             .limit(TABLES_SHOWN)
             .toList();
-    for (TablePlan table : tables) {
-      String key = table.keyNames().stream().map(Sql::identifier).collect(joining(", "));
+    for (Feed table : tables) {
+      String key = table.target().keyNames().stream().map(Sql::identifier).collect(joining(", "));
       Console.result("\nThe first rows of " + table.id() + ":\n");
       try (Session session = Session.open(job.target())) {
         SqlCommand.print(
             session,
             "SELECT * FROM %s%s LIMIT %s"
                 .formatted(
-                    table.table().sql(), key.isEmpty() ? "" : " ORDER BY " + key, ROWS_SHOWN));
+                    table.target().table().sql(),
+                    key.isEmpty() ? "" : " ORDER BY " + key,
+                    ROWS_SHOWN));
       } catch (SQLException e) {
         // post-sql may have renamed it.
         Console.note(Fault.describe(e));

@@ -21,7 +21,7 @@ import dev.plumline.merge.RejectBudget;
 import dev.plumline.merge.Retries;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Table;
-import dev.plumline.schema.TablePlan;
+import dev.plumline.schema.Target;
 import dev.plumline.stage.RejectRows;
 import dev.plumline.stage.StagedRows;
 import java.sql.SQLException;
@@ -93,8 +93,8 @@ final class CommitTransaction {
             throw new JobFailure(
                 "Rows that were staged for this commit are no longer in the work schema, so nothing of it was loaded");
           }
-          List<Map<TablePlan, List<Staged>>> rounds = rounds(commit);
-          Set<TablePlan> retried = retries.tables(session);
+          List<Map<Target, List<Staged>>> rounds = rounds(commit);
+          Set<Target> retried = retries.tables(session);
           lockTargets(
               session,
               Stream.concat(
@@ -159,7 +159,7 @@ final class CommitTransaction {
   }
 
   /** There is more than one round only after a checkpoint that never reached the committer. */
-  private List<Map<TablePlan, List<Staged>>> rounds(Commit commit) {
+  private List<Map<Target, List<Staged>>> rounds(Commit commit) {
     SortedMap<Long, Map<String, List<Staged>>> byRound = new TreeMap<>();
     for (Staged staged : commit.receipts(Staged.class)) {
       if (staged.table() != null) {
@@ -169,10 +169,10 @@ final class CommitTransaction {
             .add(staged);
       }
     }
-    List<Map<TablePlan, List<Staged>>> rounds = new ArrayList<>();
+    List<Map<Target, List<Staged>>> rounds = new ArrayList<>();
     for (Map<String, List<Staged>> receipts : byRound.values()) {
-      Map<TablePlan, List<Staged>> round = new LinkedHashMap<>();
-      for (TablePlan table : plan.tables()) {
+      Map<Target, List<Staged>> round = new LinkedHashMap<>();
+      for (Target table : plan.targets()) {
         List<Staged> own = table.loads() ? receipts.remove(table.id()) : null;
         if (own != null) {
           round.put(table, own);
@@ -195,11 +195,11 @@ final class CommitTransaction {
    * blocked. On PostgreSQL the locks are advisory, since a table's lock would cancel its autovacuum
    * at every commit.
    */
-  private void lockTargets(Session session, Stream<TablePlan> targets) throws SQLException {
+  private void lockTargets(Session session, Stream<Target> targets) throws SQLException {
     for (Table table :
         targets
-            .filter(TablePlan::merges)
-            .map(TablePlan::table)
+            .filter(Target::merges)
+            .map(Target::table)
             .distinct()
             .sorted(Comparator.comparing(Table::id))
             .toList()) {

@@ -18,9 +18,10 @@ import dev.plumline.ledger.TableCounts;
 import dev.plumline.ledger.WorkSchema;
 import dev.plumline.merge.RejectBudget;
 import dev.plumline.merge.Retries;
+import dev.plumline.schema.Feed;
 import dev.plumline.schema.MetricLabels;
 import dev.plumline.schema.Plan;
-import dev.plumline.schema.TablePlan;
+import dev.plumline.schema.Target;
 import dev.plumline.stage.StagingSweep;
 import dev.plumline.stage.TableMetrics;
 import java.io.IOException;
@@ -89,7 +90,7 @@ final class Committer {
     positionLog = new PositionLog(plan.job());
     sweep = new StagingSweep(work, run);
     MetricLabels labels = new MetricLabels(plan);
-    for (TablePlan table : plan.tables()) {
+    for (Target table : plan.targets()) {
       metrics.put(table.id(), new TableMetrics(metricGroup, labels.of(table)));
     }
   }
@@ -160,7 +161,7 @@ final class Committer {
       if (restored.alreadyCommitted(latest.orElse(null)).isEmpty() && !mayReplay) {
         throw new SetupException(CommitterState.STALE);
       }
-    } else if (plan.tables().stream().anyMatch(TablePlan::accumulates)
+    } else if (plan.feeds().stream().anyMatch(Feed::accumulates)
         && ledger.latestOfRun(session, run).isPresent()) {
       throw new SetupException(
           "Flink started this run again without its checkpoints, so it would append or export records a second time. Start it with --from-target");
@@ -284,7 +285,7 @@ final class Committer {
       tidy(retries::prune);
       tidy(positionLog::prune);
     }
-    for (TablePlan table : plan.tables()) {
+    for (Target table : plan.targets()) {
       TableCounts counts = result.counts().get(table.id());
       if (counts != null && !plan.bounded()) {
         tidy(session -> upkeep.after(session, table, counts));

@@ -12,9 +12,8 @@ import dev.plumline.ledger.Commit;
 import dev.plumline.ledger.WorkSchema;
 import dev.plumline.merge.ParkedSql;
 import dev.plumline.schema.Column;
-import dev.plumline.schema.Converters;
 import dev.plumline.schema.Plan;
-import dev.plumline.schema.TablePlan;
+import dev.plumline.schema.Target;
 import dev.plumline.stage.StagingSql;
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
@@ -65,12 +64,9 @@ final class Format1Upgrade {
    */
   static boolean parkRefusedKeys(Session session, Plan plan) throws SQLException {
     WorkSchema work = new WorkSchema(plan.job());
-    for (TablePlan table : plan.tables().stream().filter(TablePlan::merges).toList()) {
-      List<Column> columns = table.key().stream().map(table.columns()::get).toList();
-      List<Converter> converters =
-          columns.stream()
-              .map(column -> Converters.of(column.type(), plan.spelling(table, column)))
-              .toList();
+    for (Target table : plan.targets().stream().filter(Target::merges).toList()) {
+      List<Column> columns = table.keyColumns();
+      List<Converter> converters = columns.stream().map(column -> plan.converter(column)).toList();
       Set<String> keys = new HashSet<>();
       try (PreparedStatement query =
           session
@@ -95,7 +91,7 @@ final class Format1Upgrade {
     return true;
   }
 
-  private static void flush(Session session, Plan plan, TablePlan table, Set<String> keys)
+  private static void flush(Session session, Plan plan, Target table, Set<String> keys)
       throws SQLException {
     if (!keys.isEmpty()) {
       WorkSchema work = new WorkSchema(plan.job());

@@ -5,8 +5,8 @@ import dev.plumline.decode.Decoder;
 import dev.plumline.fold.Layouts.StoredColumn;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Converters;
+import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
-import dev.plumline.schema.TablePlan;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -30,21 +30,22 @@ record Manifest(String sourceType, Map<String, Shape> tables) {
 
   static Manifest of(Plan plan) {
     Map<String, Shape> tables = new TreeMap<>();
-    for (TablePlan table : plan.tables()) {
+    for (Feed table : plan.feeds()) {
       List<String> key =
-          table.key().stream()
-              .map(table.columns()::get)
+          table.target().keyColumns().stream()
               .map(
                   column ->
                       column.name()
                           + " ("
-                          + Converters.of(column.type(), plan.spelling(table, column)).family()
+                          + Converters.of(column.type(), plan.parseOptions(table, column)).family()
                           + ")")
               .toList();
       tables.put(
           table.id(),
           new Shape(
-              key, table.merges() ? Decoder.orderFamily(plan, table) : "", StoredColumn.of(table)));
+              key,
+              table.target().merges() ? Decoder.orderFamily(plan, table) : "",
+              StoredColumn.of(table)));
     }
     return new Manifest(plan.job().source().input().type(), tables);
   }
@@ -78,7 +79,7 @@ record Manifest(String sourceType, Map<String, Shape> tables) {
   List<String> changes(Plan plan) {
     List<String> lines = new ArrayList<>();
     Set<String> gone = new TreeSet<>(tables.keySet());
-    for (TablePlan table : plan.tables()) {
+    for (Feed table : plan.feeds()) {
       gone.remove(table.id());
       Shape was = tables.get(table.id());
       if (was == null) {
@@ -91,7 +92,7 @@ record Manifest(String sourceType, Map<String, Shape> tables) {
               .map(StoredColumn::name)
               .toList();
       List<String> added =
-          table.columns().stream()
+          table.target().columns().stream()
               .map(Column::name)
               .filter(
                   name -> was.columns().stream().noneMatch(column -> column.name().equals(name)))

@@ -3,7 +3,7 @@ package dev.plumline.commit;
 import dev.plumline.db.Session;
 import dev.plumline.db.Sql;
 import dev.plumline.ledger.TableCounts;
-import dev.plumline.schema.TablePlan;
+import dev.plumline.schema.Target;
 import java.sql.SQLException;
 import java.util.Map;
 import java.util.TreeMap;
@@ -34,9 +34,9 @@ public final class Upkeep {
     return wear;
   }
 
-  void after(Session session, TablePlan table, TableCounts counts) throws SQLException {
+  void after(Session session, Target table, TableCounts counts) throws SQLException {
 
-    if (!table.spec().maintain()
+    if (!table.maintained()
         || !table.loads()
         || !table.table().stored()
         || !table.table().owned()) {
@@ -70,7 +70,7 @@ public final class Upkeep {
   }
 
   /** The planner's count of the table's rows, partitions included. */
-  public static long estimateRows(Session session, TablePlan table) throws SQLException {
+  public static long estimateRows(Session session, Target table) throws SQLException {
     return session.one(
         """
         WITH RECURSIVE tree (oid) AS (SELECT ?::regclass::oid UNION ALL SELECT inhrelid FROM pg_inherits, tree WHERE inhparent = tree.oid)

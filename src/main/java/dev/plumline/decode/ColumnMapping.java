@@ -7,8 +7,8 @@ import dev.plumline.message.Envelope;
 import dev.plumline.message.ValueEncoding;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Converters;
+import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
-import dev.plumline.schema.TablePlan;
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
 import dev.plumline.value.Converter;
@@ -18,7 +18,7 @@ import java.time.ZoneId;
 public final class ColumnMapping {
   public final Column column;
 
-  /** In {@link TablePlan#columns}, or -1 for a column that is only read. */
+  /** In {@link Feed#columns}, or -1 for a column that is only read. */
   final int place;
 
   public final Converter converter;
@@ -27,10 +27,10 @@ public final class ColumnMapping {
   private final SourceSpec.Format format;
   private final boolean hasEmptyValue;
 
-  ColumnMapping(Plan plan, TablePlan table, Column column, Selector selector) {
+  ColumnMapping(Plan plan, Feed table, Column column, Selector selector) {
     this.column = column;
-    this.place = table.columns().indexOf(column);
-    this.converter = Converters.of(column.type(), plan.spelling(table, column));
+    this.place = table.target().columns().indexOf(column);
+    this.converter = Converters.of(column.type(), plan.parseOptions(table, column));
     this.selector = selector;
     this.zone = plan.job().source().timeZone();
     this.format = plan.job().source().format();

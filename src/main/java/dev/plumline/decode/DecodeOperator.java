@@ -5,9 +5,9 @@ import static java.util.stream.Collectors.toMap;
 import dev.plumline.change.Event;
 import dev.plumline.change.Positions;
 import dev.plumline.message.Message;
+import dev.plumline.schema.Feed;
 import dev.plumline.schema.MetricLabels;
 import dev.plumline.schema.Plan;
-import dev.plumline.schema.TablePlan;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -78,9 +78,9 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
     metrics.counter("records", new Total(decoder::records));
     metrics.counter("skipped", new Total(decoder::skipped));
     MetricLabels labels = new MetricLabels(plan);
-    for (int i = 0; i < plan.tables().size(); i++) {
+    for (int i = 0; i < plan.feeds().size(); i++) {
       int number = i;
-      MetricGroup table = metrics.addGroup("table", labels.of(plan.tables().get(number)));
+      MetricGroup table = metrics.addGroup("table", labels.of(plan.feeds().get(number).target()));
       table.counter("recordsIn", new Total(() -> decoder.records(number)));
       table.counter("droppedFields", new Total(() -> decoder.droppedFields(number)));
     }
@@ -106,8 +106,7 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
       output.collect(
           reused.replace(
               Event.Tally.ofWarnings(
-                  plan.tables().stream()
-                      .collect(toMap(TablePlan::id, table -> List.of(warning))))));
+                  plan.feeds().stream().collect(toMap(Feed::id, table -> List.of(warning))))));
     }
   }
 

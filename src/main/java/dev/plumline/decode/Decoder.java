@@ -15,8 +15,8 @@ import dev.plumline.message.Message;
 import dev.plumline.message.Rejects;
 import dev.plumline.message.ValueEncoding;
 import dev.plumline.schema.Column;
+import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
-import dev.plumline.schema.TablePlan;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -60,7 +60,7 @@ public final class Decoder {
     mysqlZone = QueryValues.mysqlZone(source);
     router = new Router(plan);
 
-    tables = new TableDecoder[plan.tables().size()];
+    tables = new TableDecoder[plan.feeds().size()];
     for (int number = 0; number < tables.length; number++) {
       tables[number] = new TableDecoder(plan, number, dialect, scratch);
     }
@@ -85,7 +85,7 @@ public final class Decoder {
    * Names a table's {@code order-by} values and how they compare; empty for source order. State
    * that was kept under another name cannot be restored.
    */
-  public static String orderFamily(Plan plan, TablePlan table) {
+  public static String orderFamily(Plan plan, Feed table) {
     return new Mapping(plan, table).orderFamily();
   }
 
@@ -144,7 +144,8 @@ public final class Decoder {
       RecordValues values = values(place, envelope, dialect);
       for (int number : router.route(place.topic(), envelope)) {
         // A tombstone is no row, so there is nothing to append.
-        if (tables[number].table.merges() || envelope.edits().get(0).op() != Op.TOMBSTONE) {
+        if (tables[number].table.target().merges()
+            || envelope.edits().get(0).op() != Op.TOMBSTONE) {
           taken = true;
           decodeRows(tables[number], values, message, out);
         }

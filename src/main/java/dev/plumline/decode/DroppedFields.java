@@ -5,11 +5,11 @@ import dev.plumline.change.Origin;
 import dev.plumline.config.TableSpec.UnknownFields;
 import dev.plumline.message.BadRecordException;
 import dev.plumline.message.Rejects;
-import dev.plumline.schema.TablePlan;
+import dev.plumline.schema.Feed;
 import java.util.List;
 
 /** Counts, warns of or refuses the values of a record that do not reach its table. */
-record DroppedFields(TablePlan table, DecodeCounts counts) {
+record DroppedFields(Feed table, DecodeCounts counts) {
 
   /** Fields that have no column. */
   void unknown(List<String> fields, Origin origin) throws BadRecordException {
@@ -48,7 +48,7 @@ record DroppedFields(TablePlan table, DecodeCounts counts) {
     return "an unchanged value in column %s (TOAST, or not logged) is not in the stream, so %s. Have the source log whole rows"
         .formatted(
             column,
-            table.merges()
+            table.target().merges()
                 ? "a row whose key changed has the default"
                 : "an appended row lacks it");
   }

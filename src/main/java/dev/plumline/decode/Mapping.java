@@ -10,9 +10,9 @@ import dev.plumline.config.TableSpec;
 import dev.plumline.decode.Selector.Fact;
 import dev.plumline.decode.Selector.Field;
 import dev.plumline.schema.Column;
+import dev.plumline.schema.Feed;
 import dev.plumline.schema.Names;
 import dev.plumline.schema.Plan;
-import dev.plumline.schema.TablePlan;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -35,7 +35,7 @@ final class Mapping {
 
   final FieldNames names;
 
-  /** By place in {@link TablePlan#columns}. */
+  /** By place in {@link Feed#columns}. */
   final ColumnMapping[] slots;
 
   final ColumnMapping[] key;
@@ -47,21 +47,21 @@ final class Mapping {
   /** The names that fields without names take, in order. */
   final List<String> positions;
 
-  private final TablePlan table;
+  private final Feed table;
   private final SourceSpec source;
 
-  Mapping(Plan plan, TablePlan table) {
+  Mapping(Plan plan, Feed table) {
     this.table = table;
     source = plan.job().source();
     decimalComma = source.csv().decimalComma();
-    names = new FieldNames(table.table().columns());
+    names = new FieldNames(table.target().table().columns());
     slots =
-        table.columns().stream()
+        table.target().columns().stream()
             .map(column -> new ColumnMapping(plan, table, column, selector(column)))
             .toArray(ColumnMapping[]::new);
-    key = table.key().stream().map(place -> slots[place]).toArray(ColumnMapping[]::new);
+    key = table.target().key().stream().map(place -> slots[place]).toArray(ColumnMapping[]::new);
     // A field that would feed a column which is not written is still not unknown.
-    table.table().columns().forEach(this::selector);
+    table.target().table().columns().forEach(this::selector);
     byLogPosition = table.spec().orderBy().contains(TableSpec.LOG_POSITION);
     if (!byLogPosition) {
       table.spec().orderBy().forEach(name -> order.add(order(plan, name)));
@@ -146,7 +146,7 @@ final class Mapping {
    * A name is a column's, or that of a field which {@code fields} gives to a column, or neither.
    */
   private Order order(Plan plan, String name) {
-    List<Column> columns = table.table().columns();
+    List<Column> columns = table.target().table().columns();
     int place = Names.find(columns, name);
     Optional<Column> column =
         place >= 0
@@ -169,10 +169,10 @@ final class Mapping {
   }
 
   private List<String> positions() {
-    List<Column> all = table.table().columns();
+    List<Column> all = table.target().table().columns();
     List<Column> columns =
         table.spec().columns().isEmpty()
-            ? table.columns()
+            ? table.target().columns()
             : table.spec().columns().stream().map(name -> all.get(Names.find(all, name))).toList();
     return columns.stream()
         .filter(column -> selector(column) instanceof Field)

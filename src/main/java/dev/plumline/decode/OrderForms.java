@@ -1,15 +1,15 @@
 package dev.plumline.decode;
 
+import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.SortForm;
-import dev.plumline.schema.TablePlan;
 import java.util.List;
 
 /** How each of a table's {@code order-by} values is written into a change's order. */
 public final class OrderForms {
   private OrderForms() {}
 
-  public static List<SortForm> of(Plan plan, TablePlan table) {
+  public static List<SortForm> of(Plan plan, Feed table) {
     if (table.spec().orderBy().isEmpty()) {
       return List.of();
     }

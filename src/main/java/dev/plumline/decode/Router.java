@@ -4,8 +4,8 @@ import dev.plumline.change.Event.SourceTally;
 import dev.plumline.config.SetupException;
 import dev.plumline.config.SourceSpec;
 import dev.plumline.message.Envelope;
+import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
-import dev.plumline.schema.TablePlan;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -37,7 +37,7 @@ public final class Router {
     }
   }
 
-  private final List<TablePlan> tables;
+  private final List<Feed> tables;
   private final List<Predicate<SourceTable>> rules;
   private final boolean files;
   private final boolean query;
@@ -54,7 +54,7 @@ public final class Router {
   private final Map<String, long[]> untaken = new LinkedHashMap<>();
 
   public Router(Plan plan) {
-    tables = plan.tables();
+    tables = plan.feeds();
     files = plan.job().source().input() instanceof SourceSpec.FileInput;
     query = plan.job().source().input() instanceof SourceSpec.JdbcInput;
     cdc = plan.job().source().format().cdc();
@@ -127,7 +127,7 @@ public final class Router {
    * Whether a wildcard's table leaves the record to a namesake of its mode, whose schema is called
    * as the source's schema is, or else as its database is.
    */
-  private boolean yields(TablePlan table, List<Integer> matching, SourceTable source) {
+  private boolean yields(Feed table, List<Integer> matching, SourceTable source) {
     if (!byWildcard(table)) {
       return false;
     }
@@ -135,9 +135,9 @@ public final class Router {
         matching.stream()
             .map(tables::get)
             .filter(other -> byWildcard(other) && other.spec().mode() == table.spec().mode())
-            .map(other -> other.table().schema())
+            .map(other -> other.target().table().schema())
             .toList();
-    String own = table.table().schema();
+    String own = table.target().table().schema();
     for (String name :
         Stream.of(source.schema(), source.database()).filter(Objects::nonNull).toList()) {
       if (schemas.contains(name)) {
@@ -150,16 +150,16 @@ public final class Router {
     return false;
   }
 
-  private static boolean byWildcard(TablePlan table) {
+  private static boolean byWildcard(Feed table) {
     return table.spec().wildcard() && table.spec().from() == null;
   }
 
   private void noteNamesakes(Route route) {
     for (int number : route.tables()) {
-      TablePlan table = tables.get(number);
+      Feed table = tables.get(number);
       if (route.source().table() != null
           && table.spec().from() == null
-          && hasName(route.source(), table.table().name())) {
+          && hasName(route.source(), table.target().table().name())) {
         Set<String> known = namesakes.computeIfAbsent(number, unused -> new HashSet<>());
         if (known.size() < SourceTally.MOST_NAMESAKES && known.add(route.shown())) {
           newNamesakes.add(new SourceTally(route.shown(), table.id(), 0));
@@ -168,15 +168,16 @@ public final class Router {
     }
   }
 
-  private Predicate<SourceTable> rule(TablePlan table) {
+  private Predicate<SourceTable> rule(Feed table) {
     String from = table.spec().from();
     if (from == null) {
       // A query has no name by which to choose among tables.
       return source ->
           table.takesAll()
               || query
-              || hasName(source, table.table().name())
-              || hasName(source, table.table().schema() + "." + table.table().name());
+              || hasName(source, table.target().table().name())
+              || hasName(
+                  source, table.target().table().schema() + "." + table.target().table().name());
     }
     try {
       Predicate<String> pattern = Pattern.compile(from).asMatchPredicate();

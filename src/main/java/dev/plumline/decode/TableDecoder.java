@@ -14,9 +14,9 @@ import dev.plumline.message.Message;
 import dev.plumline.message.Rejects;
 import dev.plumline.message.ValueEncoding.Stored;
 import dev.plumline.schema.Converters;
+import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.SortForm;
-import dev.plumline.schema.TablePlan;
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
 import dev.plumline.value.Converter.JsonKind;
@@ -30,7 +30,7 @@ import java.util.stream.Stream;
 final class TableDecoder {
   private static final byte[] NONE = {};
 
-  final TablePlan table;
+  final Feed table;
   final Mapping mapping;
   final DecodeCounts counts;
 
@@ -52,7 +52,7 @@ final class TableDecoder {
     this.number = number;
     this.dialect = dialect;
     this.scratch = scratch;
-    table = plan.tables().get(number);
+    table = plan.feeds().get(number);
     mapping = new Mapping(plan, table);
     counts = new DecodeCounts(table.id());
     dropped = new DroppedFields(table, counts);
@@ -83,7 +83,7 @@ final class TableDecoder {
     Scratch.emptied(scratch.cells);
     Arrays.fill(made, false);
     Op op = deletes() ? Op.DELETE : edit.op();
-    if (!table.merges()) {
+    if (!table.target().merges()) {
       return change(values, false, NONE, NONE, part, cells(values, op, false));
     }
     byte[] key = key(values, op, row, old);
@@ -198,7 +198,7 @@ final class TableDecoder {
   private byte[] keyCells(RecordValues values, Op op, RowFields first, RowFields second)
       throws BadRecordException {
     Bytes cells = Scratch.emptied(scratch.built);
-    for (int place : table.key()) {
+    for (int place : table.target().key()) {
       readKey(values, op, mapping.slots[place], first, second);
       Cells.append(cells, place, scratch.value.array(), 0, scratch.value.length());
     }
@@ -322,7 +322,8 @@ final class TableDecoder {
             || (slot.selector instanceof Field field && row.get(field.input()) == null);
     // A placeholder stands for a long value, never for the blank of an old row that has only a key.
     boolean blank = given == Stored.UNAVAILABLE && RecordValues.isBlank(slot, old);
-    if (!blank && (table.merges() ? moved || table.key().contains(place) : unchanged)) {
+    if (!blank
+        && (table.target().merges() ? moved || table.target().key().contains(place) : unchanged)) {
       Stored earlier = values.read(slot, old, op, scratch.value);
       // A placeholder never stands for a null.
       if (earlier == Stored.VALUE || (earlier == Stored.NULL && given == Stored.ABSENT)) {
@@ -330,7 +331,7 @@ final class TableDecoder {
       }
     }
     if (given == Stored.UNAVAILABLE
-        ? moved || op == Op.INSERT || !table.merges()
+        ? moved || op == Op.INSERT || !table.target().merges()
         : moved && dialect.partialUpdates()) {
       lost.add(slot.column.name());
     }

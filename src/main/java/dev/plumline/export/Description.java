@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.plumline.config.ExportSpec;
 import dev.plumline.db.Sql;
 import dev.plumline.export.ExportLayout.Field;
-import dev.plumline.schema.TablePlan;
+import dev.plumline.schema.Feed;
 import dev.plumline.value.ColumnType;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,10 +33,10 @@ final class Description {
     lines.add(
         "export: " + layout.store().root() + directory + "part-*" + layout.kind().extension());
     lines.add("export columns: " + layout.columns());
-    TablePlan table = layout.table();
-    if (table.merges()) {
+    Feed table = layout.table();
+    if (table.target().merges()) {
       lines.add("export rows: " + spec.rows().name().toLowerCase(Locale.ROOT));
-      if (!layout.fields().stream().map(Field::place).toList().containsAll(table.key())) {
+      if (!layout.fields().stream().map(Field::place).toList().containsAll(table.target().key())) {
         lines.add(
             "warning: export.columns lacks part of the key, so a reader cannot tell which row a line replaces or deletes");
       }
@@ -127,7 +127,8 @@ final class Description {
 
   private static String value(ExportLayout layout, Field field) {
     String name = Sql.literal(field.name());
-    ColumnType type = field.place() < 0 ? null : layout.table().columns().get(field.place()).type();
+    ColumnType type =
+        field.place() < 0 ? null : layout.table().target().columns().get(field.place()).type();
     if (type != null && type.element() != null) {
       return "plumline_array(line->%s)::%s".formatted(name, field.type());
     }
@@ -137,6 +138,6 @@ final class Description {
   }
 
   private static String name(ExportLayout layout, String ending) {
-    return Sql.identifier(layout.table().table().name() + ending);
+    return Sql.identifier(layout.table().target().table().name() + ending);
   }
 }

@@ -7,9 +7,9 @@ import dev.plumline.config.ExportSpec;
 import dev.plumline.config.SetupException;
 import dev.plumline.db.Sql;
 import dev.plumline.schema.Column;
+import dev.plumline.schema.Feed;
 import dev.plumline.schema.Names;
 import dev.plumline.schema.Plan;
-import dev.plumline.schema.TablePlan;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -30,14 +30,14 @@ final class ExportLayout {
     static final int SEQUENCE = -3;
   }
 
-  private final TablePlan table;
+  private final Feed table;
   private final ExportSpec spec;
   private final ExportStore store;
   private final List<Field> fields = new ArrayList<>();
   private final Prefix prefix;
 
   /** Refuses settings that do not fit the table with a {@link SetupException}. */
-  ExportLayout(Plan plan, TablePlan table) {
+  ExportLayout(Plan plan, Feed table) {
     this.table = table;
     spec = requireNonNull(table.spec().export());
     store = ExportStore.at(spec.path());
@@ -47,37 +47,37 @@ final class ExportLayout {
     }
     IntStream places =
         spec.columns().isEmpty()
-            ? IntStream.range(0, table.columns().size())
+            ? IntStream.range(0, table.target().columns().size())
             : spec.columns().stream().mapToInt(name -> place(table, name, "export.columns"));
     for (int place : places.toArray()) {
-      Column column = table.columns().get(place);
+      Column column = table.target().columns().get(place);
       add(new Field(column.name(), column.type().declared(), place));
     }
-    if (table.merges()) {
+    if (table.target().merges()) {
       add(new Field(OP, "text", Field.OP));
       add(new Field(SEQUENCE, "bigint", Field.SEQUENCE));
     }
   }
 
   static List<ExportLayout> all(Plan plan) {
-    return plan.tables().stream()
+    return plan.feeds().stream()
         .filter(table -> table.spec().export() != null)
         .map(table -> new ExportLayout(plan, table))
         .toList();
   }
 
   /** The place of a column that a setting names. */
-  static int place(TablePlan table, String name, String setting) {
-    int place = table.place(name);
+  static int place(Feed table, String name, String setting) {
+    int place = table.target().place(name);
     if (place >= 0) {
       return place;
     }
-    List<Column> all = table.table().columns();
+    List<Column> all = table.target().table().columns();
     int unwritten = Names.find(all, name);
     String why;
     if (unwritten < 0) {
       why = "which is not a column";
-    } else if (table.computed().containsKey(all.get(unwritten).name())
+    } else if (table.target().computed().containsKey(all.get(unwritten).name())
         || all.get(unwritten).filling() == Column.Filling.GENERATED) {
       why = "which the database computes, so that the job never sees its value";
     } else {
@@ -90,7 +90,7 @@ final class ExportLayout {
                 table.id(),
                 name,
                 why,
-                table.columns().stream().map(Column::name).collect(joining(", "))));
+                table.target().columns().stream().map(Column::name).collect(joining(", "))));
   }
 
   private void add(Field field) {
@@ -106,7 +106,7 @@ final class ExportLayout {
     return table.id();
   }
 
-  TablePlan table() {
+  Feed table() {
     return table;
   }
 

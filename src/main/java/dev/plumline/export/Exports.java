@@ -9,8 +9,8 @@ import dev.plumline.change.Streams;
 import dev.plumline.config.SetupException;
 import dev.plumline.db.Wait;
 import dev.plumline.db.Waits;
+import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
-import dev.plumline.schema.TablePlan;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
@@ -88,7 +88,7 @@ public final class Exports {
   }
 
   /** What {@code check} prints about a table's export, or nothing if it has none. */
-  public static String describe(Plan plan, TablePlan table) {
+  public static String describe(Plan plan, Feed table) {
     return table.spec().export() == null ? "" : Description.of(new ExportLayout(plan, table));
   }
 

@@ -8,8 +8,8 @@ import dev.plumline.change.Cells;
 import dev.plumline.export.ExportLayout.Field;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Converters;
+import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
-import dev.plumline.schema.TablePlan;
 import dev.plumline.value.Bytes;
 import dev.plumline.value.Converter;
 import java.util.ArrayList;
@@ -26,7 +26,7 @@ final class LineFormat {
   private final byte[][] leads;
   private final Converter[] converters;
 
-  LineFormat(Plan plan, TablePlan table, List<Field> fields, boolean csv) {
+  LineFormat(Plan plan, Feed table, List<Field> fields, boolean csv) {
     this.csv = csv;
     places = fields.stream().mapToInt(Field::place).toArray();
     leads = new byte[places.length][];
@@ -38,19 +38,19 @@ final class LineFormat {
       }
       leads[i] = lead.toArray();
     }
-    converters = new Converter[table.columns().size()];
+    converters = new Converter[table.target().columns().size()];
     for (int place = 0; place < converters.length; place++) {
-      Column column = table.columns().get(place);
-      converters[place] = Converters.of(column.type(), plan.spelling(table, column));
+      Column column = table.target().columns().get(place);
+      converters[place] = Converters.of(column.type(), plan.parseOptions(table, column));
     }
   }
 
   /** For a reject's record: JSON with all of the row's columns that are not absent. */
-  static String record(Plan plan, TablePlan table, Cells row) {
+  static String record(Plan plan, Feed table, Cells row) {
     List<Field> fields = new ArrayList<>();
-    for (int place = 0; place < table.columns().size(); place++) {
+    for (int place = 0; place < table.target().columns().size(); place++) {
       if (!row.absent(place)) {
-        fields.add(new Field(table.columns().get(place).name(), "", place));
+        fields.add(new Field(table.target().columns().get(place).name(), "", place));
       }
     }
     if (fields.isEmpty()) {

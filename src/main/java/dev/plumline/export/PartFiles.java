@@ -71,7 +71,7 @@ final class PartFiles {
     for (ExportLayout layout : ExportLayout.all(plan)) {
       ExportSpec spec = layout.spec();
       rulesByTable.put(
-          plan.tables().indexOf(layout.table()),
+          plan.feeds().indexOf(layout.table()),
           new Rules(
               layout.kind(),
               LineFormat.header(layout),

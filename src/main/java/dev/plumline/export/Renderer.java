@@ -32,7 +32,7 @@ final class Renderer {
     this.layout = layout;
     this.out = out;
     format = new LineFormat(plan, layout.table(), layout.fields(), layout.csv());
-    row = new Cells(layout.table().columns().size());
+    row = new Cells(layout.table().target().columns().size());
   }
 
   /** Writes an appended row, or says why it cannot. */
@@ -73,7 +73,7 @@ final class Renderer {
   private byte[] keyOf(byte[] cells) {
     row.over(cells);
     key.truncate(0);
-    for (int place : layout.table().key()) {
+    for (int place : layout.table().target().key()) {
       Cells.append(key, place, cells, row.from(place), row.to(place));
     }
     return key.toArray();

@@ -40,9 +40,9 @@ final class SplitOperator extends AbstractStreamOperator<Event>
     prefixKey = new Slice();
     lanes = new Bytes[getRuntimeContext().getTaskInfo().getNumberOfParallelSubtasks()];
     Arrays.setAll(lanes, lane -> new Bytes());
-    renderers = new Renderer[plan.tables().size()];
+    renderers = new Renderer[plan.feeds().size()];
     for (ExportLayout layout : ExportLayout.all(plan)) {
-      int table = plan.tables().indexOf(layout.table());
+      int table = plan.feeds().indexOf(layout.table());
       int spread = Math.min(layout.spec().spread(), lanes.length);
       renderers[table] =
           new Renderer(plan, layout, (prefix, text) -> send(table, spread, prefix, text));
@@ -57,7 +57,8 @@ final class SplitOperator extends AbstractStreamOperator<Event>
     } else if (passed instanceof Event.Change change) {
       Renderer renderer = renderers[change.table()];
       Event reject = renderer == null ? null : renderer.write(change);
-      passed = reject == null && plan.tables().get(change.table()).loads() ? change : reject;
+      passed =
+          reject == null && plan.feeds().get(change.table()).target().loads() ? change : reject;
     }
     if (passed != null) {
       output.collect(element.replace(passed));

@@ -1,7 +1,7 @@
 package dev.plumline.export;
 
 import dev.plumline.config.SetupException;
-import dev.plumline.schema.TablePlan;
+import dev.plumline.schema.Feed;
 import dev.plumline.value.Bytes;
 import dev.plumline.value.ColumnType;
 import java.time.DateTimeException;
@@ -20,15 +20,15 @@ final class Template {
   private static final Set<String> TIME_TYPES = Set.of("date", "timestamp", "timestamptz");
   private static final int LONGEST_PATTERN = 1000;
 
-  private final TablePlan table;
+  private final Feed table;
   private final String text;
 
-  private Template(TablePlan table, String text) {
+  private Template(Feed table, String text) {
     this.table = table;
     this.text = text;
   }
 
-  static Prefix parse(TablePlan table, String text, ZoneId zone, ExportStore store) {
+  static Prefix parse(Feed table, String text, ZoneId zone, ExportStore store) {
     return new Template(table, text).parse(zone, store);
   }
 
@@ -79,7 +79,7 @@ final class Template {
 
   private Prefix.Part value(String name, @Nullable String pattern, ZoneId zone) {
     int place = ExportLayout.place(table, name, "export.prefix");
-    ColumnType type = table.columns().get(place).type();
+    ColumnType type = table.target().columns().get(place).type();
     boolean time = type.builtIn() && TIME_TYPES.contains(type.name());
     boolean zoned = time && type.name().equals("timestamptz");
     if (pattern == null) {

@@ -1,9 +1,9 @@
 package dev.plumline.fold;
 
 import dev.plumline.decode.OrderForms;
+import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.SortForm;
-import dev.plumline.schema.TablePlan;
 import dev.plumline.value.Bytes;
 import java.util.Arrays;
 import java.util.List;
@@ -16,7 +16,7 @@ import java.util.stream.IntStream;
  * @param forms those of {@code order-by}, up to its last enum
  */
 record EnumOrder(List<SortForm> forms) {
-  static EnumOrder of(Plan plan, TablePlan table) {
+  static EnumOrder of(Plan plan, Feed table) {
     List<SortForm> forms = OrderForms.of(plan, table);
     int count = forms.size();
     while (count > 0 && forms.get(count - 1).labels().isEmpty()) {

@@ -4,8 +4,8 @@ import dev.plumline.change.Event;
 import dev.plumline.change.Event.Change;
 import dev.plumline.change.Origin;
 import dev.plumline.config.TableSpec;
+import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
-import dev.plumline.schema.TablePlan;
 import dev.plumline.value.Bytes;
 import java.io.IOException;
 import java.util.HashSet;
@@ -51,7 +51,7 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
     FIELDS,
     LOG_POSITION;
 
-    static Ordering of(TablePlan table) {
+    static Ordering of(Feed table) {
       List<String> orderBy = table.spec().orderBy();
       return orderBy.isEmpty()
           ? SOURCE
@@ -111,7 +111,11 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
   public void open() throws Exception {
     budget = fixedBudget != null ? fixedBudget : heapShare();
     fold =
-        new Fold(plan.tables().stream().mapToInt(table -> table.columns().size()).max().orElse(0));
+        new Fold(
+            plan.feeds().stream()
+                .mapToInt(table -> table.target().columns().size())
+                .max()
+                .orElse(0));
     held = new HeldRows();
     stored =
         new StoredRows(
@@ -122,13 +126,13 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
             getRuntimeContext().getTaskInfo().getMaxNumberOfParallelSubtasks());
     revisions = new Revisions(plan, fold, highest(sequenceState), this::emit);
     keyChanges = new KeyChanges(versions, this::doubt);
-    orderings = plan.tables().stream().map(Ordering::of).toArray(Ordering[]::new);
+    orderings = plan.feeds().stream().map(Ordering::of).toArray(Ordering[]::new);
     warned = new HashSet<>();
     next = new Bytes();
   }
 
   private void warnOfShiftedLabels() {
-    for (TablePlan table : plan.tables()) {
+    for (Feed table : plan.feeds()) {
       EnumOrder order = EnumOrder.of(plan, table);
       if (IntStream.range(0, layouts.current())
           .anyMatch(generation -> order.lostSince(layouts.labels(generation, table.id())))) {
@@ -165,7 +169,8 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
 
   @Override
   public void processElement(StreamRecord<Event> element) throws IOException {
-    if (element.getValue() instanceof Change change && plan.tables().get(change.table()).merges()) {
+    if (element.getValue() instanceof Change change
+        && plan.feeds().get(change.table()).target().merges()) {
       apply(change);
     } else {
       output.collect(element);
@@ -226,7 +231,7 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
   }
 
   private void doubt(Change change, Origin other) {
-    String table = plan.tables().get(change.table()).id();
+    String table = plan.feeds().get(change.table()).id();
     if (doubts++ < MOST_DOUBTS_LOGGED) {
       LOG.warn(
           "{}: a key change leaves the order of {} and {} in doubt", table, change.origin(), other);

@@ -2,8 +2,8 @@ package dev.plumline.fold;
 
 import dev.plumline.change.StoredJson;
 import dev.plumline.schema.Column;
+import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
-import dev.plumline.schema.TablePlan;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -44,8 +44,8 @@ public record Layouts(
   public record StoredColumn(String name, String type) {
     private static final StoredColumn FORGOTTEN = new StoredColumn("", "");
 
-    public static List<StoredColumn> of(TablePlan table) {
-      return table.columns().stream()
+    public static List<StoredColumn> of(Feed table) {
+      return table.target().columns().stream()
           .map(column -> new StoredColumn(column.name(), column.type().name()))
           .toList();
     }
@@ -54,11 +54,13 @@ public record Layouts(
      * The place that its stored values have in this table, or -1 if it is gone or its type is no
      * longer sure to take them.
      */
-    public int placeIn(TablePlan table) {
-      for (int place = 0; place < table.columns().size(); place++) {
-        Column column = table.columns().get(place);
+    public int placeIn(Feed table) {
+      for (int place = 0; place < table.target().columns().size(); place++) {
+        Column column = table.target().columns().get(place);
         if (column.name().equals(name)) {
-          return table.key().contains(place) || widens(type, column.type().name()) ? place : -1;
+          return table.target().key().contains(place) || widens(type, column.type().name())
+              ? place
+              : -1;
         }
       }
       return -1;
@@ -79,9 +81,9 @@ public record Layouts(
    * table or column that returns has no history.
    */
   Layouts continuedBy(Plan plan) {
-    Map<String, TablePlan> tables = new TreeMap<>();
-    plan.tables().stream()
-        .filter(TablePlan::merges)
+    Map<String, Feed> tables = new TreeMap<>();
+    plan.feeds().stream()
+        .filter(each -> each.target().merges())
         .forEach(table -> tables.put(table.id(), table));
     Map<String, List<StoredColumn>> current = new TreeMap<>();
     tables.forEach((id, table) -> current.put(id, StoredColumn.of(table)));
@@ -102,7 +104,7 @@ public record Layouts(
       Map<String, List<StoredColumn>> surviving = new TreeMap<>();
       generation.forEach(
           (id, columns) -> {
-            TablePlan table = tables.get(id);
+            Feed table = tables.get(id);
             if (table != null) {
               surviving.put(
                   id,
@@ -127,7 +129,7 @@ public record Layouts(
   }
 
   /** Where each column of that generation is now. Empty if the table's history is forgotten. */
-  Optional<int[]> places(int generation, TablePlan table) {
+  Optional<int[]> places(int generation, Feed table) {
     return Optional.ofNullable(generations.get(generation).get(table.id()))
         .map(columns -> columns.stream().mapToInt(column -> column.placeIn(table)).toArray());
   }

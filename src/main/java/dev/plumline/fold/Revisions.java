@@ -41,7 +41,7 @@ final class Revisions {
 
   /** The row after the change starts with its key, as {@link HeldRows} has it. */
   void add(Change change, Folded before, Folded after) {
-    ExportSpec export = plan.tables().get(change.table()).spec().export();
+    ExportSpec export = plan.feeds().get(change.table()).spec().export();
     if (export == null) {
       return;
     }

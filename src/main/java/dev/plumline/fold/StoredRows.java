@@ -66,9 +66,9 @@ final class StoredRows {
     this.layouts = layouts;
     this.fold = fold;
     this.backend = backend;
-    enumOrders = plan.tables().stream().map(table -> EnumOrder.of(plan, table)).toList();
+    enumOrders = plan.feeds().stream().map(table -> EnumOrder.of(plan, table)).toList();
     fingerprints = RowKey.fingerprints(plan);
-    plan.tables().forEach(table -> allPlaces.set(0, table.columns().size()));
+    plan.feeds().forEach(table -> allPlaces.set(0, table.target().columns().size()));
     var sentName = new ValueStateDescriptor<>("rows", BytePrimitiveArraySerializer.INSTANCE);
     sentName.enableTimeToLive(
         StateTtlConfig.newBuilder(Objects.requireNonNullElse(plan.job().stateTtl(), NEVER))
@@ -179,7 +179,7 @@ final class StoredRows {
     Optional<int[]> moved =
         places.computeIfAbsent(
             List.of(generation, table),
-            unused -> layouts.places(generation, plan.tables().get(table)));
+            unused -> layouts.places(generation, plan.feeds().get(table)));
     if (moved.isEmpty()) {
       return Folded.NOTHING;
     }
@@ -189,7 +189,7 @@ final class StoredRows {
         enumOrders
             .get(table)
             .relabel(
-                buffer.toArray(), layouts.labels(generation, plan.tables().get(table).id()), fold);
+                buffer.toArray(), layouts.labels(generation, plan.feeds().get(table).id()), fold);
     return new Folded(row, 0, origin, delete, stale);
   }
 }

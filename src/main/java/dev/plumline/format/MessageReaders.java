@@ -49,7 +49,7 @@ public final class MessageReaders {
     List<CsvHeader.Wanted> tables =
         source.csv().header()
             ? Arrays.stream(router.route(file.topic(), null))
-                .mapToObj(plan.tables()::get)
+                .mapToObj(plan.feeds()::get)
                 .map(CsvHeader.Wanted::by)
                 .toList()
             : List.of();

@@ -13,10 +13,10 @@ import dev.plumline.db.Waits;
 import dev.plumline.export.Exports;
 import dev.plumline.merge.Preview;
 import dev.plumline.schema.Column;
+import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Table;
 import dev.plumline.schema.Table.Distribution;
-import dev.plumline.schema.TablePlan;
 import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.List;
@@ -66,7 +66,7 @@ public final class Check {
             : "every " + job.batch().timeout().toMillis() + " ms");
     line("target", plan.server().title() + " at " + Address.of(job.target().login()));
     Warnings.of(plan).forEach(warning -> line("warning", warning));
-    plan.tables().forEach(this::write);
+    plan.feeds().forEach(this::write);
     if (savepoint != null) {
       text.append("\nRestore from ").append(savepoint).append('\n');
       restore.forEach(change -> text.append(change.indent(2)));
@@ -78,42 +78,45 @@ public final class Check {
     return text.toString();
   }
 
-  private void write(TablePlan table) {
+  private void write(Feed table) {
     text.append("\nTable ").append(table.id()).append('\n');
-    line("kind", kind(table.table()));
+    line("kind", kind(table.target().table()));
     line("mode", words(table.spec().mode()));
     line(
         "columns",
-        table.columns().stream()
+        table.target().columns().stream()
             .map(column -> column.name() + " " + column.type().declared())
             .collect(joining(", ")));
-    table.computed().forEach((column, expression) -> line("set", column + " = " + expression));
+    table
+        .target()
+        .computed()
+        .forEach((column, expression) -> line("set", column + " = " + expression));
     line("nulls", words(table.spec().nulls()));
-    if (table.merges()) {
-      line("key", String.join(", ", table.keyNames()));
+    if (table.target().merges()) {
+      line("key", String.join(", ", table.target().keyNames()));
       line(
           "order",
           table.spec().orderBy().isEmpty()
               ? "source order"
               : String.join(", ", table.spec().orderBy()) + ", then source order");
-      line("plan", Preview.lookup(table));
+      line("plan", Preview.lookup(table.target()));
       advise(table);
     }
-    if (table.loads() && table.table().storage() == Table.Storage.VIEW) {
+    if (table.target().loads() && table.target().table().storage() == Table.Storage.VIEW) {
       line(
           "warning",
           "a column that only some records give is NULL in the others; give it its default with ALTER VIEW");
     }
-    if (table.loads()
+    if (table.target().loads()
         && table.spec().maintain()
         && !plan.bounded()
-        && table.table().stored()
-        && !table.table().owned()) {
+        && table.target().table().stored()
+        && !table.target().table().owned()) {
       line("warning", "this role does not own the table, so the job cannot vacuum or analyse it");
     }
-    if (table.loads()) {
+    if (table.target().loads()) {
       line("SQL", "");
-      Preview.statements(plan, table)
+      Preview.statements(plan, table.target())
           .forEach(statement -> text.append((statement + ";").indent(4)));
     }
     if (table.spec().export() != null) {
@@ -121,11 +124,13 @@ public final class Check {
     }
   }
 
-  private void advise(TablePlan plan) {
-    Table table = plan.table();
+  private void advise(Feed plan) {
+    Table table = plan.target().table();
     String key =
-        plan.key().stream().map(place -> plan.columns().get(place).sql()).collect(joining(", "));
-    if (!Preview.indexed(plan) && table.storage() != Table.Storage.VIEW) {
+        plan.target().key().stream()
+            .map(place -> plan.target().columns().get(place).sql())
+            .collect(joining(", "));
+    if (!Preview.indexed(plan.target()) && table.storage() != Table.Storage.VIEW) {
       line(
           "advice",
           "small commits would not scan the table after CREATE INDEX ON "
@@ -136,8 +141,9 @@ public final class Check {
     }
     Distribution.Kind spread = table.distribution().kind();
     if ((spread == Distribution.Kind.HASH || spread == Distribution.Kind.RANDOM)
-        && !Preview.collocated(this.plan, plan)
-        && !new HashSet<>(plan.keyNames()).equals(new HashSet<>(table.distribution().columns()))) {
+        && !Preview.collocated(this.plan, plan.target())
+        && !new HashSet<>(plan.target().keyNames())
+            .equals(new HashSet<>(table.distribution().columns()))) {
       line(
           "advice",
           "every segment gets every staged row; one would after ALTER TABLE "
@@ -154,7 +160,7 @@ public final class Check {
               + " is rejected by the foreign key");
     }
     table.indexes().stream()
-        .filter(index -> index.unique() && !index.columns().containsAll(plan.keyNames()))
+        .filter(index -> index.unique() && !index.columns().containsAll(plan.target().keyNames()))
         .forEach(
             index ->
                 line(
@@ -162,11 +168,11 @@ public final class Check {
                     "two rows that swap their unique ("
                         + String.join(", ", index.columns())
                         + ") are rejected"));
-    plan.columns().stream()
+    plan.target().columns().stream()
         .filter(
             column ->
                 column.filling() == Column.Filling.IDENTITY_ALWAYS
-                    && !plan.keyNames().contains(column.name()))
+                    && !plan.target().keyNames().contains(column.name()))
         .forEach(
             column ->
                 line(

@@ -96,7 +96,7 @@ public record Launch(
     // A continuous job always has the export's operators, so that a savepoint restores after its
     // last export is removed.
     boolean exports =
-        !plan.bounded() || plan.tables().stream().anyMatch(table -> table.spec().export() != null);
+        !plan.bounded() || plan.feeds().stream().anyMatch(table -> table.spec().export() != null);
     Exports.Split split = exports ? Exports.wire(folded, plan) : null;
     DataStream<Receipt> staged =
         (split == null ? folded : split.rows())

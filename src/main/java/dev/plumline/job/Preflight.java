@@ -12,9 +12,9 @@ import dev.plumline.ledger.WorkSchema;
 import dev.plumline.merge.Preview;
 import dev.plumline.schema.Catalog;
 import dev.plumline.schema.Column;
+import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Planner;
-import dev.plumline.schema.TablePlan;
 import dev.plumline.source.Sources;
 import java.sql.SQLException;
 import java.util.List;
@@ -62,9 +62,9 @@ record Preflight(Plan plan, Run run, List<String> restore) {
     Plan plan = Planner.plan(shipped, session, queryColumns);
     Decoder.validate(plan, queryColumns);
     Sources.check(plan);
-    for (TablePlan table : plan.tables()) {
-      if (table.loads()) {
-        Preview.verify(session, plan, table);
+    for (Feed table : plan.feeds()) {
+      if (table.target().loads()) {
+        Preview.verify(session, plan, table.target());
       }
     }
     Exports.check(plan);

@@ -11,8 +11,8 @@ import dev.plumline.ledger.PositionLog;
 import dev.plumline.ledger.PositionLog.Reached;
 import dev.plumline.ledger.Run;
 import dev.plumline.ledger.Status;
+import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
-import dev.plumline.schema.TablePlan;
 import dev.plumline.source.Sources;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -75,7 +75,7 @@ record StatelessStart(
         || (!plan.bounded()
             && start.savepoint() == null
             && !start.allowReplay()
-            && plan.tables().stream().anyMatch(TablePlan::accumulates));
+            && plan.feeds().stream().anyMatch(Feed::accumulates));
   }
 
   private static StatelessStart judge(Session session, Plan plan, Start start) throws SQLException {
@@ -113,9 +113,9 @@ record StatelessStart(
             .map(Status.TableStatus::table)
             .collect(toSet());
     String tables =
-        plan.tables().stream()
+        plan.feeds().stream()
             .filter(table -> table.accumulates() && fed.contains(table.id()))
-            .map(TablePlan::id)
+            .map(Feed::id)
             .collect(joining(", "));
     if (tables.isEmpty()) {
       return null;
@@ -145,7 +145,7 @@ record StatelessStart(
 
   private static Map<String, List<String>> warnings(Plan plan, Reached last, List<String> ofAll) {
     Map<String, List<String>> warnings = new LinkedHashMap<>();
-    for (TablePlan table : plan.tables()) {
+    for (Feed table : plan.feeds()) {
       List<String> own = new ArrayList<>(ofAll);
       if (last.unfinishedExports().contains(table.id())) {
         own.add(

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.plumline.config.SourceSpec.Decimals;
 import dev.plumline.schema.Column;
+import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
-import dev.plumline.schema.TablePlan;
 import dev.plumline.value.ColumnType;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,8 +21,8 @@ final class Warnings {
       return List.of();
     }
     List<String> scaled = new ArrayList<>();
-    for (TablePlan table : plan.tables()) {
-      for (Column column : table.columns()) {
+    for (Feed table : plan.feeds()) {
+      for (Column column : table.target().columns()) {
         if (lendsItsScale(requireNonNullElse(column.type().element(), column.type()))) {
           scaled.add(table.id() + "." + column.name());
         }

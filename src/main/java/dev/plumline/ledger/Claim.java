@@ -4,7 +4,7 @@ import dev.plumline.change.JobFailure;
 import dev.plumline.config.SetupException;
 import dev.plumline.db.Session;
 import dev.plumline.schema.Plan;
-import dev.plumline.schema.TablePlan;
+import dev.plumline.schema.Target;
 import java.sql.SQLException;
 import java.util.Collections;
 import java.util.List;
@@ -91,6 +91,6 @@ public final class Claim {
   }
 
   private List<String> tables() {
-    return plan.tables().stream().map(TablePlan::id).toList();
+    return plan.targets().stream().map(Target::id).toList();
   }
 }

@@ -1,11 +1,11 @@
 package dev.plumline.merge;
 
-import dev.plumline.schema.TablePlan;
+import dev.plumline.schema.Target;
 import dev.plumline.stage.StagedRows;
 
 /** Some of one table's rows on their way through a merge, and those of them that were refused. */
 final class Batch {
-  final TablePlan table;
+  final Target table;
 
   /** Whether a row that clashes with another may wait for a later commit. */
   final boolean mayWait;
@@ -19,7 +19,7 @@ final class Batch {
   /** Those that were refused for good. */
   StagedRows rejects;
 
-  Batch(TablePlan table, StagedRows rows, boolean mayWait, Lots lots) {
+  Batch(Target table, StagedRows rows, boolean mayWait, Lots lots) {
     this.table = table;
     this.rows = rows;
     this.mayWait = mayWait;

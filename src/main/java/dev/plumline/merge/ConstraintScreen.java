@@ -9,7 +9,7 @@ import dev.plumline.merge.Constraints.Unique;
 import dev.plumline.merge.sql.MergeSql;
 import dev.plumline.merge.sql.MergeSql.Deletes;
 import dev.plumline.merge.sql.ScreenSql;
-import dev.plumline.schema.TablePlan;
+import dev.plumline.schema.Target;
 import dev.plumline.stage.StagedRows;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -62,7 +62,7 @@ final class ConstraintScreen {
   private final Server server;
   private final Steps steps;
   private final Lots lots;
-  private final TablePlan table;
+  private final Target table;
   private final Constraints constraints;
   private final @Nullable Deletes deletes;
 
@@ -72,7 +72,7 @@ final class ConstraintScreen {
       Server server,
       Steps steps,
       Lots lots,
-      TablePlan table,
+      Target table,
       @Nullable Deletes deletes) {
     this.session = session;
     this.server = server;

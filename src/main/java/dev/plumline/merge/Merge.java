@@ -8,7 +8,7 @@ import dev.plumline.merge.ConstraintScreen.Violation;
 import dev.plumline.merge.RowQueue.Order;
 import dev.plumline.merge.sql.MergeSql.Deletes;
 import dev.plumline.schema.Plan;
-import dev.plumline.schema.TablePlan;
+import dev.plumline.schema.Target;
 import dev.plumline.stage.RejectRows;
 import dev.plumline.stage.StagedRows;
 import java.sql.SQLException;
@@ -59,8 +59,8 @@ public final class Merge {
    *
    * @param retried the tables whose waiting rows are tried again
    */
-  public Map<String, TableCounts> apply(
-      List<Map<TablePlan, List<Staged>>> rounds, Set<TablePlan> retried) throws SQLException {
+  public Map<String, TableCounts> apply(List<Map<Target, List<Staged>>> rounds, Set<Target> retried)
+      throws SQLException {
     if (rounds.isEmpty() && retried.isEmpty()) {
       return counts;
     }
@@ -77,7 +77,7 @@ public final class Merge {
     return counts;
   }
 
-  private void applyAndCheck(List<Map<TablePlan, List<Staged>>> rounds, Set<TablePlan> retried)
+  private void applyAndCheck(List<Map<Target, List<Staged>>> rounds, Set<Target> retried)
       throws SQLException {
     for (int round = 0; round < rounds.size() - 1; round++) {
       applyRound(rounds.get(round), Set.of());
@@ -86,7 +86,7 @@ public final class Merge {
     session.execute("SET CONSTRAINTS ALL IMMEDIATE");
   }
 
-  private void applyRound(Map<TablePlan, List<Staged>> round, Set<TablePlan> retried)
+  private void applyRound(Map<Target, List<Staged>> round, Set<Target> retried)
       throws SQLException {
     List<Batch> batches = parked.batches(round, retried);
     order = Order.FORWARDS;
@@ -216,7 +216,7 @@ public final class Merge {
     }
   }
 
-  private void count(TablePlan table, TableCounts more) {
+  private void count(Target table, TableCounts more) {
     counts.merge(table.id(), more, TableCounts::plus);
     written += more.written();
     if (more.written() > 0) {

@@ -4,7 +4,7 @@ import dev.plumline.change.Receipt.Staged;
 import dev.plumline.db.Session;
 import dev.plumline.ledger.WorkSchema;
 import dev.plumline.schema.Plan;
-import dev.plumline.schema.TablePlan;
+import dev.plumline.schema.Target;
 import dev.plumline.stage.StagedRows;
 import dev.plumline.stage.StagedRows.Range;
 import java.sql.SQLException;
@@ -41,8 +41,7 @@ final class ParkedRows {
   }
 
   /** A round's staged rows and the parked ones that go with them, parent tables first. */
-  List<Batch> batches(Map<TablePlan, List<Staged>> round, Set<TablePlan> retried)
-      throws SQLException {
+  List<Batch> batches(Map<Target, List<Staged>> round, Set<Target> retried) throws SQLException {
     Set<String> withParked =
         !plan.bounded() && work.hasTable(session, sql.name())
             ? Set.copyOf(
@@ -51,7 +50,7 @@ final class ParkedRows {
             : Set.of();
     anyTried = false;
     List<Batch> batches = new ArrayList<>();
-    for (TablePlan table : plan.tables()) {
+    for (Target table : plan.targets()) {
       List<Staged> receipts = round.get(table);
       if (receipts == null && !retried.contains(table)) {
         continue;
@@ -76,14 +75,14 @@ final class ParkedRows {
     return batches;
   }
 
-  private long wake(TablePlan table, int lot) throws SQLException {
+  private long wake(Target table, int lot) throws SQLException {
     return session.execute(
         "UPDATE %s SET _lot = %s WHERE %s AND cells IS NOT NULL"
             .formatted(sql.table(), lot, ParkedSql.belongsTo(table)));
   }
 
   /** Puts the staged rows whose keys are parked in the place of those, and gives their number. */
-  private long replace(TablePlan table, StagedRows staged, int lot) throws SQLException {
+  private long replace(Target table, StagedRows staged, int lot) throws SQLException {
     String own = ParkedSql.belongsTo(table);
     StagedRows newer =
         lots.take(
@@ -101,7 +100,7 @@ final class ParkedRows {
     return newer.rows();
   }
 
-  private StagedRows inLot(TablePlan table, int lot) throws SQLException {
+  private StagedRows inLot(Target table, int lot) throws SQLException {
     return session.one(
         "SELECT min(_id), max(_id), bool_or(_delete), count(*) FROM %s WHERE _lot = %s"
             .formatted(sql.table(), lot),
@@ -116,7 +115,7 @@ final class ParkedRows {
   }
 
   /** Lets rows wait, and gives those of them that have waited for {@code errors.wait}. */
-  StagedRows park(TablePlan table, StagedRows rows) throws SQLException {
+  StagedRows park(Target table, StagedRows rows) throws SQLException {
     if (rows.rows() == 0) {
       return rows;
     }
@@ -131,7 +130,7 @@ final class ParkedRows {
     return overdue;
   }
 
-  void noteRefused(TablePlan table, StagedRows rows) throws SQLException {
+  void noteRefused(Target table, StagedRows rows) throws SQLException {
     if (rows.parked() && rows.keyed()) {
       session.execute(
           "UPDATE %s SET since = now(), _lot = NULL, _delete = NULL, cells = NULL, stale = NULL, _record = NULL WHERE _lot = %s"
@@ -143,7 +142,7 @@ final class ParkedRows {
   }
 
   /** Forgets the parked rows that have loaded or become rejects, and notes what staging refused. */
-  void finish(Map<TablePlan, List<Staged>> round) throws SQLException {
+  void finish(Map<Target, List<Staged>> round) throws SQLException {
     if (anyTried) {
       session.execute("DELETE FROM " + sql.table() + " WHERE _lot IS NOT NULL");
     }

@@ -7,7 +7,7 @@ import dev.plumline.db.Sql;
 import dev.plumline.ledger.StagingName;
 import dev.plumline.ledger.WorkSchema;
 import dev.plumline.ledger.WorkSchemaFormat.Definition;
-import dev.plumline.schema.TablePlan;
+import dev.plumline.schema.Target;
 import dev.plumline.stage.RejectRows;
 import dev.plumline.stage.StagedRows;
 import dev.plumline.stage.StagingSql;
@@ -48,16 +48,16 @@ public final class ParkedSql {
   }
 
   /** The first two columns of a table's rows. Keys mean nothing under other key columns. */
-  static String owner(TablePlan table) {
+  static String owner(Target table) {
     return Sql.literal(table.id()) + ", " + Sql.literal(String.join(", ", table.keyNames()));
   }
 
-  static String belongsTo(TablePlan table) {
+  static String belongsTo(Target table) {
     return "(table_name, key_columns) = (" + owner(table) + ")";
   }
 
   /** Notes the keys that a query gives as refused. */
-  public String insertRefused(TablePlan table, String keys) {
+  public String insertRefused(Target table, String keys) {
     return "INSERT INTO %s SELECT %s, _key, now() FROM (%s EXCEPT SELECT _key FROM %1$s WHERE %s) k"
         .formatted(table(), owner(table), keys, belongsTo(table));
   }
@@ -66,7 +66,7 @@ public final class ParkedSql {
    * Parks staged rows, in a lot or at rest. Each takes over from the parked row of its key what it
    * does not say itself, which state may have forgotten by now.
    */
-  String insertWaiting(TablePlan table, StagedRows rows, String lot) {
+  String insertWaiting(Target table, StagedRows rows, String lot) {
     boolean merges = table.merges();
     String kept = merges ? "NOT g._delete" : "false";
     String cells =
@@ -102,7 +102,7 @@ public final class ParkedSql {
   }
 
   /** The select list that shows waiting rows as a staging table of this table would. */
-  static String view(TablePlan table) {
+  static String view(Target table) {
     List<String> names =
         table.columns().stream().map(column -> Sql.literal(column.name())).toList();
     return "_id, _id AS _after, _key, _lot, _reason, _source, _line, _id AS _file, 0 AS _part, _delete, _live, _record, "
@@ -124,7 +124,7 @@ public final class ParkedSql {
   }
 
   /** The columns of {@link #view}, of which nothing is known. */
-  static List<StagedColumn> columns(TablePlan table) {
+  static List<StagedColumn> columns(Target table) {
     return table.columns().stream()
         .map(column -> new StagedColumn(column.name(), true, true, true, true))
         .toList();

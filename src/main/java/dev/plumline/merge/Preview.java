@@ -11,7 +11,7 @@ import dev.plumline.merge.sql.Lookup;
 import dev.plumline.merge.sql.MergeSql;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Plan;
-import dev.plumline.schema.TablePlan;
+import dev.plumline.schema.Target;
 import dev.plumline.stage.StagedRows;
 import dev.plumline.stage.StagingSql;
 import java.sql.SQLException;
@@ -26,8 +26,13 @@ public final class Preview {
   private Preview() {}
 
   /** The statements for rows that may give, null or leave out any column. */
-  public static List<String> statements(Plan plan, TablePlan table) {
-    boolean nulls = table.spec().nulls() == TableSpec.Nulls.OVERWRITE;
+  public static List<String> statements(Plan plan, Target table) {
+    boolean nulls =
+        plan.feeds().stream()
+            .anyMatch(
+                feed ->
+                    feed.target().equals(table)
+                        && feed.spec().nulls() == TableSpec.Nulls.OVERWRITE);
     StagedRows rows =
         new StagedRows(
             List.of(new StagedRows.Range(STAGING, 1, 1000)),
@@ -64,7 +69,7 @@ public final class Preview {
    * Has the database plan them, which finds a missing grant, a key that cannot be compared and a
    * wrong {@code set} expression. Changes nothing.
    */
-  public static void verify(Session session, Plan plan, TablePlan table) throws SQLException {
+  public static void verify(Session session, Plan plan, Target table) throws SQLException {
     String empty =
         IntStream.range(0, table.columns().size())
             .mapToObj(
@@ -99,7 +104,7 @@ public final class Preview {
   }
 
   /** How a merge finds the table's rows, in words. */
-  public static String lookup(TablePlan table) {
+  public static String lookup(Target table) {
     List<String> index = Lookup.keyIndex(table);
     return index.isEmpty()
         ? "every commit scans the table, with a hash join built on the staged rows"
@@ -108,12 +113,12 @@ public final class Preview {
             + "); bulk loads scan the table, with a hash join built on the staged rows";
   }
 
-  public static boolean indexed(TablePlan table) {
+  public static boolean indexed(Target table) {
     return !Lookup.keyIndex(table).isEmpty();
   }
 
   /** Whether staged rows go only to the segment that needs them. */
-  public static boolean collocated(Plan plan, TablePlan table) {
+  public static boolean collocated(Plan plan, Target table) {
     return StagingSql.collocated(plan, table);
   }
 }

@@ -7,7 +7,7 @@ import dev.plumline.db.Session;
 import dev.plumline.db.Sql;
 import dev.plumline.ledger.WorkSchema;
 import dev.plumline.schema.Plan;
-import dev.plumline.schema.TablePlan;
+import dev.plumline.schema.Target;
 import dev.plumline.stage.RejectRows;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -61,8 +61,8 @@ public final class Retries {
   public void start(Session session) throws SQLException {
     if (work.hasTable(session, sql.name())) {
       String strays =
-          plan.tables().stream()
-              .filter(TablePlan::loads)
+          plan.targets().stream()
+              .filter(Target::loads)
               .map(table -> " AND NOT " + ParkedSql.belongsTo(table))
               .collect(joining("", sql.table() + " WHERE true", ""));
       RejectRows.insert(
@@ -81,11 +81,11 @@ public final class Retries {
   }
 
   /** The tables whose waiting rows this commit tries. */
-  public Set<TablePlan> tables(Session session) throws SQLException {
+  public Set<Target> tables(Session session) throws SQLException {
     waiting = plan.bounded() ? Map.of() : count(session, work);
     return waiting.isEmpty() || (many() && !passed(pause))
         ? Set.of()
-        : plan.tables().stream().filter(table -> waiting.containsKey(table.id())).collect(toSet());
+        : plan.targets().stream().filter(table -> waiting.containsKey(table.id())).collect(toSet());
   }
 
   /** Takes stock at the end of a commit, in which the merge took this long. */

@@ -9,7 +9,7 @@ import dev.plumline.db.Sql;
 import dev.plumline.ledger.TableCounts;
 import dev.plumline.merge.sql.Lookup;
 import dev.plumline.merge.sql.MergeSql;
-import dev.plumline.schema.TablePlan;
+import dev.plumline.schema.Target;
 import dev.plumline.stage.StagedRows;
 import java.sql.SQLException;
 import java.util.List;
@@ -30,12 +30,12 @@ final class Steps {
     this.server = server;
   }
 
-  TableCounts delete(TablePlan table, StagedRows rows, MergeSql.Deletes which) throws SQLException {
+  TableCounts delete(Target table, StagedRows rows, MergeSql.Deletes which) throws SQLException {
     return TableCounts.written(
         0, 0, session.execute(prepare(table, rows, which.condition).delete(which)));
   }
 
-  TableCounts write(TablePlan table, StagedRows rows) throws SQLException {
+  TableCounts write(Target table, StagedRows rows) throws SQLException {
     if (rows.live() == 0 || rows.rows() == 0) {
       return TableCounts.NONE;
     }
@@ -56,13 +56,13 @@ final class Steps {
   }
 
   /** Writes rows that are deleted and made anew over the stored ones. */
-  TableCounts replace(TablePlan table, StagedRows rows) throws SQLException {
+  TableCounts replace(Target table, StagedRows rows) throws SQLException {
     Optional<String> update = prepare(table, rows, "_live").replace(currentColumns(table));
     return TableCounts.written(0, update.isPresent() ? session.execute(update.get()) : 0, 0);
   }
 
   /** The plan lacks the columns that were added since the job started. */
-  private List<String> currentColumns(TablePlan table) throws SQLException {
+  private List<String> currentColumns(Target table) throws SQLException {
     return session.list(
         """
       SELECT attname FROM pg_attribute a
@@ -72,7 +72,7 @@ final class Steps {
         table.table().sql());
   }
 
-  private long move(TablePlan table, List<String> insertAndDelete) throws SQLException {
+  private long move(Target table, List<String> insertAndDelete) throws SQLException {
     long moved = session.execute(insertAndDelete.get(0));
     if (moved > 0 && session.execute(insertAndDelete.get(1)) != moved) {
       throw new JobFailure(
@@ -82,13 +82,13 @@ final class Steps {
     return moved;
   }
 
-  private static boolean uniqueKey(TablePlan table) {
+  private static boolean uniqueKey(Target table) {
     return table.table().indexes().stream()
         .anyMatch(index -> index.unique() && table.keyNames().containsAll(index.columns()));
   }
 
   /** Sets the planner up for statements on those of the rows that meet a condition. */
-  MergeSql prepare(TablePlan table, StagedRows rows, String condition) throws SQLException {
+  MergeSql prepare(Target table, StagedRows rows, String condition) throws SQLException {
     Lookup lookup =
         table.merges() ? Lookup.choose(session, server, table, rows, condition) : Lookup.NONE;
     set(table.merges() ? lookup.settings(server) : Map.of());

@@ -20,12 +20,10 @@ public final class MetricLabels {
 
   public MetricLabels(Plan plan) {
     idsByFiltered =
-        plan.tables().stream()
-            .map(TablePlan::id)
-            .collect(groupingBy(MetricLabels::filter, toSet()));
+        plan.targets().stream().map(Target::id).collect(groupingBy(MetricLabels::filter, toSet()));
   }
 
-  public String of(TablePlan table) {
+  public String of(Target table) {
     String id = table.id();
     return idsByFiltered.getOrDefault(filter(id), Set.of()).size() > 1
         ? id + "_" + HexFormat.of().toHexDigits(Fingerprint.of(id))

@@ -32,7 +32,7 @@ public final class Planner {
       throws SQLException {
     Server server = Server.of(session);
     Catalog catalog = new Catalog(session, server);
-    Map<String, TablePlan> tables = new LinkedHashMap<>();
+    Map<String, Feed> tables = new LinkedHashMap<>();
     for (TableSpec spec : job.tables()) {
       if (!spec.wildcard()) {
         Table table =
@@ -84,7 +84,7 @@ public final class Planner {
         : name.toLowerCase(Locale.ROOT);
   }
 
-  private static TablePlan plan(TableSpec spec, Table table, boolean takesAll) {
+  private static Feed plan(TableSpec spec, Table table, boolean takesAll) {
     Map<String, String> computed = byColumn(spec, table, "set", spec.set());
     List<Column> columns = new ArrayList<>();
     for (Column column :
@@ -100,13 +100,17 @@ public final class Planner {
       }
     }
     List<Integer> key = spec.mode() == Mode.MERGE ? key(spec, table, columns) : List.of();
-    return new TablePlan(
+    return new Feed(
         spec,
-        table,
-        List.copyOf(columns),
-        key,
+        new Target(
+            table,
+            spec.mode(),
+            List.copyOf(columns),
+            key,
+            computed,
+            spec.deleteWhen(),
+            spec.maintain()),
         byColumn(spec, table, "fields", spec.fields()),
-        computed,
         takesAll);
   }
 
@@ -171,18 +175,18 @@ public final class Planner {
     return table.columns().get(place);
   }
 
-  private static List<TablePlan> parentsFirst(Map<String, TablePlan> tables) {
-    List<TablePlan> ordered = new ArrayList<>();
+  private static List<Feed> parentsFirst(Map<String, Feed> tables) {
+    List<Feed> ordered = new ArrayList<>();
     Set<String> visited = new HashSet<>();
     tables.keySet().forEach(id -> visit(id, tables, visited, ordered));
     return List.copyOf(ordered);
   }
 
   private static void visit(
-      String id, Map<String, TablePlan> tables, Set<String> visited, List<TablePlan> ordered) {
-    TablePlan table = tables.get(id);
+      String id, Map<String, Feed> tables, Set<String> visited, List<Feed> ordered) {
+    Feed table = tables.get(id);
     if (table != null && visited.add(id)) {
-      table.table().parents().forEach(parent -> visit(parent, tables, visited, ordered));
+      table.target().table().parents().forEach(parent -> visit(parent, tables, visited, ordered));
       ordered.add(table);
     }
   }

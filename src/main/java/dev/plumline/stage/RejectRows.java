@@ -7,7 +7,7 @@ import dev.plumline.db.Server;
 import dev.plumline.db.Session;
 import dev.plumline.db.Sql;
 import dev.plumline.ledger.WorkSchema;
-import dev.plumline.schema.TablePlan;
+import dev.plumline.schema.Target;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.HexFormat;
@@ -61,7 +61,7 @@ public final class RejectRows {
   /**
    * Rejects rows that the database has refused, each for its {@code _reason}. They never leave it.
    */
-  public static void refuse(Session session, WorkSchema work, TablePlan table, StagedRows rows)
+  public static void refuse(Session session, WorkSchema work, Target table, StagedRows rows)
       throws SQLException {
     insert(
         session,
@@ -77,7 +77,7 @@ public final class RejectRows {
   }
 
   /** A staged row, {@code g}, as plain JSON. */
-  public static String record(TablePlan table, StagedRows rows) {
+  public static String record(Target table, StagedRows rows) {
     StringJoiner fields =
         new StringJoiner(",\n", "'{' || array_to_string(ARRAY[", "]::text[], ',') || '}'");
     for (int place = 0; place < rows.columns().size(); place++) {
@@ -87,8 +87,7 @@ public final class RejectRows {
     }
     if (table.merges()) {
       table
-          .spec()
-          .deleteWhen()
+          .deleteFields()
           .forEach(
               (field, value) ->
                   fields.add(

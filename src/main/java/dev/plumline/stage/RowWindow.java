@@ -12,7 +12,7 @@ import dev.plumline.change.Receipt.StagedColumn;
 import dev.plumline.db.Server;
 import dev.plumline.ledger.StagingName;
 import dev.plumline.schema.Plan;
-import dev.plumline.schema.TablePlan;
+import dev.plumline.schema.Target;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -30,7 +30,7 @@ final class RowWindow {
   private static final int DELETE = 4;
   private static final int NULLS = 6;
 
-  private final TablePlan table;
+  private final Target table;
   private final Server server;
   private final boolean keyed;
   private final long after;
@@ -47,7 +47,7 @@ final class RowWindow {
   private long live;
   private long misfits;
 
-  RowWindow(Plan plan, TablePlan table, long after) {
+  RowWindow(Plan plan, Target table, long after) {
     this.table = table;
     server = plan.server();
     keyed = StagingSql.keyed(plan, table);

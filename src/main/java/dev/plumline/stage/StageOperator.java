@@ -12,7 +12,7 @@ import dev.plumline.ledger.StagingName;
 import dev.plumline.ledger.WorkSchema;
 import dev.plumline.schema.MetricLabels;
 import dev.plumline.schema.Plan;
-import dev.plumline.schema.TablePlan;
+import dev.plumline.schema.Target;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
@@ -77,10 +77,10 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
         new StageWriter(plan, database, getRuntimeContext().getTaskInfo().getIndexOfThisSubtask());
     background = Executors.newSingleThreadExecutor(new ExecutorThreadFactory("plumline-stage"));
     getContainingTask().getCancelables().registerCloseable(background::shutdownNow);
-    windows = new RowWindow[plan.tables().size()];
+    windows = new RowWindow[plan.targets().size()];
     MetricLabels labels = new MetricLabels(plan);
     rowsStaged =
-        plan.tables().stream()
+        plan.targets().stream()
             .map(
                 table ->
                     TableMetrics.group(getMetricGroup(), labels.of(table)).counter("rowsStaged"))
@@ -117,7 +117,7 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
   private void add(int table, Consumer<RowWindow> row) throws InterruptedException {
     RowWindow window = windows[table];
     if (window == null) {
-      window = new RowWindow(plan, plan.tables().get(table), lastCheckpoint);
+      window = new RowWindow(plan, plan.feeds().get(table).target(), lastCheckpoint);
       windows[table] = window;
     }
     bytes -= window.text().length();
@@ -151,7 +151,7 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
     }
     awaitWriting();
     windows[number] = null;
-    TablePlan table = plan.tables().get(number);
+    Target table = plan.feeds().get(number).target();
     StagingName staging = StagingName.of(plan, run, table.id(), lastCheckpoint);
     writing =
         new Writing(
@@ -193,8 +193,7 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
     awaitWriting();
     if (rejects.rows() > 0) {
       StagingName staging = StagingName.of(plan, run, null, lastCheckpoint);
-      boolean byInsert =
-          plan.tables().stream().allMatch(table -> table.spec().mode() == Mode.INSERT);
+      boolean byInsert = plan.targets().stream().allMatch(table -> table.mode() == Mode.INSERT);
       try {
         long firstId = writer.write(staging, StagingSql.forRejects(), rejects, byInsert);
         emit(

@@ -9,7 +9,7 @@ import dev.plumline.db.Session;
 import dev.plumline.ledger.StagingName;
 import dev.plumline.ledger.WorkSchema;
 import dev.plumline.schema.Plan;
-import dev.plumline.schema.TablePlan;
+import dev.plumline.schema.Target;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Types;
@@ -46,7 +46,7 @@ final class StageWriter {
     this.subtask = subtask;
   }
 
-  Written write(TablePlan table, StagingName staging, RowWindow window)
+  Written write(Target table, StagingName staging, RowWindow window)
       throws SQLException, InterruptedException {
     try {
       return new Written(stage(table, staging, window), List.of());
@@ -66,15 +66,11 @@ final class StageWriter {
     }
   }
 
-  private Receipt.Staged stage(TablePlan table, StagingName staging, RowWindow window)
+  private Receipt.Staged stage(Target table, StagingName staging, RowWindow window)
       throws SQLException, InterruptedException {
     return window.receipt(
         staging,
-        write(
-            staging,
-            StagingSql.of(plan, table),
-            window.text(),
-            table.spec().mode() == Mode.INSERT));
+        write(staging, StagingSql.of(plan, table), window.text(), table.mode() == Mode.INSERT));
   }
 
   /** Stages the rows, and gives the first one's id. */

@@ -4,10 +4,9 @@ import static java.util.stream.Collectors.joining;
 
 import dev.plumline.db.Server;
 import dev.plumline.schema.Column;
-import dev.plumline.schema.Converters;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Table.Distribution;
-import dev.plumline.schema.TablePlan;
+import dev.plumline.schema.Target;
 import dev.plumline.value.ColumnType;
 import java.util.ArrayList;
 import java.util.Base64;
@@ -78,7 +77,7 @@ public final class StagingSql {
   }
 
   /** Whether a table's rows are staged with their {@code _key} and {@code _stale}. */
-  static boolean keyed(Plan plan, TablePlan table) {
+  static boolean keyed(Plan plan, Target table) {
     return table.merges() && !plan.bounded();
   }
 
@@ -91,7 +90,7 @@ public final class StagingSql {
    * {@code _nulls} has a bit for each column, set where a NULL is given rather than nothing, and
    * {@code _stale} one that is set where a stored row keeps its value.
    */
-  public static Shape of(Plan plan, TablePlan table) {
+  public static Shape of(Plan plan, Target table) {
     List<String> columns =
         new ArrayList<>(List.of("_id bigint", "_after bigint", "_source text", "_line bigint"));
     columns.addAll(
@@ -114,8 +113,8 @@ public final class StagingSql {
    * A value that the job cannot vouch for is staged as text and cast in the commit, where its
    * refusal costs only its row.
    */
-  private static boolean typed(Plan plan, TablePlan table, Column column) {
-    return Converters.of(column.type(), plan.spelling(table, column)).checked();
+  private static boolean typed(Plan plan, Target table, Column column) {
+    return plan.converter(column).checked();
   }
 
   /** Money's text depends on {@code lc_monetary}, and its cast from a number does not. */
@@ -128,7 +127,7 @@ public final class StagingSql {
   }
 
   /** Whether each staged row can be put on the segment that holds its target row. */
-  public static boolean collocated(Plan plan, TablePlan table) {
+  public static boolean collocated(Plan plan, Target table) {
     Distribution target = table.table().distribution();
     return target.kind() == Distribution.Kind.HASH
         && target.columns().stream()
@@ -144,7 +143,7 @@ public final class StagingSql {
    * Where a merge cannot know a row's segment, every segment gets the staged row, so that the
    * target's rows stay where they are.
    */
-  private static String distribution(Plan plan, TablePlan table) {
+  private static String distribution(Plan plan, Target table) {
     if (!collocated(plan, table)) {
       return table.merges() ? "REPLICATED" : "RANDOMLY";
     }

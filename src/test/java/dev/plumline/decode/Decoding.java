@@ -11,9 +11,9 @@ import dev.plumline.config.JobSpec;
 import dev.plumline.db.Session;
 import dev.plumline.jobfile.JobFile;
 import dev.plumline.message.Message;
+import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Planner;
-import dev.plumline.schema.TablePlan;
 import dev.plumline.testing.Postgres;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -135,15 +135,17 @@ public final class Decoding {
       return "reject: " + reject.reason();
     }
     Event.Change change = (Event.Change) event;
-    TablePlan table = plan.tables().get(change.table());
-    Cells cells = new Cells(table.columns().size()).over(change.cells());
-    return IntStream.range(0, table.columns().size())
+    Feed table = plan.feeds().get(change.table());
+    Cells cells = new Cells(table.target().columns().size()).over(change.cells());
+    return IntStream.range(0, table.target().columns().size())
         .filter(place -> !cells.absent(place))
         .mapToObj(
             place ->
-                table.columns().get(place).name()
+                table.target().columns().get(place).name()
                     + "="
                     + Objects.requireNonNullElse(cells.text(place), "NULL"))
-        .collect(joining(" ", table.table().name() + (change.delete() ? " delete: " : ": "), ""));
+        .collect(
+            joining(
+                " ", table.target().table().name() + (change.delete() ? " delete: " : ": "), ""));
   }
 }

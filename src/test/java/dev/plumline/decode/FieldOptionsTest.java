@@ -198,6 +198,6 @@ class FieldOptionsTest extends DecodingTest {
 
   private static String family(String ddl, String option) {
     Plan plan = files("json", ddl, "name: t, " + option).plan;
-    return Decoder.orderFamily(plan, plan.tables().get(0));
+    return Decoder.orderFamily(plan, plan.feeds().get(0));
   }
 }

@@ -117,7 +117,7 @@ class FlatRowTest extends DecodingTest {
                     job.tables(),
                     null),
                 t.plan.server(),
-                t.plan.tables()));
+                t.plan.feeds()));
     List<String> events = new ArrayList<>();
     for (String line : List.of("x,skipped,1,more", "x,y")) {
       decoder.decode(

@@ -39,7 +39,9 @@ class RoutingTest extends DecodingTest {
     Decoding decoding = files("debezium-json", ddl, entries);
     String record = "{'op':'c','after':{'id':1},'source':{%s,'table':'users'}}".formatted(source);
     return decoding.events(Decoding.json(record)).stream()
-        .map(event -> decoding.plan.tables().get(((Event.Change) event).table()).table().schema())
+        .map(
+            event ->
+                decoding.plan.feeds().get(((Event.Change) event).table()).target().table().schema())
         .toList();
   }
 

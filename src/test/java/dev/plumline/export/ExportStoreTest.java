@@ -183,7 +183,7 @@ class ExportStoreTest {
   @Test
   void externalTablesEndThePrefixWithASlash() throws IOException {
     Plan plan = rig("oss://bucket/out").plan;
-    assertThat(Exports.describe(plan, plan.tables().get(0)))
+    assertThat(Exports.describe(plan, plan.feeds().get(0)))
         .contains(
             "LOCATION ('s3://ENDPOINT/bucket/out/PREFIX/ config=",
             "LOCATION ('oss://ENDPOINT prefix=out/PREFIX/ id=ACCESS_KEY key=SECRET_KEY bucket=bucket')");

@@ -138,7 +138,7 @@ class ReadBackTest {
   }
 
   private static String sql(Plan plan) {
-    String description = Exports.describe(plan, plan.tables().get(0));
+    String description = Exports.describe(plan, plan.feeds().get(0));
     return description.substring(description.indexOf("CREATE"));
   }
 

@@ -11,9 +11,9 @@ import dev.plumline.db.Session;
 import dev.plumline.jobfile.JobFile;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Converters;
+import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Planner;
-import dev.plumline.schema.TablePlan;
 import dev.plumline.testing.Postgres;
 import dev.plumline.testing.S3;
 import dev.plumline.value.BadValueException;
@@ -87,18 +87,18 @@ final class Rig {
 
   /** The first columns of a row, from their text. */
   byte[] cells(String... values) {
-    TablePlan table = plan.tables().get(0);
+    Feed table = plan.feeds().get(0);
     Bytes cells = new Bytes();
     for (int place = 0; place < values.length; place++) {
       if (values[place] == null) {
         Cells.appendNull(cells, place);
         continue;
       }
-      Column column = table.columns().get(place);
+      Column column = table.target().columns().get(place);
       byte[] text = values[place].getBytes(UTF_8);
       Bytes stored = new Bytes();
       try {
-        Converters.of(column.type(), plan.spelling(table, column))
+        Converters.of(column.type(), plan.parseOptions(table, column))
             .fromText(text, 0, text.length, stored);
       } catch (BadValueException e) {
         throw new IllegalArgumentException(values[place], e);

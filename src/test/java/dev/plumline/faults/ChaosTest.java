@@ -79,7 +79,7 @@ class ChaosTest {
     spec = job.spec();
     Instant start = Instant.now();
     try (RecoveringCluster cluster = new RecoveringCluster();
-        Feed feed = new Feed(kafka, topic, SEED, 100 * faults.size())) {
+        Traffic feed = new Traffic(kafka, topic, SEED, 100 * faults.size())) {
       cluster.submit(job.graph(null, false));
       awaitCommit(cluster);
       for (Kind fault : faults) {
@@ -229,7 +229,7 @@ class ChaosTest {
     return observer.once(session -> Status.totals(session, spec));
   }
 
-  private void assertLanded(Feed feed) throws IOException {
+  private void assertLanded(Traffic feed) throws IOException {
     List<String> all = LongStream.range(0, feed.changes()).mapToObj(Long::toString).toList();
     Map<Boolean, List<String>> refused =
         all.stream().collect(Collectors.partitioningBy(n -> Long.parseLong(n) % REFUSED == 0));

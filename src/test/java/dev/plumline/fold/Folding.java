@@ -72,7 +72,7 @@ final class Folding implements AutoCloseable {
     if (event instanceof Event.Tally tally) {
       tally.tables().values().forEach(table -> warnings.addAll(table.warnings()));
     } else if (event instanceof Event.Row row) {
-      int columns = plan.tables().get(0).columns().size();
+      int columns = plan.feeds().get(0).target().columns().size();
       Cells cells = new Cells(columns).over(row.cells());
       String text = IntStream.range(0, columns).mapToObj(cells::text).collect(joining("|"));
       rows.compute(HexFormat.of().formatHex(row.key()), (key, was) -> row.live() ? text : null);

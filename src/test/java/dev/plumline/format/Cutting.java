@@ -13,9 +13,10 @@ import dev.plumline.message.Message.Fields;
 import dev.plumline.message.Message.Json;
 import dev.plumline.message.Message.Unreadable;
 import dev.plumline.schema.Column;
+import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Table;
-import dev.plumline.schema.TablePlan;
+import dev.plumline.schema.Target;
 import dev.plumline.value.ColumnType;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -78,8 +79,11 @@ public final class Cutting {
             job,
             new Server("PostgreSQL", 170000, false, "UTF8"),
             List.of(
-                new TablePlan(
-                    spec, table, columns, key, spec.fields(), Map.of(), spec.from() == null)));
+                new Feed(
+                    spec,
+                    new Target(table, spec.mode(), columns, key, Map.of(), Map.of(), true),
+                    spec.fields(),
+                    spec.from() == null)));
     Charset charset = Charset.forName(((SourceSpec.FileInput) job.source().input()).encoding());
     List<Message> messages = new ArrayList<>();
     try (MessageReader reader = new MessageReaders(plan, charset).open(content, "dir/in.txt", 7)) {

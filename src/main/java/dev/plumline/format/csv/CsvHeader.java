@@ -9,8 +9,8 @@ import dev.plumline.format.csv.CsvParser.Row;
 import dev.plumline.format.text.ReadBuffer;
 import dev.plumline.format.text.TextFile;
 import dev.plumline.schema.Column;
+import dev.plumline.schema.Feed;
 import dev.plumline.schema.Names;
-import dev.plumline.schema.TablePlan;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -37,10 +37,10 @@ public record CsvHeader(Dialect dialect, List<String> names, int linesAbove) {
    * @param key the names among them that a header must have
    */
   public record Wanted(List<Column> columns, List<String> key) {
-    public static Wanted by(TablePlan table) {
+    public static Wanted by(Feed table) {
       Map<String, Column> columns = new LinkedHashMap<>();
       List<String> key = new ArrayList<>();
-      for (Column column : table.columns()) {
+      for (Column column : table.target().columns()) {
         String field = table.fields().getOrDefault(column.name(), column.name());
         if (field.startsWith("$") && table.fields().containsKey(column.name())) {
           continue;
@@ -49,7 +49,7 @@ public record CsvHeader(Dialect dialect, List<String> names, int linesAbove) {
           field = field.substring(1).replace("~1", "/").replace("~0", "~");
         }
         columns.putIfAbsent(field, new Column(field, column.type(), null, column.filling()));
-        if (table.keyNames().contains(column.name())) {
+        if (table.target().keyNames().contains(column.name())) {
           key.add(field);
         }
       }

@@ -62,7 +62,7 @@ final class CsvParser {
 
   private final ReadBuffer window;
   private final Dialect dialect;
-  private final Feed feed = new Feed();
+  private final LineInput feed = new LineInput();
   private final Cells cells = new Cells();
   private @Nullable Iterator<@Nullable String[]> parser;
 
@@ -139,7 +139,7 @@ final class CsvParser {
   }
 
   /** Gives one row's lines as characters, each ended by LF, and ends at the record limit. */
-  private final class Feed extends Reader {
+  private final class LineInput extends Reader {
     private final CharsetDecoder decoder = UTF_8.newDecoder();
     private final CharBuffer chars = CharBuffer.allocate(4096);
     private int position;

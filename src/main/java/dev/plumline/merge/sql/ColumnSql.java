@@ -7,7 +7,7 @@ import dev.plumline.change.Receipt.StagedColumn;
 import dev.plumline.db.Sql;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Table;
-import dev.plumline.schema.TablePlan;
+import dev.plumline.schema.Target;
 import dev.plumline.stage.StagedRows;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -21,14 +21,14 @@ import java.util.stream.Stream;
  * g}, the staged rows.
  */
 final class ColumnSql {
-  private final TablePlan plan;
+  private final Target plan;
   private final Table table;
   private final StagedRows staged;
 
   /** The places in staging of the columns that some row gives. */
   private final Map<Column, Integer> given = new LinkedHashMap<>();
 
-  ColumnSql(TablePlan plan, StagedRows staged) {
+  ColumnSql(Target plan, StagedRows staged) {
     this.plan = plan;
     this.table = plan.table();
     this.staged = staged;

@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.plumline.db.Session;
 import dev.plumline.schema.Column;
-import dev.plumline.schema.TablePlan;
+import dev.plumline.schema.Target;
 import dev.plumline.stage.StagedRows;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -20,11 +20,10 @@ record KeySpan(Column column, long least, long greatest) {
   private static final Set<String> INTEGERS = Set.of("int2", "int4", "int8");
 
   /** One for each integer column of the key, over the rows that meet a condition. */
-  static List<KeySpan> of(Session session, TablePlan table, StagedRows staged, String condition)
+  static List<KeySpan> of(Session session, Target table, StagedRows staged, String condition)
       throws SQLException {
     List<Column> integers =
-        table.key().stream()
-            .map(table.columns()::get)
+        table.keyColumns().stream()
             .filter(key -> key.type().builtIn() && INTEGERS.contains(key.type().name()))
             .toList();
     if (integers.isEmpty()) {

@@ -6,7 +6,7 @@ import dev.plumline.commit.Upkeep;
 import dev.plumline.db.Server;
 import dev.plumline.db.Session;
 import dev.plumline.schema.Column;
-import dev.plumline.schema.TablePlan;
+import dev.plumline.schema.Target;
 import dev.plumline.stage.StagedRows;
 import java.sql.SQLException;
 import java.util.Comparator;
@@ -48,7 +48,7 @@ public record Lookup(List<String> indexColumns, boolean understated, List<KeySpa
 
   /** For statements that take those of the rows which meet a condition. */
   public static Lookup choose(
-      Session session, Server server, TablePlan table, StagedRows staged, String condition)
+      Session session, Server server, Target table, StagedRows staged, String condition)
       throws SQLException {
     long rows = staged.rows();
     List<String> index = keyIndex(table);
@@ -75,10 +75,9 @@ public record Lookup(List<String> indexColumns, boolean understated, List<KeySpa
   }
 
   /** The longest run of key columns that an index starts with. */
-  public static List<String> keyIndex(TablePlan table) {
+  public static List<String> keyIndex(Target table) {
     List<String> scalars =
-        table.key().stream()
-            .map(table.columns()::get)
+        table.keyColumns().stream()
             .filter(column -> column.type().element() == null)
             .map(Column::name)
             .toList();

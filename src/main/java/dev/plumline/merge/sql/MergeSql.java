@@ -6,7 +6,7 @@ import dev.plumline.db.Server;
 import dev.plumline.db.Sql;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Table;
-import dev.plumline.schema.TablePlan;
+import dev.plumline.schema.Target;
 import dev.plumline.stage.StagedRows;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,13 +21,13 @@ public final class MergeSql {
   private static final String OVERRIDING = " OVERRIDING SYSTEM VALUE";
 
   private final Server server;
-  private final TablePlan plan;
+  private final Target plan;
   private final Table table;
   private final StagedRows staged;
   private final Lookup lookup;
   private final ColumnSql values;
 
-  public MergeSql(Server server, TablePlan plan, StagedRows staged, Lookup lookup) {
+  public MergeSql(Server server, Target plan, StagedRows staged, Lookup lookup) {
     this.server = server;
     this.plan = plan;
     this.table = plan.table();
@@ -296,7 +296,7 @@ public final class MergeSql {
   }
 
   private Stream<Column> keys() {
-    return plan.key().stream().map(plan.columns()::get);
+    return plan.keyColumns().stream();
   }
 
   private boolean places(Column column) {

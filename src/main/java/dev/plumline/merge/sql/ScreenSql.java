@@ -9,7 +9,7 @@ import dev.plumline.merge.Constraints.ForeignKey;
 import dev.plumline.merge.Constraints.Unique;
 import dev.plumline.merge.sql.MergeSql.Deletes;
 import dev.plumline.schema.Column;
-import dev.plumline.schema.TablePlan;
+import dev.plumline.schema.Target;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -25,7 +25,7 @@ public final class ScreenSql {
   public static final int LATER = 0;
 
   private final Server server;
-  private final TablePlan plan;
+  private final Target plan;
   private final MergeSql merge;
   private final ColumnSql values;
   private final Map<String, String> collations;
@@ -33,7 +33,7 @@ public final class ScreenSql {
   /** A name for the staged row's id that no column has. */
   private final String id;
 
-  public ScreenSql(Server server, TablePlan plan, MergeSql merge, Map<String, String> collations) {
+  public ScreenSql(Server server, Target plan, MergeSql merge, Map<String, String> collations) {
     this.server = server;
     this.plan = plan;
     this.merge = merge;

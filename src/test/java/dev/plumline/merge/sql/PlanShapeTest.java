@@ -11,7 +11,7 @@ import dev.plumline.db.Sql;
 import dev.plumline.job.Launch;
 import dev.plumline.job.Start;
 import dev.plumline.schema.Plan;
-import dev.plumline.schema.TablePlan;
+import dev.plumline.schema.Target;
 import dev.plumline.stage.StagedRows;
 import dev.plumline.stage.StagingSql;
 import dev.plumline.testing.Job;
@@ -50,7 +50,7 @@ class PlanShapeTest {
             + (analysed ? "; ANALYZE t" : ""));
     job.define(Job.WATCHED + "tables: [{name: t, key: " + key + "}]");
     Plan plan = Launch.prepare(job.spec(), new Configuration(), Start.AFRESH).plan();
-    TablePlan table = plan.tables().get(0);
+    Target table = plan.targets().get(0);
     job.db.execute(
         StagingSql.of(plan, table).create(plan.server(), "s")
             + "; INSERT INTO s SELECT i, 0, 'f:', i, i % 9 = 0, true, NULL, 2 * i, i % 3, 'c' FROM generate_series(1, 25000) i");

@@ -8,10 +8,11 @@ import dev.plumline.config.JobSpec;
 import dev.plumline.db.Server;
 import dev.plumline.jobfile.JobFile;
 import dev.plumline.schema.Column;
+import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Table;
 import dev.plumline.schema.Table.Distribution;
-import dev.plumline.schema.TablePlan;
+import dev.plumline.schema.Target;
 import dev.plumline.stage.StagedRows;
 import dev.plumline.stage.StagingSql;
 import dev.plumline.value.ColumnType;
@@ -105,16 +106,17 @@ class SqlTextTest {
         tables: [{name: orders, mode: %s}]"""
             .formatted(mode);
     JobSpec job = JobFile.parse(yaml, "/job.yaml", Map.of(), Map.of()).job();
-    TablePlan table =
-        new TablePlan(
-            job.tables().get(0),
+    Target table =
+        new Target(
             target,
+            job.tables().get(0).mode(),
             COLUMNS,
             mode.equals("merge") ? List.of(0) : List.of(),
             Map.of(),
             Map.of(),
             true);
-    Plan plan = new Plan(job, server, List.of(table));
+    Plan plan =
+        new Plan(job, server, List.of(new Feed(job.tables().get(0), table, Map.of(), true)));
     // Some rows leave the second column out or have it stale, and some also set the third to NULL.
     List<StagedColumn> given =
         IntStream.range(0, COLUMNS.size())

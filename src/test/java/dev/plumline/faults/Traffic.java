@@ -16,7 +16,7 @@ import org.apache.kafka.clients.producer.ProducerRecord;
  * Sends an oracle's changes to a topic without a break. Each has a serial number, {@code n}, and
  * some lines between them are broken.
  */
-final class Feed implements AutoCloseable {
+final class Traffic implements AutoCloseable {
   private static final int BATCH = 15;
 
   final Oracle oracle;
@@ -26,7 +26,7 @@ final class Feed implements AutoCloseable {
   private final List<String> broken = new ArrayList<>();
   private long changes;
 
-  Feed(Kafka kafka, String topic, long seed, int keys) {
+  Traffic(Kafka kafka, String topic, long seed, int keys) {
     oracle = new Oracle(seed);
     sending =
         thread.scheduleWithFixedDelay(

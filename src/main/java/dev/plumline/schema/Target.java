@@ -1,31 +1,29 @@
 package dev.plumline.schema;
 
-import dev.plumline.config.TableSpec;
+import dev.plumline.config.TableSpec.Mode;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
 
 /**
- * One table and what the job does with it.
+ * A table as the job writes it: all that staging and the merge need to know.
  *
- * @param spec its entry in the job file, which {@code schema.*} shares among tables
  * @param columns the columns that records fill, in the order of the {@code columns} setting, else
  *     the table's. A cell's number is its place here. Generated and {@code set} columns are not
  *     among them
  * @param key places in {@code columns}; empty unless the table is merged
- * @param fields the {@code fields} setting, by the columns' exact names
  * @param computed the {@code set} setting, by the columns' exact names
- * @param takesAll whether every record goes here, as it does to a job's only table when that has no
- *     {@code from}
+ * @param deleteFields the fields that say, in a reject's record, that the row was to be deleted
+ * @param maintained whether the job is to vacuum and analyse it
  */
-public record TablePlan(
-    TableSpec spec,
+public record Target(
     Table table,
+    Mode mode,
     List<Column> columns,
     List<Integer> key,
-    Map<String, String> fields,
     Map<String, String> computed,
-    boolean takesAll)
+    Map<String, String> deleteFields,
+    boolean maintained)
     implements Serializable {
 
   public String id() {
@@ -33,17 +31,16 @@ public record TablePlan(
   }
 
   public boolean merges() {
-    return spec.mode() == TableSpec.Mode.MERGE;
+    return mode == Mode.MERGE;
   }
 
   /** Whether rows reach the table itself, and not only files. */
   public boolean loads() {
-    return spec.mode() != TableSpec.Mode.EXPORT;
+    return mode != Mode.EXPORT;
   }
 
-  /** Whether a record that is read twice shows twice, as an appended or an exported row. */
-  public boolean accumulates() {
-    return !merges() || spec.export() != null;
+  public List<Column> keyColumns() {
+    return key.stream().map(columns::get).toList();
   }
 
   public List<String> keyNames() {
