@@ -25,6 +25,32 @@ public record SourceSpec(
 
     /** Whether it ends by itself, which makes the run one transaction. */
     boolean bounded();
+
+    /** Whether a record's topic is the name of its file. */
+    default boolean readsFiles() {
+      return false;
+    }
+
+    /** Whether its records are the rows of a query: flat, all text, and with no topic. */
+    default boolean isQuery() {
+      return false;
+    }
+
+    /** Whether a query's columns go to the table's {@code columns} in order, not by name. */
+    default boolean positional() {
+      return false;
+    }
+
+    /** The session's zone, if the rows come from MySQL or MariaDB. */
+    default @Nullable SessionZone mysqlZone() {
+      return null;
+    }
+  }
+
+  /** The zone of a MySQL session. */
+  public enum SessionZone {
+    UTC,
+    SERVER
   }
 
   /** Files. Each path is a file, a directory or a glob, absolute or with a scheme. */
@@ -33,6 +59,11 @@ public record SourceSpec(
     @Override
     public String type() {
       return "file";
+    }
+
+    @Override
+    public boolean readsFiles() {
+      return true;
     }
 
     @Override
@@ -84,11 +115,6 @@ public record SourceSpec(
       boolean positional,
       SessionZone sessionZone)
       implements Input {
-    /** The zone of a MySQL session. */
-    public enum SessionZone {
-      UTC,
-      SERVER
-    }
 
     public static boolean isMysql(String url) {
       return url.startsWith("jdbc:mysql:") || url.startsWith("jdbc:mariadb:");
@@ -97,6 +123,16 @@ public record SourceSpec(
     @Override
     public String type() {
       return "jdbc";
+    }
+
+    @Override
+    public boolean isQuery() {
+      return true;
+    }
+
+    @Override
+    public @Nullable SessionZone mysqlZone() {
+      return isMysql(login.url().reveal()) ? sessionZone : null;
     }
 
     @Override

@@ -35,7 +35,7 @@ public final class Decoder {
 
   private final SourceSpec source;
   private final Dialect dialect;
-  private final SourceSpec.JdbcInput.@Nullable SessionZone mysqlZone;
+  private final SourceSpec.@Nullable SessionZone mysqlZone;
   private final Router router;
   private final Rejects rejects = new Rejects();
   private final TableDecoder[] tables;
@@ -57,7 +57,7 @@ public final class Decoder {
   public Decoder(Plan plan) {
     source = plan.job().source();
     dialect = Dialect.of(source);
-    mysqlZone = QueryValues.mysqlZone(source);
+    mysqlZone = source.input().mysqlZone();
     router = new Router(plan);
 
     tables = new TableDecoder[plan.feeds().size()];

@@ -203,12 +203,12 @@ final class Mapping {
   }
 
   private boolean flat() {
-    return source.format() == Format.CSV || source.input() instanceof SourceSpec.JdbcInput;
+    return source.format() == Format.CSV || source.input().isQuery();
   }
 
   private boolean positional() {
-    return source.input() instanceof SourceSpec.JdbcInput query
-        ? query.positional()
+    return source.input().isQuery()
+        ? source.input().positional()
         : source.format() == Format.CSV && !source.csv().header();
   }
 

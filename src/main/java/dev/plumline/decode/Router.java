@@ -2,7 +2,6 @@ package dev.plumline.decode;
 
 import dev.plumline.change.Event.SourceTally;
 import dev.plumline.config.SetupException;
-import dev.plumline.config.SourceSpec;
 import dev.plumline.message.Envelope;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
@@ -55,8 +54,8 @@ public final class Router {
 
   public Router(Plan plan) {
     tables = plan.feeds();
-    files = plan.job().source().input() instanceof SourceSpec.FileInput;
-    query = plan.job().source().input() instanceof SourceSpec.JdbcInput;
+    files = plan.job().source().input().readsFiles();
+    query = plan.job().source().input().isQuery();
     cdc = plan.job().source().format().cdc();
     takesAll = tables.size() == 1 && tables.get(0).takesAll();
     rules = tables.stream().map(this::rule).toList();

@@ -5,6 +5,7 @@ import dev.plumline.config.SetupException;
 import dev.plumline.config.Variables;
 import dev.plumline.jobfile.datax.DataxJob;
 import dev.plumline.jobfile.datax.Translation;
+import dev.plumline.jobfile.sections.JobSection;
 import dev.plumline.jobfile.syntax.ConfigNode;
 import dev.plumline.jobfile.syntax.JsonTree;
 import dev.plumline.jobfile.syntax.Locations;
@@ -51,8 +52,8 @@ public final class JobFile {
     if (!DataxJob.recognises(root)) {
       return new JobFile(JobSection.read(root), null);
     }
-    Translation draft = DataxJob.translate(root);
-    return new JobFile(JobSection.read(draft.tree()), draft.yaml());
+    Translation translation = DataxJob.translate(root);
+    return new JobFile(JobSection.read(translation.tree()), translation.yaml());
   }
 
   /** The variables of {@code -p "-Dname=value -Dother='a b'"}, which may be given many times. */

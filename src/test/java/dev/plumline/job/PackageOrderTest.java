@@ -15,8 +15,6 @@ class PackageOrderTest {
       Stream.of(
               "config",
               "jobfile.syntax",
-              "jobfile.datax",
-              "jobfile",
               "db",
               "value",
               "value.number",
@@ -49,6 +47,9 @@ class PackageOrderTest {
               "merge.sql",
               "merge",
               "commit",
+              "jobfile.sections",
+              "jobfile.datax",
+              "jobfile",
               "job",
               "console",
               "local",

@@ -13,6 +13,7 @@ import dev.plumline.config.SetupException;
 import dev.plumline.config.SourceSpec;
 import dev.plumline.config.TableSpec;
 import dev.plumline.config.TargetSpec;
+import dev.plumline.jobfile.sections.Options;
 import dev.plumline.jobfile.syntax.Option;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -1,8 +1,6 @@
 package dev.plumline.format.cdc;
 
-import dev.plumline.config.SourceSpec;
-import dev.plumline.config.SourceSpec.JdbcInput;
-import dev.plumline.config.SourceSpec.JdbcInput.SessionZone;
+import dev.plumline.config.SourceSpec.SessionZone;
 import dev.plumline.decode.ColumnMapping;
 import dev.plumline.message.BadRecordException;
 import dev.plumline.message.JsonValue;
@@ -22,13 +20,6 @@ import org.jspecify.annotations.Nullable;
 public record QueryValues(List<String> names, List<Integer> bitStrings, @Nullable SessionZone mysql)
     implements ValueEncoding {
   private static final Pattern OFFSET = Pattern.compile("(?<=:\\d\\d|\\.\\d{1,9})[+-][\\d:]{2,8}$");
-
-  public static @Nullable SessionZone mysqlZone(SourceSpec source) {
-    return source.input() instanceof JdbcInput query
-            && JdbcInput.isMysql(query.login().url().reveal())
-        ? query.sessionZone()
-        : null;
-  }
 
   @Override
   public Stored store(JsonValue value, ColumnMapping slot, Bytes out)

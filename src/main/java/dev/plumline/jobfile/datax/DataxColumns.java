@@ -1,7 +1,7 @@
 package dev.plumline.jobfile.datax;
 
 import dev.plumline.config.SetupException;
-import dev.plumline.jobfile.Options;
+import dev.plumline.jobfile.sections.Options;
 import dev.plumline.jobfile.syntax.ConfigNode;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

@@ -1,7 +1,7 @@
 package dev.plumline.jobfile.datax;
 
 import dev.plumline.config.DatePattern;
-import dev.plumline.jobfile.Options;
+import dev.plumline.jobfile.sections.Options;
 import dev.plumline.jobfile.syntax.ConfigNode;
 import dev.plumline.jobfile.syntax.Locations;
 import dev.plumline.jobfile.syntax.SettingTypes;

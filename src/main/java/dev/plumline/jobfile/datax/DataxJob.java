@@ -3,7 +3,7 @@ package dev.plumline.jobfile.datax;
 import static java.util.stream.Collectors.joining;
 
 import dev.plumline.config.Variables;
-import dev.plumline.jobfile.Options;
+import dev.plumline.jobfile.sections.Options;
 import dev.plumline.jobfile.syntax.ConfigNode;
 import dev.plumline.jobfile.syntax.Locations;
 import dev.plumline.jobfile.syntax.SettingTypes;

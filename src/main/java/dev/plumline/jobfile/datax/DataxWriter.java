@@ -1,6 +1,6 @@
 package dev.plumline.jobfile.datax;
 
-import dev.plumline.jobfile.Options;
+import dev.plumline.jobfile.sections.Options;
 import dev.plumline.jobfile.syntax.ConfigNode;
 import dev.plumline.jobfile.syntax.Option;
 import java.util.HashSet;

@@ -1,5 +1,6 @@
 package dev.plumline.jobfile.syntax;
 
+import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -12,6 +13,26 @@ import org.jspecify.annotations.Nullable;
  */
 public record Option<T>(
     String path, Function<ConfigNode, T> type, @Nullable String fallback, boolean nullIsText) {
+  /** One with no default. */
+  public static <T> Option<T> of(String path, Function<ConfigNode, T> type) {
+    return new Option<>(path, type, null, false);
+  }
+
+  public static <T> Option<T> of(String path, Function<ConfigNode, T> type, String fallback) {
+    return new Option<>(path, type, fallback, false);
+  }
+
+  /** One for which an unquoted {@code null} is that word. */
+  public static <T> Option<T> verbatim(
+      String path, Function<ConfigNode, T> type, @Nullable String fallback) {
+    return new Option<>(path, type, fallback, true);
+  }
+
+  /** A list of texts that are not blank. */
+  public static Option<List<String>> words(String path) {
+    return of(path, SettingTypes.listOf(SettingTypes::word));
+  }
+
   public String key() {
     return keyOf(path);
   }

@@ -1,7 +1,6 @@
 package dev.plumline.jobfile.syntax;
 
 import dev.plumline.config.SetupException;
-import dev.plumline.jobfile.Options;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
@@ -14,17 +13,30 @@ public final class Section {
   private final ConfigNode node;
   private final Map<String, ConfigNode> entries;
 
-  private Section(ConfigNode node) {
+  private final List<Option<?>> options;
+
+  private Section(ConfigNode node, String path, List<Option<?>> options) {
+    this.options = options;
+    if (!node.isNull()) {
+      refuseUnknown(node, keysUnder(path));
+    }
     this.node = node;
     this.entries = node.isNull() ? Map.of() : node.entries();
   }
 
-  /** The section that holds the options under a path, such as {@code source.csv}. */
-  public static Section of(ConfigNode node, String path) {
-    if (!node.isNull()) {
-      refuseUnknown(node, Options.keysUnder(path));
-    }
-    return new Section(node);
+  /** The top of a file that may hold these options. */
+  public static Section root(ConfigNode node, List<Option<?>> options) {
+    return new Section(node, "", options);
+  }
+
+  private List<String> keysUnder(String path) {
+    String prefix = path.isEmpty() ? "" : path + ".";
+    return options.stream()
+        .map(Option::path)
+        .filter(other -> other.startsWith(prefix))
+        .map(other -> other.substring(prefix.length()).split("\\.", 2)[0])
+        .distinct()
+        .toList();
   }
 
   /** Refuses any key that is not among the known ones, and suggests the nearest. */
@@ -59,7 +71,14 @@ public final class Section {
 
   /** A section within this one, which is empty if it was left out. */
   public Section section(String path) {
-    return of(child(Option.keyOf(path)), path);
+    return section(child(Option.keyOf(path)), path);
+  }
+
+  /**
+   * A value within this section that holds the options under a path, such as {@code source.csv}.
+   */
+  public Section section(ConfigNode value, String path) {
+    return new Section(value, path, options);
   }
 
   public boolean has(Option<?> option) {

@@ -1,6 +1,7 @@
 package dev.plumline.source.jdbc;
 
 import dev.plumline.config.SourceSpec.JdbcInput;
+import dev.plumline.config.SourceSpec.SessionZone;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.ZoneId;
@@ -44,7 +45,7 @@ final class QueryConnection implements JdbcConnectionProvider {
     if (open == null) {
       open = new SourceDatabase(input, zone).connect();
       connection = open;
-      if (input.sessionZone() == JdbcInput.SessionZone.SERVER) {
+      if (input.sessionZone() == SessionZone.SERVER) {
         clock = ServerClock.of(open);
       }
     }

@@ -2,6 +2,7 @@ package dev.plumline.source.jdbc;
 
 import dev.plumline.config.SetupException;
 import dev.plumline.config.SourceSpec.JdbcInput;
+import dev.plumline.config.SourceSpec.SessionZone;
 import dev.plumline.db.Address;
 import dev.plumline.db.Fault;
 import dev.plumline.db.Pooling;
@@ -46,7 +47,7 @@ final class SourceDatabase {
 
   SourceDatabase(JdbcInput input, ZoneId zone) {
     this.address = Address.of(input.login());
-    this.serverZone = input.sessionZone() == JdbcInput.SessionZone.SERVER;
+    this.serverZone = input.sessionZone() == SessionZone.SERVER;
     this.zone = zone;
     Matcher jdbc = Pattern.compile("jdbc:(\\w+):").matcher(address.jdbcUrl());
     this.scheme = jdbc.lookingAt() ? jdbc.group(1) : "";

@@ -8,7 +8,7 @@ import dev.plumline.config.Login;
 import dev.plumline.config.Secret;
 import dev.plumline.config.SetupException;
 import dev.plumline.config.SourceSpec;
-import dev.plumline.config.SourceSpec.JdbcInput.SessionZone;
+import dev.plumline.config.SourceSpec.SessionZone;
 import dev.plumline.config.TableSpec;
 import dev.plumline.jobfile.JobFile;
 import java.time.Duration;

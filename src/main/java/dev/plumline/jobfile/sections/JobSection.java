@@ -1,24 +1,24 @@
-package dev.plumline.jobfile;
+package dev.plumline.jobfile.sections;
 
-import static dev.plumline.jobfile.Options.BATCH_BYTES;
-import static dev.plumline.jobfile.Options.BATCH_SIZE;
-import static dev.plumline.jobfile.Options.BATCH_TIMEOUT;
-import static dev.plumline.jobfile.Options.ERROR_FRACTION;
-import static dev.plumline.jobfile.Options.ERROR_LIMIT;
-import static dev.plumline.jobfile.Options.ERROR_WAIT;
-import static dev.plumline.jobfile.Options.FLINK;
-import static dev.plumline.jobfile.Options.INIT_SQL;
-import static dev.plumline.jobfile.Options.NAME;
-import static dev.plumline.jobfile.Options.PASSWORD;
-import static dev.plumline.jobfile.Options.POST_SQL;
-import static dev.plumline.jobfile.Options.PRE_SQL;
-import static dev.plumline.jobfile.Options.RETRY_FOR;
-import static dev.plumline.jobfile.Options.SESSION;
-import static dev.plumline.jobfile.Options.TRACE_ID;
-import static dev.plumline.jobfile.Options.TTL;
-import static dev.plumline.jobfile.Options.URL;
-import static dev.plumline.jobfile.Options.USERNAME;
-import static dev.plumline.jobfile.Options.WORK_SCHEMA;
+import static dev.plumline.jobfile.sections.Options.BATCH_BYTES;
+import static dev.plumline.jobfile.sections.Options.BATCH_SIZE;
+import static dev.plumline.jobfile.sections.Options.BATCH_TIMEOUT;
+import static dev.plumline.jobfile.sections.Options.ERROR_FRACTION;
+import static dev.plumline.jobfile.sections.Options.ERROR_LIMIT;
+import static dev.plumline.jobfile.sections.Options.ERROR_WAIT;
+import static dev.plumline.jobfile.sections.Options.FLINK;
+import static dev.plumline.jobfile.sections.Options.INIT_SQL;
+import static dev.plumline.jobfile.sections.Options.NAME;
+import static dev.plumline.jobfile.sections.Options.PASSWORD;
+import static dev.plumline.jobfile.sections.Options.POST_SQL;
+import static dev.plumline.jobfile.sections.Options.PRE_SQL;
+import static dev.plumline.jobfile.sections.Options.RETRY_FOR;
+import static dev.plumline.jobfile.sections.Options.SESSION;
+import static dev.plumline.jobfile.sections.Options.TRACE_ID;
+import static dev.plumline.jobfile.sections.Options.TTL;
+import static dev.plumline.jobfile.sections.Options.URL;
+import static dev.plumline.jobfile.sections.Options.USERNAME;
+import static dev.plumline.jobfile.sections.Options.WORK_SCHEMA;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.plumline.config.JobSpec;
@@ -34,18 +34,18 @@ import java.util.List;
 import java.util.Map;
 
 /** Reads the top of a job file into the job. */
-final class JobSection {
+public final class JobSection {
   private JobSection() {}
 
-  static JobSpec read(ConfigNode root) {
-    Section job = Section.of(root, "");
-    SourceSpec source = SourceSection.read(Section.of(job.need("source"), "source"));
+  public static JobSpec read(ConfigNode root) {
+    Section job = Section.root(root, Options.all());
+    SourceSpec source = SourceSection.read(job.section(job.need("source"), "source"));
     Section batch = job.section("batch");
     Section errors = job.section("errors");
     return new JobSpec(
         name(job),
         source,
-        target(Section.of(job.need("target"), "target")),
+        target(job.section(job.need("target"), "target")),
         new JobSpec.Batch(batch.get(BATCH_SIZE), batch.get(BATCH_BYTES), batch.get(BATCH_TIMEOUT)),
         job.section("state").get(TTL).orElse(null),
         new JobSpec.ErrorLimit(
@@ -53,7 +53,7 @@ final class JobSection {
             errors.find(ERROR_FRACTION).orElse(null),
             errors.get(ERROR_WAIT)),
         job.map(FLINK),
-        tables(job.need("tables"), source),
+        tables(job, source),
         job.find(TRACE_ID).orElse(null));
   }
 
@@ -87,13 +87,14 @@ final class JobSection {
         target.list(POST_SQL));
   }
 
-  private static List<TableSpec> tables(ConfigNode entries, SourceSpec source) {
+  private static List<TableSpec> tables(Section job, SourceSpec source) {
+    ConfigNode entries = job.need("tables");
     Map<String, TableSpec> tables = new LinkedHashMap<>();
     for (ConfigNode entry : entries.items()) {
       if (entry instanceof ConfigNode.Scalar) {
         throw entry.error("must be a map of settings; write - name: TABLE");
       }
-      TableSpec table = TableSection.read(Section.of(entry, "tables"), source);
+      TableSpec table = TableSection.read(job.section(entry, "tables"), source);
       if (tables.put(table.name(), table) != null) {
         throw entry.error("the table " + table.name() + " is named twice; keep one entry");
       }

@@ -1,4 +1,4 @@
-package dev.plumline.jobfile;
+package dev.plumline.jobfile.sections;
 
 import static dev.plumline.jobfile.syntax.SettingTypes.atLeast;
 import static dev.plumline.jobfile.syntax.SettingTypes.choice;
@@ -87,8 +87,8 @@ public final class Options {
   public static final Option<String> SPLIT_BY = option("source.split-by", SettingTypes::word);
   public static final Option<Boolean> POSITIONAL =
       option("source.positional", SettingTypes::bool, "false");
-  public static final Option<SourceSpec.JdbcInput.SessionZone> SESSION_ZONE =
-      option("source.session-zone", choice(SourceSpec.JdbcInput.SessionZone.class), "utc");
+  public static final Option<SourceSpec.SessionZone> SESSION_ZONE =
+      option("source.session-zone", choice(SourceSpec.SessionZone.class), "utc");
 
   static final Option<SourceSpec.Decimals> DECIMALS =
       option("source.debezium.decimals", choice(SourceSpec.Decimals.class));
@@ -178,32 +178,21 @@ public final class Options {
     return List.copyOf(ALL);
   }
 
-  /** The keys of a section. The empty path is the top of the file. */
-  public static List<String> keysUnder(String path) {
-    String prefix = path.isEmpty() ? "" : path + ".";
-    return ALL.stream()
-        .map(Option::path)
-        .filter(other -> other.startsWith(prefix))
-        .map(other -> other.substring(prefix.length()).split("\\.", 2)[0])
-        .distinct()
-        .toList();
-  }
-
   private static Option<List<String>> words(String path) {
-    return option(path, listOf(SettingTypes::word));
+    return declare(Option.words(path));
   }
 
   private static <T> Option<T> option(String path, Function<ConfigNode, T> type) {
-    return declare(new Option<>(path, type, null, false));
+    return declare(Option.of(path, type));
   }
 
   private static <T> Option<T> option(String path, Function<ConfigNode, T> type, String fallback) {
-    return declare(new Option<>(path, type, fallback, false));
+    return declare(Option.of(path, type, fallback));
   }
 
   private static <T> Option<T> verbatim(
       String path, Function<ConfigNode, T> type, @Nullable String fallback) {
-    return declare(new Option<>(path, type, fallback, true));
+    return declare(Option.verbatim(path, type, fallback));
   }
 
   private static <T> Option<T> declare(Option<T> option) {
