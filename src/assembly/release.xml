@@ -39,6 +39,7 @@
       </includes>
       <excludes>
         <exclude>**/.plumline/**</exclude>
+        <exclude>examples/tutorial/target/**</exclude>
       </excludes>
     </fileSet>
   </fileSets>

@@ -58,7 +58,7 @@ class MetricsTest {
           .isNotEmpty()
           .isSubsetOf(metrics.keySet());
     }
-    assertThat(Files.readString(Path.of("docs/operations.md")))
+    assertThat(Files.readString(Path.of("docs/reference/metrics.md")))
         .contains(values(metrics).keySet().stream().map(name -> "`" + name + "`").toList());
   }
 

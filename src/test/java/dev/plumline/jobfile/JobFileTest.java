@@ -394,7 +394,7 @@ class JobFileTest {
   void theManualListsEveryOptionWithItsDefault() throws IOException {
     Map<String, String> documented = new TreeMap<>();
     Pattern.compile("(?m)^\\| `([a-z.\\[\\]-]+)` \\| (`[^`]*`)?")
-        .matcher(Files.readString(Path.of("docs/job-file.md")))
+        .matcher(Files.readString(Path.of("docs/reference/job-file.md")))
         .results()
         .forEach(
             row ->

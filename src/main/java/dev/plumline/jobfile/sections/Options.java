@@ -25,7 +25,10 @@ import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Every setting of the job file, with its type and default. docs/job-file.md follows this list. */
+/**
+ * Every setting of the job file, with its type and default. docs/reference/job-file.md follows this
+ * list.
+ */
 public final class Options {
   private static final List<Option<?>> ALL = new ArrayList<>();
 
