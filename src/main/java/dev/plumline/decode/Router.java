@@ -2,9 +2,11 @@ package dev.plumline.decode;
 
 import dev.plumline.change.Event.SourceTally;
 import dev.plumline.config.SetupException;
+import dev.plumline.config.TableSpec;
 import dev.plumline.message.Envelope;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
+import dev.plumline.schema.Planner;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -38,6 +40,7 @@ public final class Router {
 
   private final List<Feed> tables;
   private final List<Predicate<SourceTable>> rules;
+  private final Map<String, TableSpec.Mode> wildcards = new HashMap<>();
   private final boolean files;
   private final boolean query;
   private final boolean cdc;
@@ -59,6 +62,9 @@ public final class Router {
     cdc = plan.job().source().format().cdc();
     takesAll = tables.size() == 1 && tables.get(0).takesAll();
     rules = tables.stream().map(this::rule).toList();
+    plan.job().tables().stream()
+        .filter(entry -> entry.wildcard() && entry.from() == null)
+        .forEach(entry -> wildcards.putIfAbsent(Planner.schemaOf(entry), entry.mode()));
   }
 
   /** The numbers of the tables that take one record. Without an envelope, the topic decides. */
@@ -123,17 +129,18 @@ public final class Router {
   }
 
   /**
-   * Whether a wildcard's table leaves the record to a namesake of its mode, whose schema is called
-   * as the source's schema is, or else as its database is.
+   * Whether a wildcard's table leaves the record to a namesake under a wildcard of the same mode,
+   * whose schema is called as the source's schema is, or else as its database is.
    */
   private boolean yields(Feed table, List<Integer> matching, SourceTable source) {
-    if (!byWildcard(table)) {
+    TableSpec.Mode mode = wildcardMode(table);
+    if (mode == null || table.spec().from() != null) {
       return false;
     }
     List<String> schemas =
         matching.stream()
             .map(tables::get)
-            .filter(other -> byWildcard(other) && other.spec().mode() == table.spec().mode())
+            .filter(other -> wildcardMode(other) == mode)
             .map(other -> other.target().table().schema())
             .toList();
     String own = table.target().table().schema();
@@ -149,8 +156,9 @@ public final class Router {
     return false;
   }
 
-  private static boolean byWildcard(Feed table) {
-    return table.spec().wildcard() && table.spec().from() == null;
+  /** The mode of the wildcard that covers a table, even one with an entry of its own. */
+  private TableSpec.@Nullable Mode wildcardMode(Feed table) {
+    return wildcards.get(table.target().table().schema());
   }
 
   private void noteNamesakes(Route route) {

@@ -77,7 +77,8 @@ public final class Planner {
     return new Plan(job, server, parentsFirst(tables));
   }
 
-  private static String schemaOf(TableSpec wildcard) {
+  /** The schema whose tables an entry such as {@code shop.*} stands for. */
+  public static String schemaOf(TableSpec wildcard) {
     String name = wildcard.name().substring(0, wildcard.name().length() - 2);
     return name.length() > 1 && name.startsWith("\"")
         ? name.substring(1, name.length() - 1).replace("\"\"", "\"")

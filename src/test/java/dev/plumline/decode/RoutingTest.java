@@ -57,6 +57,17 @@ class RoutingTest extends DecodingTest {
   }
 
   @Test
+  void entryOfItsOwnBesideAWildcardKeepsNamesakesApart() {
+    for (String own : List.of("", ", mode: copy", ", from: 'shop.users'")) {
+      String[] all = {"name: shop.users" + own, "name: shop.*", "name: crm.*"};
+      assertThat(takers("'db':'shop'", all)).as(own).containsExactly("shop");
+      assertThat(takers("'db':'crm'", all)).as(own).containsExactly("crm");
+    }
+    assertThat(takers("'db':'crm'", "name: shop.users, from: users", "name: shop.*", "name: crm.*"))
+        .containsExactly("shop", "crm");
+  }
+
+  @Test
   void tallyNamesWhatNoTableTakesAndWhatOneTakesByNameAlone() {
     Decoding both = kafka("debezium-json", TWO, "name: a", "name: b, from: b");
     both.read(insert("a", 1), insert("c", 1), insert("b", 1), insert("c", 2), "{", insert("a", 2));
