@@ -17,10 +17,6 @@ import org.jspecify.annotations.Nullable;
 final class TimeUnits {
   private static final Set<String> WITH_NANOS = Set.of("sqlserver", "oracle", "db2");
 
-  // Read in the next finer unit, these years are all within seven weeks of 1970-01-01.
-  private static final long FIRST_USUAL_DAY = LocalDate.of(1899, 1, 1).toEpochDay();
-  private static final long LAST_USUAL_DAY = LocalDate.of(2100, 12, 31).toEpochDay();
-
   /** Days that applications write for "always" and "never". */
   private static final Set<Long> SENTINELS =
       Stream.of("0001-01-01", "1753-01-01", "2999-12-31", "4712-12-31", "9999-01-01", "9999-12-31")
@@ -67,14 +63,21 @@ final class TimeUnits {
       return bySize(unit == Unit.EPOCH_MILLIS ? Unit.EPOCH_MICROS : Unit.EPOCH_NANOS, count);
     }
     long day = Math.floorDiv(count, unit.perDay);
-    if ((day < FIRST_USUAL_DAY || day > LAST_USUAL_DAY) && !SENTINELS.contains(day)) {
+    int year = LocalDate.ofEpochDay(day).getYear();
+    // In the next finer unit, the usual years are all within seven weeks of 1970-01-01.
+    boolean usual = (year >= 1899 && year <= 2100) || SENTINELS.contains(day);
+    boolean rounder = roundness(count, unit.perDay) > roundness(count, 1000 * unit.perDay);
+    if (!usual && !(rounder && year >= 1000 && year < 3000)) {
       throw new BadValueException(
           "is in the year %s or, in a finer unit, in %s; give the column the source's precision, or have Debezium send schemas"
-              .formatted(
-                  LocalDate.ofEpochDay(day).getYear(),
-                  LocalDate.ofEpochDay(Math.floorDiv(day, 1000)).getYear()));
+              .formatted(year, LocalDate.ofEpochDay(Math.floorDiv(day, 1000)).getYear()));
     }
     return unit;
+  }
+
+  /** 2 for a midnight, 1 for a whole second, else 0. A wrong unit seldom gives a round time. */
+  private static int roundness(long count, long perDay) {
+    return count % perDay == 0 ? 2 : count % (perDay / 86_400) == 0 ? 1 : 0;
   }
 
   private static long count(DebeziumValue number) throws BadValueException {

@@ -120,6 +120,10 @@ class DebeziumValuesTest {
       oracle     | timestamp(6) | 172022400000000            | 1975-06-15 00:00:00
       oracle     | date         | 1717000000000              | 2024-05-29
       sqlserver  | timestamp    | -6847804800000             | 1753-01-01 00:00:00
+      oracle     | timestamp    | -3781468800000000          | 1850-03-04 00:00:00
+      oracle     | date         | 7258118400000              | 2200-01-01
+      sqlserver  | timestamp(6) | -3781432128000000          | 1850-03-04 10:11:12
+      sqlserver  | timestamp    | 7258118400000              | 2200-01-01 00:00:00
       sqlserver  | timestamp(6) | 1717000000123456200        | 2024-05-29 16:26:40.123456
       sqlserver  | timestamp(6) | -315619200000000000        | 1960-01-01 00:00:00
       sqlserver  | time         | 29730500000000             | 08:15:30.5
@@ -155,6 +159,7 @@ class DebeziumValuesTest {
           """
       oracle     | timestamp    | 172022400000000                  | year 7421 or, in a finer unit, in 1975
       sqlserver  | timestamp(6) | 172022400000000000               | year 7421 or, in a finer unit, in 1975
+      sqlserver  | timestamp(6) | 13046400000000000                | year 2383 or, in a finer unit, in 1970
       postgresql | timestamp(6) | 1717000000123456200              | no year from 1 to 9999
       postgresql | bool         | 2                                | is not a boolean
       postgresql | bytea        | "00ff"                           | hex or as base64; set source.debezium.binary
