@@ -26,6 +26,11 @@ public record SourceSpec(
     /** Whether it ends by itself, which makes the run one transaction. */
     boolean bounded();
 
+    /** Whether a second start without state begins at the records that the first began at. */
+    default boolean startsAtFixedPlace() {
+      return true;
+    }
+
     /** Whether a record's topic is the name of its file. */
     default boolean readsFiles() {
       return false;
@@ -93,6 +98,11 @@ public record SourceSpec(
     @Override
     public String type() {
       return "kafka";
+    }
+
+    @Override
+    public boolean startsAtFixedPlace() {
+      return start != Start.LATEST && start != Start.GROUP;
     }
 
     @Override

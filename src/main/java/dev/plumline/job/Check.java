@@ -157,7 +157,7 @@ public final class Check {
           "warning",
           "a row that commits before its parent in "
               + String.join(", ", table.parents())
-              + " is rejected by the foreign key");
+              + " waits for it, and is rejected after errors.wait");
     }
     table.indexes().stream()
         .filter(index -> index.unique() && !index.columns().containsAll(plan.target().keyNames()))

@@ -67,8 +67,13 @@ public final class Aftermath {
         }
       }
       if (history.beganWithoutState() && Status.lastCommitOf(session, job, launch.run()) == 0) {
-        history.rewind(null);
-        Console.note("The next run starts as this one did, and reads these records again.");
+        if (launch.read().size() > 0 || job.source().input().startsAtFixedPlace()) {
+          history.rewind(null);
+          Console.note("The next run starts as this one did, and reads these records again.");
+        } else {
+          Console.note(
+              "There is no earlier checkpoint, and source.start would now lead past these records, so the next run resumes from this one. To read them again, start with an empty --state-dir and a time as source.start.");
+        }
       }
     } catch (SQLException e) {
       LOG.warn("The ledger could not be read, so the next run resumes from the last checkpoint", e);

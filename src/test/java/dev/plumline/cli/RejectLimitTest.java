@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.plumline.testing.Job;
+import dev.plumline.testing.Kafka;
 import dev.plumline.testing.Program;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -78,6 +79,32 @@ class RejectLimitTest {
     }
     job.define(Job.WATCHED + "errors: {limit: 1}\ntables: {name: t, mode: copy}").spec();
     goOnWithLongerCodes("2");
+  }
+
+  @Test
+  void firstCommitIsKeptIfTheSourceWouldStartPastItsRecords() throws Exception {
+    job.db.execute("ALTER TABLE t DROP CONSTRAINT t_id_check, ADD CHECK (id < 2)");
+    Kafka kafka = Kafka.shared();
+    String topic = kafka.newTopic(1);
+    kafka.sendTo(topic, 0, "{\"id\":1}", "{\"id\":2}");
+    String settings =
+        """
+    source: {type: kafka, bootstrap-servers: '%s', topics: %s, start: group, properties: {group.id: %2$s}}
+    batch: {timeout: 5s}
+    flink: {execution.checkpointing.min-pause: 5s}
+    tables: {name: t}
+    """
+            .formatted(kafka.bootstrapServers(), topic);
+    job.define(settings + "errors: {limit: 0}").spec();
+    try (Program run = run()) {
+      assertThat(run.exits(1)).contains("errors.limit").doesNotContain("starts as this one did");
+    }
+
+    job.define(settings).spec();
+    try (Program run = run()) {
+      run.meanwhile().until(() -> job.db.count("t") == 1);
+    }
+    assertThat(job.db.rows("SELECT record FROM plumline.rejects")).hasSize(1);
   }
 
   private void goOnWithLongerCodes(String... ids) throws IOException {
