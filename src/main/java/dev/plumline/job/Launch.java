@@ -13,18 +13,15 @@ import dev.plumline.db.Wait;
 import dev.plumline.db.Waits;
 import dev.plumline.decode.DecodeOperator;
 import dev.plumline.export.Exports;
-import dev.plumline.flink.StreamType;
 import dev.plumline.fold.FoldOperator;
 import dev.plumline.fold.RowKey;
 import dev.plumline.ledger.Run;
 import dev.plumline.ledger.WorkSchema;
-import dev.plumline.message.Message;
 import dev.plumline.schema.Plan;
 import dev.plumline.source.Sources;
 import dev.plumline.stage.StageOperator;
 import java.sql.SQLException;
 import java.util.List;
-import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -81,11 +78,8 @@ public record Launch(
       env.getCheckpointConfig().disableCheckpointing();
     }
     DataStream<Event> folded =
-        env.fromSource(
-                Sources.of(plan, read),
-                WatermarkStrategy.noWatermarks(),
-                "read",
-                StreamType.chainedOnly(Message.class))
+        Sources.of(plan, read)
+            .addTo(env)
             .uid("read")
             .transform("decode", Streams.EVENTS, new DecodeOperator(plan))
             .uid("decode")

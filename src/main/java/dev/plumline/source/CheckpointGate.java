@@ -1,19 +1,14 @@
 package dev.plumline.source;
 
-import dev.plumline.config.JobSpec;
 import dev.plumline.db.Wait;
 import dev.plumline.db.Waits;
-import dev.plumline.message.Message;
+import java.io.Serializable;
 import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import org.apache.flink.api.connector.source.ReaderOutput;
-import org.apache.flink.api.connector.source.SourceReader;
-import org.apache.flink.api.connector.source.SourceSplit;
-import org.apache.flink.core.io.InputStatus;
+import org.apache.flink.streaming.api.environment.CheckpointConfig;
 import org.apache.flink.util.concurrent.ExecutorThreadFactory;
 import org.jspecify.annotations.Nullable;
 
@@ -23,14 +18,26 @@ import org.jspecify.annotations.Nullable;
  * that completes opens it again. It goes by the clock, because a checkpoint can fail before any
  * task hears of it.
  */
-final class CheckpointGate<S extends SourceSplit> extends ForwardingReader<S> {
+final class CheckpointGate implements AutoCloseable {
   private static final Duration SLACK = Duration.ofSeconds(10);
 
-  /** Large state makes a checkpoint slow, and that is no failure. This is Flink's own timeout. */
-  private static final Duration SLOW_CHECKPOINT = Duration.ofMinutes(10);
+  /**
+   * The job's settings of checkpoints.
+   *
+   * @param interval the longest time from the end of one to the start of the next
+   * @param timeout how long one may take. Large state makes it slow, and that is no failure
+   */
+  record Pace(Duration interval, Duration timeout) implements Serializable {
+    static Pace of(CheckpointConfig config) {
+      return new Pace(
+          Duration.ofMillis(
+              Math.max(config.getCheckpointInterval(), config.getMinPauseBetweenCheckpoints())),
+          Duration.ofMillis(config.getCheckpointTimeout()));
+    }
+  }
 
   private final Waits waits;
-  private final Duration patience;
+  private final Pace pace;
   private final ScheduledExecutorService clock =
       Executors.newSingleThreadScheduledExecutor(new ExecutorThreadFactory("plumline-gate"));
 
@@ -42,22 +49,20 @@ final class CheckpointGate<S extends SourceSplit> extends ForwardingReader<S> {
 
   private record Hold(Wait notice, CompletableFuture<Void> lifted) {}
 
-  CheckpointGate(SourceReader<Message, S> reader, JobSpec job) {
-    super(reader);
-    waits = Waits.of(job);
-    patience = job.batch().timeout().multipliedBy(2).plus(SLACK);
+  CheckpointGate(Waits waits, Pace pace) {
+    this.waits = waits;
+    this.pace = pace;
   }
 
-  @Override
-  public void start() {
-    super.start();
+  void start() {
     var unused = clock.scheduleWithFixedDelay(this::holdIfOverdue, 1, 1, TimeUnit.SECONDS);
   }
 
   private synchronized void holdIfOverdue() {
     // One may be a savepoint, whose completion is not announced.
     boolean underWay = lastBegun > lastAborted && begunSince > 0 && begunSince <= 2;
-    Duration allowed = underWay ? patience.plus(SLOW_CHECKPOINT) : patience;
+    Duration allowed =
+        pace.interval().multipliedBy(2).plus(SLACK).plus(underWay ? pace.timeout() : Duration.ZERO);
     if (hold == null
         && !clock.isShutdown()
         && Duration.ofNanos(System.nanoTime() - completedAt).compareTo(allowed) > 0) {
@@ -77,48 +82,30 @@ final class CheckpointGate<S extends SourceSplit> extends ForwardingReader<S> {
     }
   }
 
-  @Override
-  public InputStatus pollNext(ReaderOutput<Message> output) throws Exception {
-    return hold == null ? super.pollNext(output) : InputStatus.NOTHING_AVAILABLE;
-  }
-
-  @Override
-  public CompletableFuture<Void> isAvailable() {
+  /** What completes when reading may go on; null unless the source is held back. */
+  @Nullable CompletableFuture<Void> held() {
     Hold current = hold;
-    return current == null ? super.isAvailable() : current.lifted();
+    return current == null ? null : current.lifted();
+  }
+
+  synchronized void begun(long checkpoint) {
+    begunSince++;
+    lastBegun = checkpoint;
+  }
+
+  synchronized void aborted(long checkpoint) {
+    lastAborted = Math.max(lastAborted, checkpoint);
+  }
+
+  synchronized void completed(long checkpoint) {
+    completedAt = System.nanoTime();
+    begunSince = lastBegun > checkpoint ? 1 : 0;
+    lift();
   }
 
   @Override
-  public List<S> snapshotState(long checkpoint) {
-    synchronized (this) {
-      begunSince++;
-      lastBegun = checkpoint;
-    }
-    return super.snapshotState(checkpoint);
-  }
-
-  @Override
-  public void notifyCheckpointAborted(long checkpoint) throws Exception {
-    synchronized (this) {
-      lastAborted = Math.max(lastAborted, checkpoint);
-    }
-    super.notifyCheckpointAborted(checkpoint);
-  }
-
-  @Override
-  public void notifyCheckpointComplete(long checkpoint) throws Exception {
-    synchronized (this) {
-      completedAt = System.nanoTime();
-      begunSince = lastBegun > checkpoint ? 1 : 0;
-      lift();
-    }
-    super.notifyCheckpointComplete(checkpoint);
-  }
-
-  @Override
-  public void close() throws Exception {
+  public void close() {
     clock.shutdownNow();
     lift();
-    super.close();
   }
 }

@@ -1,67 +1,52 @@
 package dev.plumline.source;
 
-import dev.plumline.config.JobSpec;
+import static java.util.Objects.requireNonNull;
+
+import dev.plumline.db.Waits;
 import dev.plumline.flink.StreamType;
 import dev.plumline.message.Message;
-import org.apache.flink.api.common.typeinfo.TypeInformation;
+import dev.plumline.schema.Plan;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.api.connector.source.SourceSplit;
-import org.apache.flink.api.connector.source.SplitEnumerator;
-import org.apache.flink.api.connector.source.SplitEnumeratorContext;
-import org.apache.flink.api.java.typeutils.ResultTypeQueryable;
-import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.streaming.api.datastream.DataStreamSource;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.jspecify.annotations.Nullable;
 
-/** Gives a source its type, and each of its readers a {@link MessageSourceReader}. */
-final class MessageSource<S extends SourceSplit, E>
-    implements Source<Message, S, E>, ResultTypeQueryable<Message> {
+/** A Flink source of messages. They cannot cross the network, so it is chained to the decoder. */
+public abstract class MessageSource<S extends SourceSplit, E> implements Source<Message, S, E> {
   private static final long serialVersionUID = 1L;
 
-  private final Source<Message, S, E> source;
-  private final JobSpec job;
+  protected final Waits waits;
+  private final boolean bounded;
+  private CheckpointGate.@Nullable Pace pace;
 
-  MessageSource(Source<Message, S, E> source, JobSpec job) {
-    this.job = job;
-    this.source = source;
+  protected MessageSource(Plan plan) {
+    waits = Waits.of(plan.job());
+    bounded = plan.bounded();
+  }
+
+  /** Begins a job's graph. The environment must have its settings of checkpoints by now. */
+  public final DataStreamSource<Message> addTo(StreamExecutionEnvironment env) {
+    pace = CheckpointGate.Pace.of(env.getCheckpointConfig());
+    return env.fromSource(
+        this, WatermarkStrategy.noWatermarks(), "read", StreamType.chainedOnly(Message.class));
+  }
+
+  /** A reader of splits, to which {@link MessageSourceReader} adds what all sources share. */
+  protected abstract SourceReader<Message, S> reader(SourceReaderContext context);
+
+  @Override
+  public final SourceReader<Message, S> createReader(SourceReaderContext context) {
+    return new MessageSourceReader<>(
+        reader(context), new CheckpointGate(waits, requireNonNull(pace)), bounded);
   }
 
   @Override
-  public SourceReader<Message, S> createReader(SourceReaderContext context) throws Exception {
-    SourceReader<Message, S> reader = new MessageSourceReader<>(source.createReader(context));
-    return job.source().input().bounded() ? reader : new CheckpointGate<>(reader, job);
-  }
-
-  @Override
-  public TypeInformation<Message> getProducedType() {
-    return StreamType.chainedOnly(Message.class);
-  }
-
-  @Override
-  public Boundedness getBoundedness() {
-    return source.getBoundedness();
-  }
-
-  @Override
-  public SplitEnumerator<S, E> createEnumerator(SplitEnumeratorContext<S> context)
-      throws Exception {
-    return source.createEnumerator(context);
-  }
-
-  @Override
-  public SplitEnumerator<S, E> restoreEnumerator(SplitEnumeratorContext<S> context, E state)
-      throws Exception {
-    return source.restoreEnumerator(context, state);
-  }
-
-  @Override
-  public SimpleVersionedSerializer<S> getSplitSerializer() {
-    return source.getSplitSerializer();
-  }
-
-  @Override
-  public SimpleVersionedSerializer<E> getEnumeratorCheckpointSerializer() {
-    return source.getEnumeratorCheckpointSerializer();
+  public final Boundedness getBoundedness() {
+    return bounded ? Boundedness.BOUNDED : Boundedness.CONTINUOUS_UNBOUNDED;
   }
 }

@@ -2,6 +2,7 @@ package dev.plumline.source;
 
 import dev.plumline.message.Message;
 import java.util.ArrayDeque;
+import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import org.apache.flink.api.connector.source.ReaderOutput;
@@ -14,21 +15,37 @@ import org.apache.flink.util.concurrent.FutureUtils;
 /**
  * Adds to a reader's messages its enumerator's {@link Handover}s, and {@link Message.End} when it
  * runs out. Flink stops or drains a job by no longer polling, so a reader that is cut off sends
- * none.
+ * none. It is not polled while its {@link CheckpointGate} is shut.
  */
-final class MessageSourceReader<S extends SourceSplit> extends ForwardingReader<S> {
+final class MessageSourceReader<S extends SourceSplit> implements SourceReader<Message, S> {
+  private final SourceReader<Message, S> reader;
+  private final CheckpointGate gate;
+  private final boolean bounded;
   private final Queue<Handover> handovers = new ArrayDeque<>();
   private CompletableFuture<Void> available = new CompletableFuture<>();
   private boolean ended;
 
-  MessageSourceReader(SourceReader<Message, S> reader) {
-    super(reader);
+  MessageSourceReader(SourceReader<Message, S> reader, CheckpointGate gate, boolean bounded) {
+    this.reader = reader;
+    this.gate = gate;
+    this.bounded = bounded;
+  }
+
+  @Override
+  public void start() {
+    reader.start();
+    if (!bounded) {
+      gate.start();
+    }
   }
 
   @Override
   public InputStatus pollNext(ReaderOutput<Message> output) throws Exception {
+    if (gate.held() != null) {
+      return InputStatus.NOTHING_AVAILABLE;
+    }
     // First, since a reader reports the splits that it has been given when it is polled.
-    InputStatus status = super.pollNext(output);
+    InputStatus status = reader.pollNext(output);
     for (Handover next = handovers.poll(); next != null; next = handovers.poll()) {
       output.collect(new Message.Reached(next.positions(), next.last(), null));
     }
@@ -41,13 +58,17 @@ final class MessageSourceReader<S extends SourceSplit> extends ForwardingReader<
 
   @Override
   public CompletableFuture<Void> isAvailable() {
+    CompletableFuture<Void> held = gate.held();
+    if (held != null) {
+      return held;
+    }
     if (!handovers.isEmpty()) {
       return CompletableFuture.completedFuture(null);
     }
     if (available.isDone()) {
       available = new CompletableFuture<>();
     }
-    FutureUtils.forward(super.isAvailable(), available);
+    FutureUtils.forward(reader.isAvailable(), available);
     return available;
   }
 
@@ -57,7 +78,41 @@ final class MessageSourceReader<S extends SourceSplit> extends ForwardingReader<
       handovers.add(handover);
       available.complete(null);
     } else {
-      super.handleSourceEvents(event);
+      reader.handleSourceEvents(event);
     }
+  }
+
+  @Override
+  public void addSplits(List<S> splits) {
+    reader.addSplits(splits);
+  }
+
+  @Override
+  public void notifyNoMoreSplits() {
+    reader.notifyNoMoreSplits();
+  }
+
+  @Override
+  public List<S> snapshotState(long checkpoint) {
+    gate.begun(checkpoint);
+    return reader.snapshotState(checkpoint);
+  }
+
+  @Override
+  public void notifyCheckpointComplete(long checkpoint) throws Exception {
+    gate.completed(checkpoint);
+    reader.notifyCheckpointComplete(checkpoint);
+  }
+
+  @Override
+  public void notifyCheckpointAborted(long checkpoint) throws Exception {
+    gate.aborted(checkpoint);
+    reader.notifyCheckpointAborted(checkpoint);
+  }
+
+  @Override
+  public void close() throws Exception {
+    gate.close();
+    reader.close();
   }
 }

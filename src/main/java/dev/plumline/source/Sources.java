@@ -6,8 +6,6 @@ import dev.plumline.config.SourceSpec;
 import dev.plumline.config.SourceSpec.FileInput;
 import dev.plumline.config.SourceSpec.JdbcInput;
 import dev.plumline.config.SourceSpec.KafkaInput;
-import dev.plumline.db.Waits;
-import dev.plumline.message.Message;
 import dev.plumline.schema.Catalog;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Plan;
@@ -20,7 +18,6 @@ import dev.plumline.source.kafka.TopicSource;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
-import org.apache.flink.api.connector.source.Source;
 import org.jspecify.annotations.Nullable;
 
 /** A job's source, and what can be learnt about it before the job starts. */
@@ -28,21 +25,20 @@ public final class Sources {
   private Sources() {}
 
   /** The source. Its messages cannot cross the network, so it must be chained to the decoder. */
-  public static Source<Message, ?, ?> of(Plan plan) {
+  public static MessageSource<?, ?> of(Plan plan) {
     return of(plan, new Positions());
   }
 
   /** The same, for a job that goes on after what has been {@code read} unless it has state. */
-  public static Source<Message, ?, ?> of(Plan plan, Positions read) {
+  public static MessageSource<?, ?> of(Plan plan, Positions read) {
     SourceSpec source = plan.job().source();
     if (source.input() instanceof FileInput files) {
-      return new MessageSource<>(new FileSource(plan, files, read), plan.job());
+      return new FileSource(plan, files, read);
     }
     if (source.input() instanceof KafkaInput kafka) {
-      return new MessageSource<>(new TopicSource(kafka, Waits.of(plan.job()), read), plan.job());
+      return new TopicSource(plan, kafka, read);
     }
-    return new MessageSource<>(
-        new QuerySource((JdbcInput) source.input(), source.timeZone()), plan.job());
+    return new QuerySource(plan, (JdbcInput) source.input());
   }
 
   /**

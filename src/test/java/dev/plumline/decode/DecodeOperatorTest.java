@@ -16,7 +16,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.serialization.SerializerConfigImpl;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
@@ -148,7 +147,8 @@ class DecodeOperatorTest {
     env.getConfig().enableObjectReuse();
     long rejects = 0;
     try (CloseableIterator<Event> events =
-        env.fromSource(Sources.of(plan), WatermarkStrategy.noWatermarks(), "files")
+        Sources.of(plan)
+            .addTo(env)
             .transform("decode", Streams.EVENTS, new DecodeOperator(plan))
             .executeAndCollect()) {
       while (events.hasNext()) {

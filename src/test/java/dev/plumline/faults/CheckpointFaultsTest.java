@@ -47,6 +47,19 @@ class CheckpointFaultsTest {
     await().until(() -> waits(stopping).isEmpty());
   }
 
+  @Test
+  void pauseThatIsAskedForBetweenCheckpointsHoldsNothingBack() throws Exception {
+    stopping.db.execute("CREATE TABLE t (id int PRIMARY KEY)");
+    stopping.flink.setString("execution.checkpointing.min-pause", "15s");
+    stopping.feed("{'id':1}").define(Job.WATCHED + "tables: {name: t}").start();
+
+    await()
+        .atMost(PATIENCE)
+        .pollInterval(Duration.ofMillis(500))
+        .failFast(() -> !waits(stopping).isEmpty())
+        .until(() -> stopping.db.count("t") == 1);
+  }
+
   /** A file takes the place of the storage's directory. */
   private static Job.Running startAndBreakStorage(Job job) throws Exception {
     job.db.execute("CREATE TABLE t (id int)");

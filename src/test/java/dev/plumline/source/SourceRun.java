@@ -22,7 +22,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.apache.flink.api.common.JobID;
-import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.execution.JobClient;
@@ -98,7 +97,8 @@ public final class SourceRun implements AutoCloseable {
     StreamExecutionEnvironment env =
         StreamExecutionEnvironment.createLocalEnvironment(parallelism, flink);
     String run = id;
-    env.fromSource(Sources.of(plan(spec)), WatermarkStrategy.noWatermarks(), "source")
+    Sources.of(plan(spec))
+        .addTo(env)
         .uid("source")
         .map(message -> RUNS.get(run).take(message), Types.BOOLEAN)
         .sinkTo(new DiscardingSink<>());

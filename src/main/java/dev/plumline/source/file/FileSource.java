@@ -9,13 +9,12 @@ import dev.plumline.format.MessageReaders;
 import dev.plumline.format.text.UnreadableFileException;
 import dev.plumline.message.Message;
 import dev.plumline.schema.Plan;
+import dev.plumline.source.MessageSource;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.AccessDeniedException;
 import java.util.List;
 import java.util.Optional;
-import org.apache.flink.api.connector.source.Boundedness;
-import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.api.connector.source.SplitEnumerator;
@@ -28,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * Files as messages. Unlike Flink's own file source, it keeps an order between files, knows line
  * numbers, and forgets watched files once they are gone.
  */
-public final class FileSource implements Source<Message, FileSplit, FileState> {
+public final class FileSource extends MessageSource<FileSplit, FileState> {
   private static final long serialVersionUID = 1L;
 
   private final Plan plan;
@@ -37,6 +36,7 @@ public final class FileSource implements Source<Message, FileSplit, FileState> {
 
   /** Without state, it goes on after what has been {@code read}. */
   public FileSource(Plan plan, FileInput input, Positions read) {
+    super(plan);
     this.read = read;
     this.plan = plan;
     this.input = input;
@@ -158,13 +158,8 @@ public final class FileSource implements Source<Message, FileSplit, FileState> {
   }
 
   @Override
-  public Boundedness getBoundedness() {
-    return input.bounded() ? Boundedness.BOUNDED : Boundedness.CONTINUOUS_UNBOUNDED;
-  }
+  protected SourceReader<Message, FileSplit> reader(SourceReaderContext context) {
 
-  @Override
-  public SourceReader<Message, FileSplit> createReader(SourceReaderContext context) {
-    Waits waits = Waits.of(plan.job());
     String subject = subject(input);
     return new FileSplitReader(context, readers(), input.bounded(), () -> waits.begin(subject));
   }
@@ -178,7 +173,7 @@ public final class FileSource implements Source<Message, FileSplit, FileState> {
   @Override
   public SplitEnumerator<FileSplit, FileState> restoreEnumerator(
       SplitEnumeratorContext<FileSplit> context, FileState state) {
-    return new FileEnumerator(context, input, Waits.of(plan.job()), state);
+    return new FileEnumerator(context, input, waits, state);
   }
 
   @Override

@@ -4,15 +4,14 @@ import dev.plumline.change.JobFailure;
 import dev.plumline.config.SourceSpec.JdbcInput;
 import dev.plumline.flink.StreamType;
 import dev.plumline.message.Message;
-import dev.plumline.source.ForwardingReader;
+import dev.plumline.schema.Plan;
+import dev.plumline.source.MessageSource;
 import java.sql.SQLException;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
-import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.ReaderOutput;
-import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.api.connector.source.SplitEnumerator;
@@ -37,8 +36,7 @@ import org.apache.flink.util.ExceptionUtils;
  * together here, because as it builds them they cannot tell which split a row is from, share one
  * connection between threads, and drop the fetch size that makes MySQL stream.
  */
-public final class QuerySource
-    implements Source<Message, JdbcSourceSplit, JdbcSourceEnumeratorState> {
+public final class QuerySource extends MessageSource<JdbcSourceSplit, JdbcSourceEnumeratorState> {
   private static final long serialVersionUID = 1L;
 
   /** A few batches of this many rows are in memory at once, however large the rows are. */
@@ -47,9 +45,10 @@ public final class QuerySource
   private final JdbcInput input;
   private final ZoneId zone;
 
-  public QuerySource(JdbcInput input, ZoneId zone) {
+  public QuerySource(Plan plan, JdbcInput input) {
+    super(plan);
     this.input = input;
-    this.zone = zone;
+    this.zone = plan.job().source().timeZone();
   }
 
   private JdbcSource<Message> connector(int readers) {
@@ -64,7 +63,7 @@ public final class QuerySource
   }
 
   @Override
-  public SourceReader<Message, JdbcSourceSplit> createReader(SourceReaderContext context) {
+  protected SourceReader<Message, JdbcSourceSplit> reader(SourceReaderContext context) {
     SourceDatabase database = new SourceDatabase(input, zone);
     Configuration options =
         new Configuration()
@@ -84,7 +83,7 @@ public final class QuerySource
               connection,
               new QueryRows(database, connection, input.positional()));
         };
-    return new ForwardingReader<>(new JdbcSourceReader<>(splitReaders, options, context)) {
+    return new JdbcSourceReader<>(splitReaders, options, context) {
       @Override
       public InputStatus pollNext(ReaderOutput<Message> output) throws Exception {
         try {
@@ -140,11 +139,6 @@ public final class QuerySource
       SplitEnumeratorContext<JdbcSourceSplit> context, JdbcSourceEnumeratorState state)
       throws Exception {
     return connector(context.currentParallelism()).restoreEnumerator(context, state);
-  }
-
-  @Override
-  public Boundedness getBoundedness() {
-    return Boundedness.BOUNDED;
   }
 
   @Override

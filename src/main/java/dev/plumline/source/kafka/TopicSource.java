@@ -2,12 +2,11 @@ package dev.plumline.source.kafka;
 
 import dev.plumline.change.Positions;
 import dev.plumline.config.SourceSpec.KafkaInput;
-import dev.plumline.db.Waits;
 import dev.plumline.message.Message;
+import dev.plumline.schema.Plan;
+import dev.plumline.source.MessageSource;
 import java.util.List;
 import java.util.Properties;
-import org.apache.flink.api.connector.source.Boundedness;
-import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.api.connector.source.SplitEnumerator;
@@ -20,19 +19,20 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
  * transaction markers, and waits for a broker for as long as it takes. The clients' properties are
  * revealed only where they run, so the job graph never has their values.
  */
-public final class TopicSource implements Source<Message, TopicSplit, TopicState> {
+public final class TopicSource extends MessageSource<TopicSplit, TopicState> {
   static final String DISCOVERY_INTERVAL = "partition.discovery.interval.ms";
 
   private static final long serialVersionUID = 1L;
 
   private final KafkaInput input;
-  private final Waits waits;
+
   private final Positions read;
 
   /** Without state, it goes on after what has been {@code read}, if that names any partition. */
-  public TopicSource(KafkaInput input, Waits waits, Positions read) {
+  public TopicSource(Plan plan, KafkaInput input, Positions read) {
+    super(plan);
     this.input = input;
-    this.waits = waits;
+
     this.read = read;
   }
 
@@ -64,7 +64,7 @@ public final class TopicSource implements Source<Message, TopicSplit, TopicState
   }
 
   @Override
-  public SourceReader<Message, TopicSplit> createReader(SourceReaderContext context) {
+  protected SourceReader<Message, TopicSplit> reader(SourceReaderContext context) {
     return new TopicReader(context, input, new TopicWatch(input, waits));
   }
 
@@ -82,11 +82,6 @@ public final class TopicSource implements Source<Message, TopicSplit, TopicState
   public SplitEnumerator<TopicSplit, TopicState> restoreEnumerator(
       SplitEnumeratorContext<TopicSplit> context, TopicState state) {
     return new TopicEnumerator(context, input, new Broker(input, waits), state);
-  }
-
-  @Override
-  public Boundedness getBoundedness() {
-    return input.bounded() ? Boundedness.BOUNDED : Boundedness.CONTINUOUS_UNBOUNDED;
   }
 
   @Override
