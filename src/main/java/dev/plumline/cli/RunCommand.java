@@ -25,7 +25,7 @@ import dev.plumline.local.RunHistory;
 import dev.plumline.local.StateDirectory;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
-import dev.plumline.source.Sources;
+import dev.plumline.source.Connector;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -101,7 +101,7 @@ final class RunCommand implements Callable<Integer> {
     launch.warnings().forEach(warning -> Console.note("Warning: " + warning));
     StreamGraph graph = Submit.graph(launch);
     Tracker tracker = new Tracker(job, launch.run());
-    OptionalLong size = bounded ? Sources.size(job) : OptionalLong.empty();
+    OptionalLong size = Connector.of(job).size();
     if (!bounded) {
       history.begin(graph.getJobID(), flink, from);
       tracker.follow();

@@ -1,8 +1,6 @@
 package dev.plumline.config;
 
 import java.io.Serializable;
-import java.time.Duration;
-import java.time.Instant;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
@@ -18,18 +16,13 @@ public record SourceSpec(
     Debezium debezium)
     implements Serializable {
 
-  /** The place that is read. */
-  public sealed interface Input extends Serializable {
+  /** The place that is read, with the traits that packages before the sources need. */
+  public interface Input extends Serializable {
     /** The job file's word for it. */
     String type();
 
     /** Whether it ends by itself, which makes the run one transaction. */
     boolean bounded();
-
-    /** Whether a second start without state begins at the records that the first began at. */
-    default boolean startsAtFixedPlace() {
-      return true;
-    }
 
     /** Whether a record's topic is the name of its file. */
     default boolean readsFiles() {
@@ -50,105 +43,22 @@ public record SourceSpec(
     default @Nullable SessionZone mysqlZone() {
       return null;
     }
+
+    /** Its login, whose password is to be hidden. */
+    default @Nullable Login login() {
+      return null;
+    }
+
+    /** Its client's options, of which the sensitive ones are to be hidden. */
+    default Map<String, Secret> properties() {
+      return Map.of();
+    }
   }
 
   /** The zone of a MySQL session. */
   public enum SessionZone {
     UTC,
     SERVER
-  }
-
-  /** Files. Each path is a file, a directory or a glob, absolute or with a scheme. */
-  public record FileInput(List<String> paths, @Nullable Duration watch, String encoding)
-      implements Input {
-    @Override
-    public String type() {
-      return "file";
-    }
-
-    @Override
-    public boolean readsFiles() {
-      return true;
-    }
-
-    @Override
-    public boolean bounded() {
-      return watch == null;
-    }
-  }
-
-  /** Kafka topics. {@code startTime} is set when {@code start} is a timestamp. */
-  public record KafkaInput(
-      String bootstrapServers,
-      List<String> topics,
-      @Nullable String topicPattern,
-      Start start,
-      @Nullable Instant startTime,
-      boolean stopAtLatest,
-      Map<String, Secret> properties)
-      implements Input {
-    /** Where a partition with no saved offset is first read. */
-    public enum Start {
-      EARLIEST,
-      LATEST,
-      GROUP,
-      TIMESTAMP
-    }
-
-    @Override
-    public String type() {
-      return "kafka";
-    }
-
-    @Override
-    public boolean startsAtFixedPlace() {
-      return start != Start.LATEST && start != Start.GROUP;
-    }
-
-    @Override
-    public boolean bounded() {
-      return stopAtLatest;
-    }
-  }
-
-  /**
-   * Queries with the same columns, read one after another. {@code table: t} is the query {@code
-   * SELECT * FROM t}.
-   *
-   * @param positional whether result columns go to the table's {@code columns} in order, not by
-   *     name
-   */
-  public record JdbcInput(
-      Login login,
-      List<String> queries,
-      @Nullable String splitBy,
-      boolean positional,
-      SessionZone sessionZone)
-      implements Input {
-
-    public static boolean isMysql(String url) {
-      return url.startsWith("jdbc:mysql:") || url.startsWith("jdbc:mariadb:");
-    }
-
-    @Override
-    public String type() {
-      return "jdbc";
-    }
-
-    @Override
-    public boolean isQuery() {
-      return true;
-    }
-
-    @Override
-    public @Nullable SessionZone mysqlZone() {
-      return isMysql(login.url().reveal()) ? sessionZone : null;
-    }
-
-    @Override
-    public boolean bounded() {
-      return true;
-    }
   }
 
   /** How a record is written. A query's rows count as CSV: flat, and all text. */

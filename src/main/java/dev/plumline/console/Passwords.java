@@ -2,7 +2,6 @@ package dev.plumline.console;
 
 import dev.plumline.config.JobSpec;
 import dev.plumline.config.Login;
-import dev.plumline.config.SourceSpec;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -44,11 +43,8 @@ public final class Passwords {
   public static void learn(JobSpec job, Configuration flink) {
     learn(job.target().login());
     flink.toMap().forEach(Passwords::learn);
-    if (job.source().input() instanceof SourceSpec.JdbcInput query) {
-      learn(query.login());
-    } else if (job.source().input() instanceof SourceSpec.KafkaInput kafka) {
-      kafka.properties().forEach((key, value) -> learn(key, value.reveal()));
-    }
+    Stream.ofNullable(job.source().input().login()).forEach(Passwords::learn);
+    job.source().input().properties().forEach((key, value) -> learn(key, value.reveal()));
   }
 
   private static void learn(String key, String value) {

@@ -56,9 +56,7 @@ public final class Check {
     line(
         "source",
         source.input().type()
-            + (source.input() instanceof SourceSpec.JdbcInput
-                ? ""
-                : ", " + words(source.format()).replace(' ', '-')));
+            + (source.input().isQuery() ? "" : ", " + words(source.format()).replace(' ', '-')));
     line(
         "commits",
         plan.bounded()

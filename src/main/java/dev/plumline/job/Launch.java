@@ -18,7 +18,7 @@ import dev.plumline.fold.RowKey;
 import dev.plumline.ledger.Run;
 import dev.plumline.ledger.WorkSchema;
 import dev.plumline.schema.Plan;
-import dev.plumline.source.Sources;
+import dev.plumline.source.Connector;
 import dev.plumline.stage.StageOperator;
 import java.sql.SQLException;
 import java.util.List;
@@ -78,7 +78,8 @@ public record Launch(
       env.getCheckpointConfig().disableCheckpointing();
     }
     DataStream<Event> folded =
-        Sources.of(plan, read)
+        Connector.of(plan.job())
+            .source(plan, read)
             .addTo(env)
             .uid("read")
             .transform("decode", Streams.EVENTS, new DecodeOperator(plan))

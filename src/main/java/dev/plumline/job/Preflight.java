@@ -15,7 +15,7 @@ import dev.plumline.schema.Column;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Planner;
-import dev.plumline.source.Sources;
+import dev.plumline.source.Connector;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
@@ -45,7 +45,8 @@ record Preflight(Plan plan, Run run, List<String> restore) {
   }
 
   static Preflight of(Session session, JobSpec job, Start start) throws SQLException {
-    Sources.check(job);
+    Connector input = Connector.of(job);
+    input.check(job);
     // Flink's options have been applied by now, and may hold passwords.
     JobSpec shipped =
         new JobSpec(
@@ -58,10 +59,10 @@ record Preflight(Plan plan, Run run, List<String> restore) {
             Map.of(),
             job.tables(),
             job.traceId());
-    List<Column> queryColumns = Sources.queryColumns(job, new Catalog(session, Server.of(session)));
+    List<Column> queryColumns = input.queryColumns(job, new Catalog(session, Server.of(session)));
     Plan plan = Planner.plan(shipped, session, queryColumns);
     Decoder.validate(plan, queryColumns);
-    Sources.check(plan);
+    input.check(plan);
     for (Feed table : plan.feeds()) {
       if (table.target().loads()) {
         Preview.verify(session, plan, table.target());

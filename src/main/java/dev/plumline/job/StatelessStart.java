@@ -13,7 +13,7 @@ import dev.plumline.ledger.Run;
 import dev.plumline.ledger.Status;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
-import dev.plumline.source.Sources;
+import dev.plumline.source.Connector;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -100,7 +100,7 @@ record StatelessStart(
           Resume from a savepoint or checkpoint. If there is none, start with --allow-replay and an empty --state-dir: appends and exports then repeat."""
               .formatted(last.commit(), plan.job().name()));
     }
-    List<String> lost = Sources.resumeAt(plan.job(), read);
+    List<String> lost = Connector.of(plan.job()).resumeAt(read);
     return new StatelessStart(last.commit(), read, warnings(plan, last, lost), null);
   }
 
@@ -121,7 +121,7 @@ record StatelessStart(
       return null;
     }
     for (Reached reached : commits) {
-      Optional<String> repeat = Sources.firstRepeat(plan.job(), reached.positions());
+      Optional<String> repeat = Connector.of(plan.job()).firstRepeat(reached.positions());
       if (repeat.isPresent()) {
         boolean known = reached.positions() != null;
         return """

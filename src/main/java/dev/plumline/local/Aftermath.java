@@ -10,6 +10,7 @@ import dev.plumline.console.Failure;
 import dev.plumline.db.Session;
 import dev.plumline.job.Launch;
 import dev.plumline.ledger.Status;
+import dev.plumline.source.Connector;
 import java.io.IOException;
 import java.sql.SQLException;
 import org.slf4j.Logger;
@@ -67,7 +68,7 @@ public final class Aftermath {
         }
       }
       if (history.beganWithoutState() && Status.lastCommitOf(session, job, launch.run()) == 0) {
-        if (launch.read().size() > 0 || job.source().input().startsAtFixedPlace()) {
+        if (launch.read().size() > 0 || Connector.of(job).startsAtFixedPlace()) {
           history.rewind(null);
           Console.note("The next run starts as this one did, and reads these records again.");
         } else {

@@ -4,8 +4,8 @@ import static dev.plumline.testing.Program.plumline;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.plumline.config.JobSpec;
-import dev.plumline.config.SourceSpec;
 import dev.plumline.jobfile.JobFile;
+import dev.plumline.source.file.FileInput;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -73,7 +73,7 @@ class ExamplesTest {
     assertThat(job.tables()).isNotEmpty();
     if (!needed.isEmpty()
         || !job.target().embedded()
-        || !(job.source().input() instanceof SourceSpec.FileInput files && files.bounded())) {
+        || !(job.source().input() instanceof FileInput files && files.bounded())) {
       return;
     }
 

@@ -10,7 +10,7 @@ import dev.plumline.change.Origin;
 import dev.plumline.change.Streams;
 import dev.plumline.message.Message;
 import dev.plumline.schema.Plan;
-import dev.plumline.source.Sources;
+import dev.plumline.source.SourceRun;
 import dev.plumline.testing.Postgres;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -147,7 +147,7 @@ class DecodeOperatorTest {
     env.getConfig().enableObjectReuse();
     long rejects = 0;
     try (CloseableIterator<Event> events =
-        Sources.of(plan)
+        SourceRun.source(plan)
             .addTo(env)
             .transform("decode", Streams.EVENTS, new DecodeOperator(plan))
             .executeAndCollect()) {

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import dev.plumline.config.JobSpec;
-import dev.plumline.config.SourceSpec;
 import dev.plumline.config.TableSpec;
 import dev.plumline.db.Server;
 import dev.plumline.jobfile.JobFile;
@@ -17,6 +16,7 @@ import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Table;
 import dev.plumline.schema.Target;
+import dev.plumline.source.file.FileInput;
 import dev.plumline.value.ColumnType;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -84,7 +84,7 @@ public final class Cutting {
                     new Target(table, spec.mode(), columns, key, Map.of(), Map.of(), true),
                     spec.fields(),
                     spec.from() == null)));
-    Charset charset = Charset.forName(((SourceSpec.FileInput) job.source().input()).encoding());
+    Charset charset = Charset.forName(((FileInput) job.source().input()).encoding());
     List<Message> messages = new ArrayList<>();
     try (MessageReader reader = new MessageReaders(plan, charset).open(content, "dir/in.txt", 7)) {
       for (Message message = reader.next(); message != null; message = reader.next()) {

@@ -13,8 +13,10 @@ import dev.plumline.config.SetupException;
 import dev.plumline.config.SourceSpec;
 import dev.plumline.config.TableSpec;
 import dev.plumline.config.TargetSpec;
-import dev.plumline.jobfile.sections.Options;
+import dev.plumline.jobfile.sections.JobSection;
 import dev.plumline.jobfile.syntax.Option;
+import dev.plumline.source.file.FileInput;
+import dev.plumline.source.kafka.KafkaInput;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -63,7 +65,7 @@ class JobFileTest {
     assertThat(job.source())
         .isEqualTo(
             new SourceSpec(
-                new SourceSpec.FileInput(List.of("/jobs/in.jsonl"), null, "UTF-8"),
+                new FileInput(List.of("/jobs/in.jsonl"), null, "UTF-8"),
                 SourceSpec.Format.JSON,
                 ZoneId.of("UTC"),
                 List.of(),
@@ -123,11 +125,11 @@ class JobFileTest {
         """);
     assertThat(job.source().input())
         .isEqualTo(
-            new SourceSpec.KafkaInput(
+            new KafkaInput(
                 "a:9092,b:9092",
                 List.of("orders"),
                 null,
-                SourceSpec.KafkaInput.Start.TIMESTAMP,
+                KafkaInput.StartAt.TIMESTAMP,
                 Instant.parse("2026-01-31T07:00:00Z"),
                 true,
                 Map.of("sasl.mechanism", Secret.literal("PLAIN"))));
@@ -229,7 +231,7 @@ class JobFileTest {
   void resolvesPathsAgainstTheJobFile() {
     String text = with("source: {path: ['./in/*.gz', /data/a, 'oss://b/c']}");
     assertThat(
-            ((SourceSpec.FileInput)
+            ((FileInput)
                     JobFile.parse(text, "s3://bucket/jobs/j.yaml", Map.of(), Map.of())
                         .job()
                         .source()
@@ -401,7 +403,7 @@ class JobFileTest {
                 documented.put(
                     row.group(1).replace("[]", ""), Objects.toString(row.group(2), "no value")));
     Map<String, String> declared = new TreeMap<>();
-    for (Option<?> option : Options.all()) {
+    for (Option<?> option : JobSection.options()) {
       String fallback = option.fallback();
       declared.put(
           option.path(),

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.awaitility.Awaitility.await;
 
 import dev.plumline.change.JobFailure;
+import dev.plumline.change.Positions;
 import dev.plumline.change.Positions.Partition;
 import dev.plumline.config.JobSpec;
 import dev.plumline.db.Server;
@@ -57,7 +58,11 @@ public final class SourceRun implements AutoCloseable {
   }
 
   public static void check(JobSpec job) {
-    Sources.check(job);
+    Connector.of(job).check(job);
+  }
+
+  public static MessageSource<?, ?> source(Plan plan) {
+    return Connector.of(plan.job()).source(plan, new Positions());
   }
 
   /** Checks a bounded source and runs it to its end. */
@@ -97,7 +102,7 @@ public final class SourceRun implements AutoCloseable {
     StreamExecutionEnvironment env =
         StreamExecutionEnvironment.createLocalEnvironment(parallelism, flink);
     String run = id;
-    Sources.of(plan(spec))
+    source(plan(spec))
         .addTo(env)
         .uid("source")
         .map(message -> RUNS.get(run).take(message), Types.BOOLEAN)

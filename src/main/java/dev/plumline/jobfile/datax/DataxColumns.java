@@ -1,7 +1,8 @@
 package dev.plumline.jobfile.datax;
 
 import dev.plumline.config.SetupException;
-import dev.plumline.jobfile.sections.Options;
+import dev.plumline.jobfile.sections.SourceSection;
+import dev.plumline.jobfile.sections.TableSection;
 import dev.plumline.jobfile.syntax.ConfigNode;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -97,15 +98,15 @@ final class DataxColumns {
   /** Writes the table's column settings. */
   void finish() {
     draft.putList(
-        Options.COLUMNS,
+        TableSection.COLUMNS,
         list,
         names.stream()
             .filter(name -> !computed.containsKey(name))
             .map(name -> Translation.literal(list, name))
             .toList());
-    draft.putMap(Options.SET, list, computed);
-    draft.putMap(Options.DATE_FORMATS, list, dateFormats);
-    draft.putList(Options.DATE_FORMAT, list, List.copyOf(patternsByShape.values()));
+    draft.putMap(TableSection.SET, list, computed);
+    draft.putMap(TableSection.DATE_FORMATS, list, dateFormats);
+    draft.putList(SourceSection.DATE_FORMAT, list, List.copyOf(patternsByShape.values()));
   }
 
   private String name(int position, ConfigNode origin) {

@@ -2,9 +2,9 @@ package dev.plumline.jobfile.datax;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.plumline.config.SourceSpec;
-import dev.plumline.jobfile.sections.Options;
+import dev.plumline.jobfile.sections.SourceSection;
 import dev.plumline.jobfile.syntax.ConfigNode;
+import dev.plumline.source.jdbc.JdbcInput;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -55,15 +55,15 @@ final class DataxDatabaseReader {
             url, "a job reads one database, so give each its own job file");
       }
     }
-    draft.put(Options.TYPE, reader.node(), "jdbc");
-    draft.put(Options.POSITIONAL, reader.node(), "true");
-    draft.put(Options.SOURCE_URL, urls.get(0));
+    draft.put(SourceSection.TYPE, reader.node(), "jdbc");
+    draft.put(JdbcInput.POSITIONAL, reader.node(), "true");
+    draft.put(JdbcInput.URL, urls.get(0));
     // Those tools set no zone, so their conditions and timestamps go by the server's clock.
-    if (SourceSpec.JdbcInput.isMysql(urls.get(0).text())) {
-      draft.put(Options.SESSION_ZONE, urls.get(0), "server");
+    if (JdbcInput.isMysql(urls.get(0).text())) {
+      draft.put(JdbcInput.SESSION_ZONE, urls.get(0), "server");
     }
-    reader.copy("username", Options.SOURCE_USERNAME);
-    reader.verbatim("password").ifPresent(password -> draft.put(Options.SOURCE_PASSWORD, password));
+    reader.copy("username", JdbcInput.USERNAME);
+    reader.verbatim("password").ifPresent(password -> draft.put(JdbcInput.PASSWORD, password));
     reader.withoutEffect(
         DataxJob.TUNING, "fetchSize", "splitFactor", "splitMode", "samplePercentage");
     reader.refuse(
@@ -80,7 +80,7 @@ final class DataxDatabaseReader {
           .limit(1)
           .forEach(table -> draft.note(table, "has no effect: querySql wins over it"));
     }
-    draft.putList(Options.QUERY, reader.node(), queries);
+    draft.putList(JdbcInput.QUERY, reader.node(), queries);
   }
 
   private void jdbc(Parameters connection) {
@@ -156,7 +156,7 @@ final class DataxDatabaseReader {
   private void splitBy(ConfigNode key, List<ConfigNode> selected) {
     if (DataxColumns.isStar(selected)
         || selected.stream().anyMatch(column -> bare(column).equalsIgnoreCase(bare(key)))) {
-      draft.put(Options.SPLIT_BY, key, bare(key));
+      draft.put(JdbcInput.SPLIT_BY, key, bare(key));
     } else {
       draft.note(key, "has no effect: only a column that is read can split the query");
     }

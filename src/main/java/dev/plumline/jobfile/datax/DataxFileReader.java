@@ -1,10 +1,11 @@
 package dev.plumline.jobfile.datax;
 
 import dev.plumline.config.DatePattern;
-import dev.plumline.jobfile.sections.Options;
+import dev.plumline.jobfile.sections.SourceSection;
 import dev.plumline.jobfile.syntax.ConfigNode;
 import dev.plumline.jobfile.syntax.Locations;
 import dev.plumline.jobfile.syntax.SettingTypes;
+import dev.plumline.source.file.FileInput;
 import java.time.DateTimeException;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
@@ -35,7 +36,7 @@ final class DataxFileReader {
     reader
         .find("skipHeader")
         .filter(SettingTypes::bool)
-        .ifPresent(skip -> draft.put(Options.SKIP_ROWS, skip, "1"));
+        .ifPresent(skip -> draft.put(SourceSection.SKIP_ROWS, skip, "1"));
     Optional<ConfigNode> nullText = reader.verbatim("nullFormat");
     if (nullText.isEmpty()) {
       draft.note(
@@ -43,7 +44,7 @@ final class DataxFileReader {
           "has no nullFormat, so no text is null, not even \\N: null-text is the delimiter, which no field can be");
     }
     draft.put(
-        Options.NULL_TEXT,
+        SourceSection.NULL_TEXT,
         nullText.orElseGet(
             () ->
                 Translation.literal(
@@ -73,13 +74,13 @@ final class DataxFileReader {
 
   void csv() {
     files("delimiter");
-    reader.copy("nullFormat", Options.NULL_TEXT);
+    reader.copy("nullFormat", SourceSection.NULL_TEXT);
     reader
         .find("startRow")
         .ifPresent(
             row ->
                 draft.put(
-                    Options.SKIP_ROWS,
+                    SourceSection.SKIP_ROWS,
                     row,
                     Integer.toString(Math.max(0, SettingTypes.atLeast(0).apply(row) - 1))));
     reader.refuse("remove it, and take the comment lines out of the files", "comment");
@@ -97,17 +98,17 @@ final class DataxFileReader {
 
   private void files(String delimiterKey) {
     ConfigNode paths = reader.need("path");
-    draft.put(Options.TYPE, paths, "file");
-    draft.put(Options.FORMAT, paths, "csv");
-    draft.put(Options.HEADER, paths, "false");
+    draft.put(SourceSection.TYPE, paths, "file");
+    draft.put(SourceSection.FORMAT, paths, "csv");
+    draft.put(SourceSection.HEADER, paths, "false");
     draft.putList(
-        Options.PATH,
+        FileInput.PATH,
         paths,
         paths.items().stream()
             .map(path -> Translation.literal(path, Locations.resolve(path)))
             .toList());
-    draft.put(Options.DELIMITER, delimiter(delimiterKey));
-    reader.copy("encoding", Options.ENCODING);
+    draft.put(SourceSection.DELIMITER, delimiter(delimiterKey));
+    reader.copy("encoding", FileInput.ENCODING);
     Optional<ConfigNode> compress = reader.find("compress");
     boolean otherExtension =
         paths.items().stream().anyMatch(path -> path.text().matches(".*\\.(?!gz$)\\w+"));
@@ -149,7 +150,7 @@ final class DataxFileReader {
     if (picked.isEmpty()) {
       throw list.error("holds only constants; take at least one field by its index");
     }
-    draft.putList(Options.PICK, list, picked);
+    draft.putList(SourceSection.PICK, list, picked);
   }
 
   /** The column's pattern, if it is a date. Any other type is left to the target's column. */

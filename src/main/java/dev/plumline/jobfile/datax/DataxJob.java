@@ -3,7 +3,8 @@ package dev.plumline.jobfile.datax;
 import static java.util.stream.Collectors.joining;
 
 import dev.plumline.config.Variables;
-import dev.plumline.jobfile.sections.Options;
+import dev.plumline.jobfile.sections.JobSection;
+import dev.plumline.jobfile.sections.SourceSection;
 import dev.plumline.jobfile.syntax.ConfigNode;
 import dev.plumline.jobfile.syntax.Locations;
 import dev.plumline.jobfile.syntax.SettingTypes;
@@ -50,7 +51,7 @@ public final class DataxJob {
   public static Translation translate(ConfigNode file) {
     ConfigNode root = withVariables(file);
     Translation draft = new Translation(root.place());
-    draft.put(Options.NAME, root, Locations.baseName(root.place().file()));
+    draft.put(JobSection.NAME, root, Locations.baseName(root.place().file()));
     Parameters.read(root, draft, new DataxJob(draft)::top);
     return draft;
   }
@@ -86,7 +87,7 @@ public final class DataxJob {
   }
 
   private void top(Parameters top) {
-    top.copy("traceId", Options.TRACE_ID);
+    top.copy("traceId", JobSection.TRACE_ID);
     top.find("type").ifPresent(type -> SettingTypes.oneOf(type, Map.of("job", true)));
     top.verbatim("version");
     top.within(
@@ -108,7 +109,8 @@ public final class DataxJob {
         });
     top.within(
         "common",
-        common -> common.within("column", column -> column.copy("timeZone", Options.TIME_ZONE)));
+        common ->
+            common.within("column", column -> column.copy("timeZone", SourceSection.TIME_ZONE)));
     if (top.node().entries().containsKey("job")) {
       Parameters.read(top.need("job"), draft, this::job);
     } else {
@@ -144,7 +146,7 @@ public final class DataxJob {
               .ifPresent(
                   channels ->
                       draft.putMap(
-                          Options.FLINK,
+                          JobSection.FLINK,
                           channels,
                           Map.of(
                               "parallelism.default",
@@ -154,11 +156,11 @@ public final class DataxJob {
     setting.within(
         "errorLimit",
         limit -> {
-          limit.copy("record", Options.ERROR_LIMIT);
+          limit.copy("record", JobSection.ERROR_LIMIT);
           if (limit.find("record").isPresent()) {
             limit.withoutEffect("record wins over it", "percentage");
           } else {
-            limit.copy("percentage", Options.ERROR_FRACTION);
+            limit.copy("percentage", JobSection.ERROR_FRACTION);
           }
         });
     setting.withoutEffect(TUNING, "pool");

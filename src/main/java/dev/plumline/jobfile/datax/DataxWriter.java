@@ -1,6 +1,7 @@
 package dev.plumline.jobfile.datax;
 
-import dev.plumline.jobfile.sections.Options;
+import dev.plumline.jobfile.sections.JobSection;
+import dev.plumline.jobfile.sections.TableSection;
 import dev.plumline.jobfile.syntax.ConfigNode;
 import dev.plumline.jobfile.syntax.Option;
 import java.util.HashSet;
@@ -31,20 +32,20 @@ final class DataxWriter {
   /** Translates all but the columns, which the reader has a say in. */
   DataxColumns translate(String plugin) {
     ConfigNode table = connection();
-    draft.put(Options.TABLE_NAME, table);
-    writer.copy("username", Options.USERNAME);
-    writer.verbatim("password").ifPresent(password -> draft.put(Options.PASSWORD, password));
-    sql(Options.SESSION, table, "session");
-    sql(Options.PRE_SQL, table, "preSql", "preSQL");
-    sql(Options.POST_SQL, table, "postSql", "postSQL");
-    writer.copy("batchSize", Options.BATCH_SIZE);
-    writer.copy("batchByteSize", Options.BATCH_BYTES);
+    draft.put(TableSection.TABLE_NAME, table);
+    writer.copy("username", JobSection.USERNAME);
+    writer.verbatim("password").ifPresent(password -> draft.put(JobSection.PASSWORD, password));
+    sql(JobSection.SESSION, table, "session");
+    sql(JobSection.PRE_SQL, table, "preSql", "preSQL");
+    sql(JobSection.POST_SQL, table, "postSql", "postSQL");
+    writer.copy("batchSize", JobSection.BATCH_SIZE);
+    writer.copy("batchByteSize", JobSection.BATCH_BYTES);
     writer
         .find("batchTimeout")
         .ifPresent(
             timeout ->
                 draft.put(
-                    Options.BATCH_TIMEOUT,
+                    JobSection.BATCH_TIMEOUT,
                     timeout,
                     Math.max(10, GoSyntax.millis(timeout, timeout.text())) + "ms"));
     writer.withoutEffect(
@@ -69,7 +70,7 @@ final class DataxWriter {
     }
     DataxColumns columns = new DataxColumns(writer.need("column"), draft);
     mode(columns);
-    draft.put(Options.NULLS, writer.node(), "overwrite");
+    draft.put(TableSection.NULLS, writer.node(), "overwrite");
     return columns;
   }
 
@@ -87,12 +88,12 @@ final class DataxWriter {
   }
 
   private ConfigNode jdbc(Parameters connection) {
-    draft.put(Options.URL, GoSyntax.jdbcUrl(only(connection.jdbcUrl(), "database")));
+    draft.put(JobSection.URL, GoSyntax.jdbcUrl(only(connection.jdbcUrl(), "database")));
     return only(connection.need("table"), "table");
   }
 
   private ConfigNode goEtl(Parameters connection) {
-    draft.put(Options.URL, GoSyntax.url(connection.need("url"), "postgres"));
+    draft.put(JobSection.URL, GoSyntax.url(connection.need("url"), "postgres"));
     ConfigNode table = connection.need("table");
     return Translation.literal(table, GoSyntax.table(table, "postgres", draft));
   }
@@ -100,7 +101,7 @@ final class DataxWriter {
   private ConfigNode hostAndPort() {
     ConfigNode host = writer.need("host");
     draft.put(
-        Options.URL,
+        JobSection.URL,
         Translation.template(
             host,
             "jdbc:postgresql://%s:%s/%s"
@@ -137,11 +138,11 @@ final class DataxWriter {
     ConfigNode mode = writer.find("writeMode").orElse(Translation.literal(writer.node(), "insert"));
     switch (mode.text().toLowerCase(Locale.ROOT)) {
       case "insert", "copy", "copyin" -> {
-        draft.put(Options.MODE, mode, "copy");
+        draft.put(TableSection.MODE, mode, "copy");
         writer.withoutEffect("writeMode is not upsert", "upsertSql");
       }
       case "upsert" -> {
-        draft.put(Options.MODE, mode, "merge");
+        draft.put(TableSection.MODE, mode, "merge");
         writer.find("upsertSql").ifPresent(sql -> upsert(sql, columns.names()));
       }
       default -> throw mode.isNot("one of insert, copyIn, upsert");
@@ -169,6 +170,6 @@ final class DataxWriter {
       throw Parameters.cannotHonour(sql, advice);
     }
     draft.putList(
-        Options.KEY, sql, key.stream().map(name -> Translation.literal(sql, name)).toList());
+        TableSection.KEY, sql, key.stream().map(name -> Translation.literal(sql, name)).toList());
   }
 }

@@ -1,9 +1,10 @@
 package dev.plumline.jobfile.datax;
 
 import dev.plumline.config.Variables;
-import dev.plumline.jobfile.sections.Options;
+import dev.plumline.jobfile.sections.JobSection;
 import dev.plumline.jobfile.syntax.ConfigNode;
 import dev.plumline.jobfile.syntax.Option;
+import dev.plumline.source.jdbc.JdbcInput;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -81,7 +82,7 @@ public final class Translation {
 
   private ConfigNode.Mapping section(String prefix) {
     Map<String, ConfigNode> entries = new LinkedHashMap<>();
-    for (Option<?> option : Options.all()) {
+    for (Option<?> option : JobSection.options()) {
       ConfigNode value = values.get(option);
       if (value != null && option.path().startsWith(prefix)) {
         String[] keys = option.path().substring(prefix.length()).split("\\.", 2);
@@ -98,10 +99,10 @@ public final class Translation {
   public String yaml() {
     Translation shown = new Translation(file);
     shown.values.putAll(values);
-    for (Option<?> password : List.of(Options.SOURCE_PASSWORD, Options.PASSWORD)) {
+    for (Option<?> password : List.of(JdbcInput.PASSWORD, JobSection.PASSWORD)) {
       shown.hide(password, text -> !text.matches("(\\$\\{\\w+})?"));
     }
-    for (Option<?> url : List.of(Options.SOURCE_URL, Options.URL)) {
+    for (Option<?> url : List.of(JdbcInput.URL, JobSection.URL)) {
       shown.hide(url, Translation::holdsPassword);
     }
     DumperOptions layout = new DumperOptions();

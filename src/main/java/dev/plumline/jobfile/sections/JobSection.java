@@ -1,44 +1,84 @@
 package dev.plumline.jobfile.sections;
 
-import static dev.plumline.jobfile.sections.Options.BATCH_BYTES;
-import static dev.plumline.jobfile.sections.Options.BATCH_SIZE;
-import static dev.plumline.jobfile.sections.Options.BATCH_TIMEOUT;
-import static dev.plumline.jobfile.sections.Options.ERROR_FRACTION;
-import static dev.plumline.jobfile.sections.Options.ERROR_LIMIT;
-import static dev.plumline.jobfile.sections.Options.ERROR_WAIT;
-import static dev.plumline.jobfile.sections.Options.FLINK;
-import static dev.plumline.jobfile.sections.Options.INIT_SQL;
-import static dev.plumline.jobfile.sections.Options.NAME;
-import static dev.plumline.jobfile.sections.Options.PASSWORD;
-import static dev.plumline.jobfile.sections.Options.POST_SQL;
-import static dev.plumline.jobfile.sections.Options.PRE_SQL;
-import static dev.plumline.jobfile.sections.Options.RETRY_FOR;
-import static dev.plumline.jobfile.sections.Options.SESSION;
-import static dev.plumline.jobfile.sections.Options.TRACE_ID;
-import static dev.plumline.jobfile.sections.Options.TTL;
-import static dev.plumline.jobfile.sections.Options.URL;
-import static dev.plumline.jobfile.sections.Options.USERNAME;
-import static dev.plumline.jobfile.sections.Options.WORK_SCHEMA;
+import static dev.plumline.jobfile.syntax.SettingTypes.atLeast;
+import static dev.plumline.jobfile.syntax.SettingTypes.duration;
+import static dev.plumline.jobfile.syntax.SettingTypes.properties;
+import static dev.plumline.jobfile.syntax.SettingTypes.whole;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.plumline.config.JobSpec;
 import dev.plumline.config.Login;
+import dev.plumline.config.Secret;
 import dev.plumline.config.SourceSpec;
 import dev.plumline.config.TableSpec;
 import dev.plumline.config.TargetSpec;
 import dev.plumline.jobfile.syntax.ConfigNode;
 import dev.plumline.jobfile.syntax.Locations;
+import dev.plumline.jobfile.syntax.Option;
 import dev.plumline.jobfile.syntax.Section;
+import dev.plumline.jobfile.syntax.SettingTypes;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Reads the top of a job file into the job. */
 public final class JobSection {
+  public static final Option<String> NAME = Option.of("name", SettingTypes::word);
+  public static final Option<String> TRACE_ID = Option.of("trace-id", SettingTypes::word);
+  public static final Option<Secret> URL = Option.of("target.url", SettingTypes::url);
+  public static final Option<Secret> USERNAME =
+      Option.verbatim("target.username", SettingTypes::secret, null);
+  public static final Option<Secret> PASSWORD =
+      Option.verbatim("target.password", SettingTypes::secret, null);
+  private static final Option<String> WORK_SCHEMA =
+      Option.of("target.work-schema", SettingTypes::word, "plumline");
+  private static final Option<Duration> RETRY_FOR =
+      Option.of("target.retry-for", node -> duration(node, 0), "1h");
+  public static final Option<List<String>> SESSION = Option.words("target.session");
+  private static final Option<List<String>> INIT_SQL = Option.words("target.init-sql");
+  public static final Option<List<String>> PRE_SQL = Option.words("target.pre-sql");
+  public static final Option<List<String>> POST_SQL = Option.words("target.post-sql");
+  public static final Option<Integer> BATCH_SIZE = Option.of("batch.size", atLeast(1), "100000");
+  public static final Option<Long> BATCH_BYTES =
+      Option.of("batch.bytes", SettingTypes::size, "64mb");
+  // Flink takes no checkpoint interval below 10 ms.
+  public static final Option<Duration> BATCH_TIMEOUT =
+      Option.of("batch.timeout", node -> duration(node, 10), "5s");
+  private static final Option<Optional<Duration>> TTL =
+      Option.of(
+          "state.ttl",
+          node ->
+              node.text().equalsIgnoreCase("never")
+                  ? Optional.empty()
+                  : Optional.of(duration(node, 1)),
+          "7d");
+  public static final Option<Long> ERROR_LIMIT =
+      Option.of("errors.limit", node -> whole(node, 0, Long.MAX_VALUE));
+  public static final Option<Double> ERROR_FRACTION =
+      Option.of("errors.fraction", SettingTypes::fraction);
+  private static final Option<Duration> ERROR_WAIT =
+      Option.of("errors.wait", node -> duration(node, 0), "1h");
+  public static final Option<Map<String, Secret>> FLINK = Option.of("flink", properties(";"));
+
   private JobSection() {}
 
+  /** Every setting of the job file, in the order of a file. The manual follows this list. */
+  public static List<Option<?>> options() {
+    return Stream.of(
+            List.<Option<?>>of(NAME, TRACE_ID),
+            SourceSection.options(),
+            Option.declaredIn(JobSection.class),
+            Option.declaredIn(TableSection.class))
+        .flatMap(List::stream)
+        .distinct()
+        .toList();
+  }
+
   public static JobSpec read(ConfigNode root) {
-    Section job = Section.root(root, Options.all());
+    Section job = Section.root(root, JobSection.options());
     SourceSpec source = SourceSection.read(job.section(job.need("source"), "source"));
     Section batch = job.section("batch");
     Section errors = job.section("errors");
@@ -49,12 +89,10 @@ public final class JobSection {
         new JobSpec.Batch(batch.get(BATCH_SIZE), batch.get(BATCH_BYTES), batch.get(BATCH_TIMEOUT)),
         job.section("state").get(TTL).orElse(null),
         new JobSpec.ErrorLimit(
-            errors.find(ERROR_LIMIT).orElse(null),
-            errors.find(ERROR_FRACTION).orElse(null),
-            errors.get(ERROR_WAIT)),
+            errors.orNull(ERROR_LIMIT), errors.orNull(ERROR_FRACTION), errors.get(ERROR_WAIT)),
         job.map(FLINK),
         tables(job, source),
-        job.find(TRACE_ID).orElse(null));
+        job.orNull(TRACE_ID));
   }
 
   private static String name(Section job) {
@@ -75,10 +113,7 @@ public final class JobSection {
           WORK_SCHEMA, "is longer than the 63 bytes that the database keeps of a name; shorten it");
     }
     return new TargetSpec(
-        new Login(
-            target.get(URL),
-            target.find(USERNAME).orElse(null),
-            target.find(PASSWORD).orElse(null)),
+        new Login(target.get(URL), target.orNull(USERNAME), target.orNull(PASSWORD)),
         target.get(WORK_SCHEMA),
         target.get(RETRY_FOR),
         target.list(SESSION),

@@ -1,40 +1,68 @@
 package dev.plumline.jobfile.sections;
 
-import static dev.plumline.jobfile.sections.Options.COLUMNS;
-import static dev.plumline.jobfile.sections.Options.COMPRESSION;
-import static dev.plumline.jobfile.sections.Options.DATE_FORMATS;
-import static dev.plumline.jobfile.sections.Options.DELETE_WHEN;
-import static dev.plumline.jobfile.sections.Options.EXPORT_COLUMNS;
-import static dev.plumline.jobfile.sections.Options.EXPORT_FORMAT;
-import static dev.plumline.jobfile.sections.Options.EXPORT_HEADER;
-import static dev.plumline.jobfile.sections.Options.EXPORT_PATH;
-import static dev.plumline.jobfile.sections.Options.FIELDS;
-import static dev.plumline.jobfile.sections.Options.FROM;
-import static dev.plumline.jobfile.sections.Options.KEY;
-import static dev.plumline.jobfile.sections.Options.MAINTAIN;
-import static dev.plumline.jobfile.sections.Options.MAX_FILE_SIZE;
-import static dev.plumline.jobfile.sections.Options.MODE;
-import static dev.plumline.jobfile.sections.Options.NULLS;
-import static dev.plumline.jobfile.sections.Options.ORDER_BY;
-import static dev.plumline.jobfile.sections.Options.PREFIX;
-import static dev.plumline.jobfile.sections.Options.PREFIX_COLUMN;
-import static dev.plumline.jobfile.sections.Options.ROLL;
-import static dev.plumline.jobfile.sections.Options.ROWS;
-import static dev.plumline.jobfile.sections.Options.SET;
-import static dev.plumline.jobfile.sections.Options.SPREAD;
-import static dev.plumline.jobfile.sections.Options.TABLE_NAME;
-import static dev.plumline.jobfile.sections.Options.UNKNOWN_FIELDS;
+import static dev.plumline.jobfile.syntax.SettingTypes.atLeast;
+import static dev.plumline.jobfile.syntax.SettingTypes.choice;
+import static dev.plumline.jobfile.syntax.SettingTypes.duration;
+import static dev.plumline.jobfile.syntax.SettingTypes.mapOf;
 
 import dev.plumline.config.ExportSpec;
 import dev.plumline.config.SourceSpec;
 import dev.plumline.config.TableSpec;
 import dev.plumline.config.TableSpec.Mode;
 import dev.plumline.config.TableSpec.Nulls;
+import dev.plumline.jobfile.syntax.ConfigNode;
+import dev.plumline.jobfile.syntax.Locations;
+import dev.plumline.jobfile.syntax.Option;
 import dev.plumline.jobfile.syntax.Section;
+import dev.plumline.jobfile.syntax.SettingTypes;
+import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 
 /** Reads an entry of {@code tables}. What needs the catalog is checked when the job is planned. */
-final class TableSection {
+public final class TableSection {
+  public static final Option<String> TABLE_NAME = Option.of("tables.name", SettingTypes::word);
+  private static final Option<String> FROM = Option.of("tables.from", SettingTypes::regex);
+  public static final Option<TableSpec.Mode> MODE =
+      Option.of("tables.mode", choice(TableSpec.Mode.class), "merge");
+  public static final Option<List<String>> KEY = Option.words("tables.key");
+  private static final Option<List<String>> ORDER_BY = Option.words("tables.order-by");
+  public static final Option<TableSpec.Nulls> NULLS =
+      Option.of("tables.nulls", choice(TableSpec.Nulls.class));
+  private static final Option<Map<String, String>> DELETE_WHEN =
+      Option.of("tables.delete-when", mapOf(ConfigNode::text));
+  public static final Option<List<String>> COLUMNS = Option.words("tables.columns");
+  private static final Option<Map<String, String>> FIELDS =
+      Option.of("tables.fields", mapOf(SettingTypes::word));
+  public static final Option<Map<String, String>> SET =
+      Option.of("tables.set", mapOf(SettingTypes::word));
+  public static final Option<Map<String, String>> DATE_FORMATS =
+      Option.of("tables.date-formats", mapOf(SettingTypes::datePattern));
+  private static final Option<TableSpec.UnknownFields> UNKNOWN_FIELDS =
+      Option.of("tables.unknown-fields", choice(TableSpec.UnknownFields.class), "warn");
+  private static final Option<Boolean> MAINTAIN =
+      Option.of("tables.maintain", SettingTypes::bool, "true");
+  private static final Option<String> EXPORT_PATH =
+      Option.of("tables.export.path", Locations::resolve);
+  private static final Option<String> PREFIX =
+      Option.of("tables.export.prefix", ConfigNode::text, "");
+  private static final Option<String> PREFIX_COLUMN =
+      Option.of("tables.export.prefix-column", SettingTypes::word);
+  private static final Option<List<String>> EXPORT_COLUMNS = Option.words("tables.export.columns");
+  private static final Option<ExportSpec.Rows> ROWS =
+      Option.of("tables.export.rows", choice(ExportSpec.Rows.class), "merged");
+  private static final Option<ExportSpec.Format> EXPORT_FORMAT =
+      Option.of("tables.export.format", choice(ExportSpec.Format.class), "json");
+  private static final Option<Boolean> EXPORT_HEADER =
+      Option.of("tables.export.header", SettingTypes::bool, "true");
+  private static final Option<ExportSpec.Compression> COMPRESSION =
+      Option.of("tables.export.compression", choice(ExportSpec.Compression.class), "none");
+  private static final Option<Integer> SPREAD = Option.of("tables.export.spread", atLeast(1), "1");
+  private static final Option<Long> MAX_FILE_SIZE =
+      Option.of("tables.export.max-file-size", SettingTypes::size, "1gb");
+  private static final Option<Duration> ROLL =
+      Option.of("tables.export.roll", node -> duration(node, 0), "1m");
+
   private static final List<String> METADATA =
       List.of("$database", "$table", "$topic", "$op", "$source-time", "$origin");
 
@@ -71,7 +99,7 @@ final class TableSection {
     }
     return new TableSpec(
         table.get(TABLE_NAME),
-        table.find(FROM).orElse(null),
+        table.orNull(FROM),
         mode,
         table.list(KEY),
         table.list(ORDER_BY),
@@ -135,7 +163,7 @@ final class TableSection {
     return new ExportSpec(
         export.get(EXPORT_PATH),
         export.get(PREFIX),
-        export.find(PREFIX_COLUMN).orElse(null),
+        export.orNull(PREFIX_COLUMN),
         export.list(EXPORT_COLUMNS),
         export.get(ROWS),
         export.get(EXPORT_FORMAT),

@@ -1,5 +1,9 @@
 package dev.plumline.jobfile.syntax;
 
+import static java.util.Objects.requireNonNull;
+
+import java.lang.reflect.Field;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +35,22 @@ public record Option<T>(
   /** A list of texts that are not blank. */
   public static Option<List<String>> words(String path) {
     return of(path, SettingTypes.listOf(SettingTypes::word));
+  }
+
+  /** The options that are constants of a class, in the order in which it declares them. */
+  public static List<Option<?>> declaredIn(Class<?> owner) {
+    List<Option<?>> options = new ArrayList<>();
+    for (Field field : owner.getDeclaredFields()) {
+      if (field.getType() == Option.class) {
+        try {
+          field.setAccessible(true);
+          options.add((Option<?>) requireNonNull(field.get(null), field.getName()));
+        } catch (IllegalAccessException e) {
+          throw new LinkageError("Cannot read " + field, e);
+        }
+      }
+    }
+    return List.copyOf(options);
   }
 
   public String key() {

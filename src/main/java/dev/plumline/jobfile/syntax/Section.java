@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** A map of settings whose keys are all known. */
 public final class Section {
@@ -101,6 +102,27 @@ public final class Section {
 
   public <T> List<T> list(Option<List<T>> option) {
     return find(option).orElse(List.of());
+  }
+
+  /** A list that must be given, and not empty. */
+  public <T> List<T> atLeastOne(Option<List<T>> option) {
+    List<T> values = get(option);
+    if (values.isEmpty()) {
+      throw error(option, "is an empty list; give at least one");
+    }
+    return values;
+  }
+
+  public void requireOneOf(Option<?> first, Option<?> second) {
+    if (has(first) == has(second)) {
+      throw node.error(
+          "needs either %s or %s%s"
+              .formatted(first.key(), second.key(), has(first) ? ", not both" : ""));
+    }
+  }
+
+  public <T> @Nullable T orNull(Option<T> option) {
+    return find(option).orElse(null);
   }
 
   public <T> Map<String, T> map(Option<Map<String, T>> option) {

@@ -2,7 +2,6 @@ package dev.plumline.source.file;
 
 import dev.plumline.change.JobFailure;
 import dev.plumline.change.Positions;
-import dev.plumline.config.SourceSpec.FileInput;
 import dev.plumline.db.Wait;
 import dev.plumline.db.Waits;
 import dev.plumline.source.Handover;
@@ -64,7 +63,7 @@ final class FileEnumerator implements SplitEnumerator<FileSplit, FileState> {
   }
 
   private Listing list() throws IOException {
-    try (Wait unused = waits.begin(FileSource.subject(input))) {
+    try (Wait unused = waits.begin(input.subject())) {
       return Listing.of(input.paths());
     }
   }
@@ -72,15 +71,15 @@ final class FileEnumerator implements SplitEnumerator<FileSplit, FileState> {
   private void listed(Listing listing, @Nullable Throwable failure) {
     if (failure != null) {
       if (input.bounded()) {
-        throw new JobFailure(FileSource.cannotList(input, failure), failure);
+        throw new JobFailure(input.cannotList(failure), failure);
       }
       Wait wait = failing;
       if (wait == null) {
         LOG.warn("Could not list {}; trying again every {}", input.paths(), input.watch(), failure);
-        wait = waits.begin(FileSource.subject(input));
+        wait = waits.begin(input.subject());
         failing = wait;
       }
-      wait.because(FileSource.why(failure));
+      wait.because(InputStore.why(failure));
       return;
     }
     endWait();
@@ -93,7 +92,7 @@ final class FileEnumerator implements SplitEnumerator<FileSplit, FileState> {
       }
     }
     if (input.bounded() && known.isEmpty()) {
-      throw new JobFailure(FileSource.noMatch(input.paths()));
+      throw new JobFailure(FileInput.noMatch(input.paths()));
     }
     forget(known.stream().filter(path -> !present.contains(path) && !listing.hides(path)).toList());
     listed = true;

@@ -102,7 +102,7 @@ final class FileSplitReader implements SourceReader<Message, FileSplit> {
     } catch (FileContent.DamagedException e) {
       throw new JobFailure(String.valueOf(e.getMessage()), e);
     } catch (IOException e) {
-      String message = FileSource.cannotRead(split.path(), e);
+      String message = InputStore.cannotRead(split.path(), e);
       if (bounded || e instanceof AccessDeniedException) {
         throw new JobFailure(message, e);
       }

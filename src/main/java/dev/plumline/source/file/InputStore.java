@@ -3,6 +3,7 @@ package dev.plumline.source.file;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
@@ -15,6 +16,7 @@ import java.util.Arrays;
 import java.util.List;
 import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.Path;
+import org.apache.flink.core.fs.UnsupportedFileSystemSchemeException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +29,19 @@ sealed interface InputStore {
 
   static InputStore of(String path) {
     return path.matches("(?s)(?!file:)[a-zA-Z][a-zA-Z0-9+.-]+:/.*") ? new Remote() : new Local();
+  }
+
+  static String cannotRead(String path, Throwable cause) {
+    return "Cannot read " + path + ": " + why(cause);
+  }
+
+  static String why(Throwable cause) {
+    if (cause instanceof UnsupportedFileSystemSchemeException) {
+      return "Flink has no file system for that scheme; add its plugin";
+    }
+    return cause instanceof AccessDeniedException denied && denied.getReason() == null
+        ? "permission denied for " + denied.getFile()
+        : String.valueOf(cause.getMessage()).lines().findFirst().orElse("");
   }
 
   /** What is at a path, or null. */

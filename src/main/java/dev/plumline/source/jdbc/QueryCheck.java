@@ -3,7 +3,6 @@ package dev.plumline.source.jdbc;
 import static java.util.Objects.requireNonNull;
 
 import dev.plumline.config.SetupException;
-import dev.plumline.config.SourceSpec.JdbcInput;
 import dev.plumline.db.Fault;
 import dev.plumline.schema.Catalog;
 import dev.plumline.schema.Column;
@@ -18,17 +17,17 @@ import java.util.Collections;
 import java.util.List;
 
 /** Has the source database describe a job's queries, without running them. */
-public final class QueryCheck {
+final class QueryCheck {
   private record Result(List<String> names, List<String> types) {}
 
   private QueryCheck() {}
 
-  public static void run(JdbcInput input, ZoneId zone) {
+  static void run(JdbcInput input, ZoneId zone) {
     Result unused = describe(input, zone);
   }
 
   /** The result's columns. One of a type that the target lacks is text. */
-  public static List<Column> columns(JdbcInput input, ZoneId zone, Catalog target) {
+  static List<Column> columns(JdbcInput input, ZoneId zone, Catalog target) {
     Result result = describe(input, zone);
     List<Column> columns = new ArrayList<>();
     try {

@@ -1,6 +1,5 @@
 package dev.plumline.source.jdbc;
 
-import dev.plumline.config.SourceSpec.JdbcInput;
 import dev.plumline.config.SourceSpec.SessionZone;
 import java.sql.Connection;
 import java.sql.SQLException;

@@ -2,7 +2,6 @@ package dev.plumline.source.jdbc;
 
 import dev.plumline.change.JobFailure;
 import dev.plumline.config.SetupException;
-import dev.plumline.config.SourceSpec.JdbcInput;
 import java.io.Serializable;
 import java.math.BigDecimal;
 import java.math.BigInteger;

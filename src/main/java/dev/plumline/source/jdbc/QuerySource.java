@@ -1,7 +1,6 @@
 package dev.plumline.source.jdbc;
 
 import dev.plumline.change.JobFailure;
-import dev.plumline.config.SourceSpec.JdbcInput;
 import dev.plumline.flink.StreamType;
 import dev.plumline.message.Message;
 import dev.plumline.schema.Plan;
@@ -36,7 +35,7 @@ import org.apache.flink.util.ExceptionUtils;
  * together here, because as it builds them they cannot tell which split a row is from, share one
  * connection between threads, and drop the fetch size that makes MySQL stream.
  */
-public final class QuerySource extends MessageSource<JdbcSourceSplit, JdbcSourceEnumeratorState> {
+final class QuerySource extends MessageSource<JdbcSourceSplit, JdbcSourceEnumeratorState> {
   private static final long serialVersionUID = 1L;
 
   /** A few batches of this many rows are in memory at once, however large the rows are. */
@@ -45,7 +44,7 @@ public final class QuerySource extends MessageSource<JdbcSourceSplit, JdbcSource
   private final JdbcInput input;
   private final ZoneId zone;
 
-  public QuerySource(Plan plan, JdbcInput input) {
+  QuerySource(Plan plan, JdbcInput input) {
     super(plan);
     this.input = input;
     this.zone = plan.job().source().timeZone();

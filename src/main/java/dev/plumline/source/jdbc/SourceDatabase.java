@@ -1,7 +1,6 @@
 package dev.plumline.source.jdbc;
 
 import dev.plumline.config.SetupException;
-import dev.plumline.config.SourceSpec.JdbcInput;
 import dev.plumline.config.SourceSpec.SessionZone;
 import dev.plumline.db.Address;
 import dev.plumline.db.Fault;

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.function.Function.identity;
 import static java.util.stream.Collectors.toMap;
 
-import dev.plumline.config.SourceSpec.KafkaInput;
 import dev.plumline.db.Wait;
 import dev.plumline.db.Waits;
 import java.time.Duration;
@@ -50,17 +49,12 @@ final class Broker implements AutoCloseable {
   Broker(KafkaInput input, Waits waits) {
     this.input = input;
     this.waits = waits;
-    this.properties = TopicSource.properties(input);
-  }
-
-  /** What a wait for it is called. */
-  static String subject(KafkaInput input) {
-    return "Kafka at " + input.bootstrapServers();
+    this.properties = input.clientProperties();
   }
 
   /** Asks until Kafka answers. Throws {@link CancellationException} once this is closed. */
   <T> T patiently(Supplier<T> question) {
-    try (Wait wait = waits.begin(subject(input))) {
+    try (Wait wait = waits.begin(input.subject())) {
       while (!closed) {
         try {
           return question.get();
@@ -86,9 +80,7 @@ final class Broker implements AutoCloseable {
     return partitions(
         input.topicPattern() == null
             ? input.topics()
-            : answer(admin().listTopics().names()).stream()
-                .filter(topic -> TopicSource.subscribes(input, topic))
-                .toList());
+            : answer(admin().listTopics().names()).stream().filter(input::subscribes).toList());
   }
 
   /** The partitions of those of these topics that exist. */

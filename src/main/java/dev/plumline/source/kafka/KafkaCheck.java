@@ -3,7 +3,6 @@ package dev.plumline.source.kafka;
 import static java.util.stream.Collectors.joining;
 
 import dev.plumline.config.SetupException;
-import dev.plumline.config.SourceSpec.KafkaInput;
 import dev.plumline.db.Wait;
 import dev.plumline.db.Waits;
 import java.time.Duration;
@@ -21,13 +20,13 @@ import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 
 /** Finds what would keep a job from reading Kafka, where the job itself would wait for ever. */
-public final class KafkaCheck {
+final class KafkaCheck {
   private static final int TIMEOUT_SECONDS = 20;
 
   private KafkaCheck() {}
 
-  public static void run(KafkaInput input) {
-    if (input.start() == KafkaInput.Start.GROUP && !input.properties().containsKey("group.id")) {
+  static void run(KafkaInput input) {
+    if (input.start() == KafkaInput.StartAt.GROUP && !input.properties().containsKey("group.id")) {
       throw new SetupException("source.start: group needs group.id in source.properties");
     }
     Set<String> existing = topics(input);
@@ -39,8 +38,8 @@ public final class KafkaCheck {
       }
     }
     // A load of nothing would never end, and the first topic to appear would be read from its end.
-    boolean mayWait = !input.bounded() && input.start() != KafkaInput.Start.LATEST;
-    if (!mayWait && existing.stream().noneMatch(topic -> TopicSource.subscribes(input, topic))) {
+    boolean mayWait = !input.bounded() && input.start() != KafkaInput.StartAt.LATEST;
+    if (!mayWait && existing.stream().noneMatch(input::subscribes)) {
       throw new SetupException(
           "source.topic-pattern: no topic at %s matches %s. %s"
               .formatted(input.bootstrapServers(), input.topicPattern(), offer(existing)));
@@ -57,7 +56,7 @@ public final class KafkaCheck {
 
   private static Set<String> topics(KafkaInput input) {
     Admin admin = connect(input);
-    try (Wait unused = Waits.UNLISTED.begin(Broker.subject(input))) {
+    try (Wait unused = Waits.UNLISTED.begin(input.subject())) {
       return admin
           .listTopics(new ListTopicsOptions().timeoutMs(TIMEOUT_SECONDS * 1000))
           .names()
@@ -74,7 +73,7 @@ public final class KafkaCheck {
 
   @SuppressWarnings("UnusedException") // The causes can quote a password.
   private static Admin connect(KafkaInput input) {
-    Properties properties = TopicSource.properties(input);
+    Properties properties = input.clientProperties();
     try {
       Properties consumer = new Properties();
       consumer.put(ConsumerConfig.KEY_DESERIALIZER_CLASS_CONFIG, ByteArrayDeserializer.class);

@@ -3,7 +3,6 @@ package dev.plumline.source.kafka;
 import static java.util.Objects.requireNonNull;
 
 import dev.plumline.change.Positions.Partition;
-import dev.plumline.config.SourceSpec.KafkaInput;
 import dev.plumline.source.Handover;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -39,10 +38,8 @@ final class TopicEnumerator implements SplitEnumerator<TopicSplit, TopicState> {
     this.context = context;
     this.input = input;
     this.broker = broker;
-    TopicSource.subscribed(input, state.assigned())
-        .forEach(split -> assigned.put(split.partition(), split));
-    TopicSource.subscribed(input, state.waiting())
-        .forEach(split -> waiting.put(split.partition(), split));
+    input.subscribed(state.assigned()).forEach(split -> assigned.put(split.partition(), split));
+    input.subscribed(state.waiting()).forEach(split -> waiting.put(split.partition(), split));
     begun = state.begun();
     asked = begun;
   }
@@ -50,7 +47,7 @@ final class TopicEnumerator implements SplitEnumerator<TopicSplit, TopicState> {
   @Override
   public void start() {
     long interval =
-        Long.parseLong(TopicSource.properties(input).getProperty(TopicSource.DISCOVERY_INTERVAL));
+        Long.parseLong(input.clientProperties().getProperty(KafkaInput.DISCOVERY_INTERVAL));
     if (input.bounded() || interval <= 0) {
       context.callAsync(() -> broker.patiently(this::discover), this::discovered);
     } else {
@@ -81,8 +78,7 @@ final class TopicEnumerator implements SplitEnumerator<TopicSplit, TopicState> {
       return;
     }
     if (failure != null) {
-      throw new FlinkRuntimeException(
-          "Cannot list the topics of " + Broker.subject(input), failure);
+      throw new FlinkRuntimeException("Cannot list the topics of " + input.subject(), failure);
     }
     splits.stream()
         .filter(split -> !assigned.containsKey(split.partition()))

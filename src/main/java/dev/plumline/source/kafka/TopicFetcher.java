@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.joining;
 
 import dev.plumline.change.JobFailure;
 import dev.plumline.change.Positions.Partition;
-import dev.plumline.config.SourceSpec.KafkaInput;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -71,7 +70,7 @@ final class TopicFetcher implements SplitReader<TopicFetcher.Batch, TopicSplit> 
     this.watch = watch;
     this.metrics = metrics;
     this.checkpoints = checkpoints;
-    Properties properties = TopicSource.properties(input);
+    Properties properties = input.clientProperties();
     String client =
         properties.getProperty(
             "client.id.prefix",

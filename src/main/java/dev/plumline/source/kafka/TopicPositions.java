@@ -5,10 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.plumline.change.Positions;
 import dev.plumline.change.Positions.Partition;
 import dev.plumline.config.SetupException;
-import dev.plumline.config.SourceSpec.KafkaInput;
 import dev.plumline.db.Wait;
 import dev.plumline.db.Waits;
-import dev.plumline.source.Sources;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -19,7 +17,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /** Holds the positions that a job's commits reached against what Kafka has now, before a start. */
-public final class TopicPositions {
+final class TopicPositions {
   /** A partition as it is now, with the offset that {@code source.start} stands for. */
   private record Log(TopicPartition partition, String topicId, long first, long start, long end) {
     @Nullable Partition positionIn(Positions read) {
@@ -29,8 +27,8 @@ public final class TopicPositions {
 
   private TopicPositions() {}
 
-  /** As {@link Sources#firstRepeat}. */
-  public static Optional<String> firstRepeat(KafkaInput input, @Nullable Positions read) {
+  /** As {@link dev.plumline.source.Connector#firstRepeat}. */
+  static Optional<String> firstRepeat(KafkaInput input, @Nullable Positions read) {
     for (Log log : logs(input)) {
       long reached = read == null ? log.end() : 0;
       Partition position = read == null ? null : log.positionIn(read);
@@ -44,8 +42,11 @@ public final class TopicPositions {
     return Optional.empty();
   }
 
-  /** As {@link Sources#resumeAt}. A topic that is only made again is left to the readers. */
-  public static List<String> skipGaps(KafkaInput input, Positions read) {
+  /**
+   * As {@link dev.plumline.source.Connector#resumeAt}. A topic that is only made again is left to
+   * the readers.
+   */
+  static List<String> skipGaps(KafkaInput input, Positions read) {
     List<String> warnings = new ArrayList<>();
     for (Log log : logs(input)) {
       Partition position = log.positionIn(read);
@@ -77,7 +78,7 @@ public final class TopicPositions {
 
   private static List<Log> logs(KafkaInput input) {
     try (Broker broker = new Broker(input, Waits.UNLISTED);
-        Wait unused = Waits.UNLISTED.begin(Broker.subject(input))) {
+        Wait unused = Waits.UNLISTED.begin(input.subject())) {
       Map<TopicPartition, Broker.Found> found = broker.subscribed();
       Map<TopicPartition, Long> firsts = broker.beginnings(found.keySet());
       Map<TopicPartition, Long> starts = broker.starts(found.keySet());
@@ -96,8 +97,7 @@ public final class TopicPositions {
           .toList();
     } catch (KafkaException e) {
       throw new SetupException(
-          "Cannot look up the offsets of %s: %s".formatted(Broker.subject(input), e.getMessage()),
-          e);
+          "Cannot look up the offsets of %s: %s".formatted(input.subject(), e.getMessage()), e);
     }
   }
 }

@@ -1,7 +1,6 @@
 package dev.plumline.source.kafka;
 
 import dev.plumline.change.Positions;
-import dev.plumline.config.SourceSpec.KafkaInput;
 import dev.plumline.message.Message;
 import dev.plumline.source.kafka.TopicFetcher.Batch;
 import java.util.List;
@@ -58,12 +57,12 @@ final class TopicReader
         () -> new TopicFetcher(input, context.getIndexOfSubtask(), watch, metrics, checkpoints),
         new Emitter(
             new KafkaMessages(), context.metricGroup().getIOMetricGroup().getNumRecordsInCounter()),
-        ConfigurationUtils.createConfiguration(TopicSource.properties(input)),
+        ConfigurationUtils.createConfiguration(input.clientProperties()),
         context);
     this.input = input;
     this.watch = watch;
     this.checkpoints = checkpoints;
-    Properties properties = TopicSource.properties(input);
+    Properties properties = input.clientProperties();
     commitsToGroup =
         properties.containsKey("group.id")
             && Boolean.parseBoolean(properties.getProperty("commit.offsets.on.checkpoint", "true"));
@@ -87,7 +86,7 @@ final class TopicReader
 
   @Override
   public void addSplits(List<TopicSplit> splits) {
-    List<TopicSplit> wanted = TopicSource.subscribed(input, splits);
+    List<TopicSplit> wanted = input.subscribed(splits);
     if (!wanted.isEmpty()) {
       wanted.forEach(split -> added.put(split.position()));
       super.addSplits(wanted);

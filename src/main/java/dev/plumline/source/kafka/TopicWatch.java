@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 
 import dev.plumline.change.JobFailure;
-import dev.plumline.config.SourceSpec.KafkaInput;
 import dev.plumline.db.Wait;
 import dev.plumline.db.Waits;
 import dev.plumline.source.kafka.TopicFetcher.Batch;

@@ -11,6 +11,7 @@ import dev.plumline.config.SourceSpec;
 import dev.plumline.config.SourceSpec.SessionZone;
 import dev.plumline.config.TableSpec;
 import dev.plumline.jobfile.JobFile;
+import dev.plumline.source.jdbc.JdbcInput;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -187,7 +188,7 @@ class DataxJobTest {
     assertThat(job.traceId()).isEqualTo("nightly");
     assertThat(job.source().input())
         .isEqualTo(
-            new SourceSpec.JdbcInput(
+            new JdbcInput(
                 new Login(Secret.literal("jdbc:mysql://m/s"), null, null),
                 List.of(
                     "SELECT id, 'a' FROM t_09 WHERE id < 3",
@@ -261,7 +262,7 @@ class DataxJobTest {
             .formatted(plugin, url);
     assertThat(translate(job("", reader, ALL_COLUMNS)).source().input())
         .isEqualTo(
-            new SourceSpec.JdbcInput(
+            new JdbcInput(
                 new Login(Secret.literal(jdbc), null, null),
                 List.of("SELECT * FROM " + table),
                 null,

@@ -8,8 +8,8 @@ import dev.plumline.config.JobSpec;
 import dev.plumline.config.SetupException;
 import dev.plumline.db.Waits;
 import dev.plumline.message.Message;
+import dev.plumline.source.Connector;
 import dev.plumline.source.SourceRun;
-import dev.plumline.source.Sources;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -62,7 +62,7 @@ class FileSourceTest {
     assertThat(places(run))
         .containsExactlyInAnyOrder("0 9.json.gz:1", "0 9.json.gz:2", "1 10.json:1");
     assertThat(run.all(Message.End.class)).hasSize(4);
-    assertThat(Sources.size(job(""))).hasValue(2 + Files.size(in.resolve("9.json.gz")));
+    assertThat(Connector.of(job("")).size()).hasValue(2 + Files.size(in.resolve("9.json.gz")));
   }
 
   @Test
@@ -172,7 +172,7 @@ class FileSourceTest {
     assertThatThrownBy(() -> SourceRun.check(SourceRun.job("type: file, path: 'nosuch://x/y'")))
         .hasMessageContaining("no file system");
     moveIn("1.xlsx", "PK\3\4");
-    assertThatThrownBy(() -> Sources.check(SourceRun.plan(job(""))))
+    assertThatThrownBy(() -> Connector.of(job("")).check(SourceRun.plan(job(""))))
         .isInstanceOf(SetupException.class)
         .hasMessageContaining("1.xlsx");
   }

@@ -9,8 +9,8 @@ import dev.plumline.config.SetupException;
 import dev.plumline.db.Session;
 import dev.plumline.message.Message;
 import dev.plumline.schema.Catalog;
+import dev.plumline.source.Connector;
 import dev.plumline.source.SourceRun;
-import dev.plumline.source.Sources;
 import dev.plumline.testing.Postgres;
 import java.math.BigInteger;
 import java.nio.file.Path;
@@ -50,7 +50,7 @@ class QuerySourceTest {
 
   private List<String> columns(JobSpec job) {
     try (Session session = db.session()) {
-      return Sources.queryColumns(job, new Catalog(session, db.server())).stream()
+      return Connector.of(job).queryColumns(job, new Catalog(session, db.server())).stream()
           .map(column -> column.name() + " " + column.type().name())
           .toList();
     }

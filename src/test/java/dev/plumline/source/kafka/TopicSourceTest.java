@@ -12,7 +12,6 @@ import dev.plumline.config.JobSpec;
 import dev.plumline.config.SetupException;
 import dev.plumline.message.Message;
 import dev.plumline.source.SourceRun;
-import dev.plumline.source.Sources;
 import dev.plumline.testing.Kafka;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -253,7 +252,7 @@ class TopicSourceTest {
   @Test
   void jobGraphHoldsNoValueFromTheEnvironment() throws IOException {
     byte[] graph =
-        InstantiationUtil.serializeObject(Sources.of(SourceRun.plan(saslJob("${PATH}"))));
+        InstantiationUtil.serializeObject(SourceRun.source(SourceRun.plan(saslJob("${PATH}"))));
 
     assertThat(new String(graph, UTF_8)).contains("${PATH}").doesNotContain(System.getenv("PATH"));
   }
