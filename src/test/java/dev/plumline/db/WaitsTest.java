@@ -28,13 +28,16 @@ class WaitsTest {
         Wait store = Waits.of(spec).begin(hostile);
         Wait unused = Waits.of(spec).begin("something short")) {
       broker.because("é".repeat(2000));
-      twin.because("it is away");
+      twin.because("é".repeat(1500));
       store.because("it is away\n\tat Client.java");
 
       await().until(() -> waits(spec).size() == 2);
-      assertThat(waits(spec).get(0)).startsWith("Waiting for the broker: éé").endsWith("é...");
-      assertThat(waits(spec).get(1))
-          .isEqualTo("Waiting for " + hostile.replace('\r', ' ') + ": it is away");
+      assertThat(waits(spec))
+          .satisfiesExactlyInAnyOrder(
+              text -> assertThat(text).startsWith("Waiting for the broker: éé").endsWith("é..."),
+              text ->
+                  assertThat(text)
+                      .isEqualTo("Waiting for " + hostile.replace('\r', ' ') + ": it is away"));
     }
     await().until(() -> waits(spec).isEmpty());
     await().until(() -> job.db.count("pg_stat_activity WHERE datname = current_database()") == 1);

@@ -240,7 +240,12 @@ class PlainJsonTest extends DecodingTest {
     assertThat(t.decoder.takeTally())
         .isEqualTo(
             new Event.Tally(
-                4, 1, 1000, false, Map.of("public.t", new Event.TableTally(3, 0, List.of()))));
+                4,
+                1,
+                1000,
+                false,
+                Map.of("public.t", new Event.TableTally(3, 0, List.of())),
+                List.of(new Event.SourceTally("other", null, 1))));
     t.events(new Message.End());
     assertThat(t.decoder.takeTally()).isEqualTo(new Event.Tally(0, 0, 0, true, Map.of()));
   }
