@@ -1,6 +1,12 @@
 package dev.plumline.decode;
 
 import dev.plumline.change.Event;
+import dev.plumline.change.JobFailure;
+import dev.plumline.change.Origin;
+import dev.plumline.config.TableSpec.UnknownFields;
+import dev.plumline.message.BadRecordException;
+import dev.plumline.message.Rejects;
+import dev.plumline.schema.Feed;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -8,21 +14,61 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 
-/** What one table has seen in all, and what of that has yet to go into a tally. */
+/**
+ * What one table has seen in all, and what of that has yet to go into a tally. It also warns of, or
+ * refuses, the values of a record that do not reach the table.
+ */
 final class DecodeCounts {
   private static final int MOST_WARNINGS = 100;
 
   private final Set<String> warned = new HashSet<>();
   private final List<String> warnings = new ArrayList<>();
-  private final String table;
+  private final Feed feed;
   private long talliedRecords;
   private long talliedDropped;
 
   long records;
   long dropped;
 
-  DecodeCounts(String table) {
-    this.table = table;
+  DecodeCounts(Feed feed) {
+    this.feed = feed;
+  }
+
+  /** Fields that have no column. */
+  void unknown(List<String> fields, Origin origin) throws BadRecordException {
+    UnknownFields policy = feed.spec().unknownFields();
+    if (fields.isEmpty() || policy == UnknownFields.IGNORE) {
+      return;
+    }
+    if (policy == UnknownFields.WARN) {
+      dropped += fields.size();
+      fields.forEach(field -> warn(field, name -> noColumn(name, "and is dropped")));
+      return;
+    }
+    String reason = noColumn(fields.get(0), "in " + feed.id());
+    if (policy == UnknownFields.FAIL) {
+      throw new JobFailure(origin + ": " + reason);
+    }
+    throw new BadRecordException(reason);
+  }
+
+  private static String noColumn(String field, String detail) {
+    return "field %s has no column %s; add the column, or set unknown-fields: ignore"
+        .formatted(Rejects.quoted(field), detail);
+  }
+
+  /** A column whose value is neither in the stream nor in the table's row. */
+  void lost(String column) {
+    dropped++;
+    String result =
+        feed.target().merges()
+            ? "a row whose key changed has the default"
+            : "an appended row lacks it";
+    warn(
+        column,
+        name ->
+            "an unchanged value in column %s (TOAST, or not logged) is not in the stream, so %s. Have the source log whole rows"
+                .formatted(name, result));
   }
 
   /** Warns once for each subject, and of a bounded number of subjects. */
@@ -34,15 +80,15 @@ final class DecodeCounts {
     if (warned.add(kept)) {
       warnings.add(
           warned.size() > MOST_WARNINGS
-              ? table + ": further fields are dropped and counted, but not named"
-              : table + ": " + sentence.apply(subject));
+              ? feed.id() + ": further fields are dropped and counted, but not named"
+              : feed.id() + ": " + sentence.apply(subject));
     }
   }
 
   void takeInto(Map<String, Event.TableTally> tallies) {
     if (records > talliedRecords) {
       tallies.put(
-          table,
+          feed.id(),
           new Event.TableTally(
               records - talliedRecords, dropped - talliedDropped, List.copyOf(warnings)));
       talliedRecords = records;

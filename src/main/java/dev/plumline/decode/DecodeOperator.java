@@ -19,6 +19,7 @@ import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.metrics.SimpleCounter;
 import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.runtime.state.StateSnapshotContext;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
@@ -75,14 +76,14 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
     emitter = this::emit;
     moved = new Positions();
     MetricGroup metrics = getMetricGroup().addGroup("plumline");
-    metrics.counter("records", new Total(decoder::records));
-    metrics.counter("skipped", new Total(decoder::skipped));
+    metrics.counter("records", total(decoder::records));
+    metrics.counter("skipped", total(decoder::skipped));
     MetricLabels labels = new MetricLabels(plan);
     for (int i = 0; i < plan.feeds().size(); i++) {
       int number = i;
       MetricGroup table = metrics.addGroup("table", labels.of(plan.feeds().get(number).target()));
-      table.counter("recordsIn", new Total(() -> decoder.records(number)));
-      table.counter("droppedFields", new Total(() -> decoder.droppedFields(number)));
+      table.counter("recordsIn", total(() -> decoder.records(number)));
+      table.counter("droppedFields", total(() -> decoder.droppedFields(number)));
     }
   }
 
@@ -164,30 +165,12 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
   }
 
   /** Shows a count that the decoder keeps anyway. */
-  private record Total(LongSupplier count) implements Counter {
-    @Override
-    public long getCount() {
-      return count.getAsLong();
-    }
-
-    @Override
-    public void inc() {
-      inc(1);
-    }
-
-    @Override
-    public void inc(long n) {
-      throw new UnsupportedOperationException("The decoder keeps this count");
-    }
-
-    @Override
-    public void dec() {
-      inc(-1);
-    }
-
-    @Override
-    public void dec(long n) {
-      inc(-n);
-    }
+  private static Counter total(LongSupplier count) {
+    return new SimpleCounter() {
+      @Override
+      public long getCount() {
+        return count.getAsLong();
+      }
+    };
   }
 }

@@ -4,6 +4,8 @@ import dev.plumline.change.Event;
 import dev.plumline.change.JobFailure;
 import dev.plumline.config.SourceSpec;
 import dev.plumline.format.Dialect;
+import dev.plumline.format.Format.Trait;
+import dev.plumline.format.ValueEncoding;
 import dev.plumline.format.cdc.QueryValues;
 import dev.plumline.message.BadRecordException;
 import dev.plumline.message.Envelope;
@@ -13,7 +15,6 @@ import dev.plumline.message.JsonDocument;
 import dev.plumline.message.JsonValue;
 import dev.plumline.message.Message;
 import dev.plumline.message.Rejects;
-import dev.plumline.message.ValueEncoding;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
@@ -37,15 +38,14 @@ public final class Decoder {
   private final Dialect dialect;
   private final SourceSpec.@Nullable SessionZone mysqlZone;
   private final Router router;
-  private final Rejects rejects = new Rejects();
+
   private final TableDecoder[] tables;
   private final int partsPerRecord;
-  private final Scratch scratch = new Scratch();
+  private final TableDecoder.Scratch scratch = new TableDecoder.Scratch();
   private final JsonDocument flatRow = new JsonDocument();
   private final List<Event.Change> vacated = new ArrayList<>();
-  private final List<Event> rows = new ArrayList<>();
+
   private final List<Event> held = new ArrayList<>();
-  private final Consumer<Event> hold = held::add;
 
   private long records;
   private long skipped;
@@ -56,7 +56,7 @@ public final class Decoder {
 
   public Decoder(Plan plan) {
     source = plan.job().source();
-    dialect = Dialect.of(source);
+    dialect = Formats.of(source).dialect().apply(source);
     mysqlZone = source.input().mysqlZone();
     router = new Router(plan);
 
@@ -64,7 +64,7 @@ public final class Decoder {
     for (int number = 0; number < tables.length; number++) {
       tables[number] = new TableDecoder(plan, number, dialect, scratch);
     }
-    partsPerRecord = source.format() == SourceSpec.Format.CANAL_JSON ? 4096 : 2;
+    partsPerRecord = dialect.mostRows() + 1;
   }
 
   /**
@@ -85,8 +85,8 @@ public final class Decoder {
    * Names a table's {@code order-by} values and how they compare; empty for source order. State
    * that was kept under another name cannot be restored.
    */
-  public static String orderFamily(Plan plan, Feed table) {
-    return new Mapping(plan, table).orderFamily();
+  public static String orderFamily(Plan plan, Feed feed) {
+    return new Mapping(plan, feed).orderFamily();
   }
 
   /**
@@ -100,54 +100,60 @@ public final class Decoder {
       return;
     }
     records++;
-    if (message instanceof Message.Unreadable bad) {
-      unreadable(bad.place(), bad.reason(), bad.bytes(), out);
-      return;
-    }
     // Events are held back so that a failure downstream is never blamed on the record.
     try {
       if (message instanceof Message.Json json) {
-        decodeJson(json, hold);
-      } else {
-        decodeFields((Message.Fields) message, hold);
+        decodeJson(json);
+      } else if (message instanceof Message.Fields fields) {
+        decodeFields(fields);
+      } else if (message instanceof Message.Unreadable bad) {
+        rejectWhole(bad, bad.reason());
       }
     } catch (JobFailure e) {
       throw e;
     } catch (BadRecordException e) {
-      rejectWhole(message, e.reason());
+      rejectWhole((Message.Data) message, e.reason());
     } catch (RuntimeException | StackOverflowError e) {
-      rejectWhole(message, Rejects.unforeseen(e));
+      rejectWhole((Message.Data) message, Rejects.unforeseen(e));
     }
     scratch.shrink();
-    held.forEach(out);
+    for (int i = 0; i < held.size(); i++) {
+      out.accept(held.get(i));
+    }
     held.clear();
   }
 
   /** Takes back what the record has given so far. Failing instead would fail every restart too. */
-  private void rejectWhole(Message message, String reason) {
+  private void rejectWhole(Message.Data message, String reason) {
     held.clear();
     vacated.clear();
-    rows.clear();
-    Message.Place place =
-        message instanceof Message.Json json ? json.place() : ((Message.Fields) message).place();
-    unreadable(place, reason, text(message), hold);
+    // The topic tells a plain record's table; a CDC record would have had to say.
+    boolean told = !Formats.of(source).has(Trait.CDC) || tables[0].feed.takesAll();
+    int[] route = router.route(message.place().topic(), null);
+    if (told && route.length == 0) {
+      skipped++;
+    } else if (told && route.length == 1) {
+      tables[route[0]].counts.records++;
+      held.add(reject(tables[route[0]], message.place(), reason, message.text()));
+    } else {
+      held.add(Rejects.of(null, message.place().origin(), reason, message.text()));
+    }
   }
 
-  private void decodeJson(Message.Json message, Consumer<Event> out) throws BadRecordException {
+  private void decodeJson(Message.Json message) throws BadRecordException {
     Message.Place place = message.place();
-    if (text(message).length > Message.MAX_BYTES) {
+    if (message.text().length > Message.MAX_BYTES) {
       throw new BadRecordException("the record is larger than the limit of 16 MiB");
     }
     Envelope envelope = dialect.read(message.key(), message.value());
     boolean taken = false;
     if (envelope != null) {
-      RecordValues values = values(place, envelope, dialect);
+      RecordValues values = new RecordValues(place, envelope, dialect);
       for (int number : router.route(place.topic(), envelope)) {
         // A tombstone is no row, so there is nothing to append.
-        if (tables[number].table.target().merges()
-            || envelope.edits().get(0).op() != Op.TOMBSTONE) {
+        if (tables[number].feed.target().merges() || envelope.edits().get(0).op() != Op.TOMBSTONE) {
           taken = true;
-          decodeRows(tables[number], values, message, out);
+          decodeRows(tables[number], values, message);
         }
       }
     }
@@ -156,7 +162,7 @@ public final class Decoder {
     }
   }
 
-  private void decodeFields(Message.Fields message, Consumer<Event> out) {
+  private void decodeFields(Message.Fields message) {
     int[] route = router.route(message.place().topic(), null);
     if (route.length == 0) {
       skipped++;
@@ -169,10 +175,10 @@ public final class Decoder {
             message.bitStrings().isEmpty() && mysqlZone == null
                 ? ValueEncoding.TEXT
                 : new QueryValues(names(message, table), message.bitStrings(), mysqlZone);
-        decodeRows(table, values(message.place(), envelope, encoding), message, out);
+        decodeRows(table, new RecordValues(message.place(), envelope, encoding), message);
       } catch (BadRecordException e) {
         table.counts.records++;
-        out.accept(reject(table, message.place(), e.reason(), text(message)));
+        held.add(reject(table, message.place(), e.reason(), message.text()));
       }
     }
   }
@@ -194,57 +200,44 @@ public final class Decoder {
           "the row has %d fields, but %d are expected; check the delimiter (source.csv.delimiter), and list a column for each field in columns"
               .formatted(values.length, wanted));
     }
-    if (pick.isEmpty()) {
-      return flatRow.readRow(names, values);
-    }
-    @Nullable String[] picked = new String[pick.size()];
-    for (int i = 0; i < picked.length; i++) {
-      picked[i] = values[pick.get(i)];
-    }
-    return flatRow.readRow(names, picked);
-  }
-
-  private RecordValues values(Message.Place place, Envelope envelope, ValueEncoding encoding) {
-    long millis = envelope.millis() > 0 ? envelope.millis() : place.millis();
-    return new RecordValues(place, envelope, millis, encoding);
+    return flatRow.readRow(
+        names,
+        pick.isEmpty() ? values : pick.stream().map(at -> values[at]).toArray(String[]::new));
   }
 
   /** Keys may shift within one message, so all the old keys go before any row comes. */
-  private void decodeRows(
-      TableDecoder table, RecordValues values, Message message, Consumer<Event> out)
+  private void decodeRows(TableDecoder table, RecordValues values, Message.Data message)
       throws BadRecordException {
     table.counts.records++;
     if (values.millis() > 0 && (oldestMillis == 0 || values.millis() < oldestMillis)) {
       oldestMillis = values.millis();
     }
     List<Edit> edits = values.envelope().edits();
-    if (edits.size() == 1 && edits.get(0).old() == null) {
-      out.accept(decodeRow(table, values, 0, message));
-      return;
-    }
+    int start = held.size();
     long bytes = 0;
     for (int i = 0; i < edits.size(); i++) {
       Event row = decodeRow(table, values, i, message);
-      rows.add(row);
+      held.add(row);
       bytes +=
           row instanceof Event.Change change
               ? change.cells().length
               : ((Event.Reject) row).record().length();
       Rejects.limitGrowth(bytes);
     }
-    vacated.forEach(out);
-    vacated.clear();
-    rows.forEach(out);
-    rows.clear();
+    if (!vacated.isEmpty()) {
+      held.addAll(start, vacated);
+      vacated.clear();
+    }
   }
 
-  private Event decodeRow(TableDecoder table, RecordValues values, int index, Message message) {
+  private Event decodeRow(
+      TableDecoder table, RecordValues values, int index, Message.Data message) {
     List<Edit> edits = values.envelope().edits();
     try {
       int first = firstPart(values.place(), edits.size());
       return table.decode(values, edits.get(index), first, first + 1 + index, vacated);
     } catch (BadRecordException e) {
-      byte[] text = edits.size() == 1 ? text(message) : dialect.only(edits.get(index));
+      byte[] text = edits.size() == 1 ? message.text() : dialect.only(edits.get(index));
       return reject(table, values.place(), e.reason(), text);
     }
   }
@@ -264,31 +257,8 @@ public final class Decoder {
     return (int) first;
   }
 
-  private void unreadable(Message.Place place, String reason, byte[] text, Consumer<Event> out) {
-    // The topic tells a plain record's table; a CDC record would have had to say.
-    boolean told = !source.format().cdc() || tables[0].table.takesAll();
-    int[] route = router.route(place.topic(), null);
-    if (told && route.length == 0) {
-      skipped++;
-    } else if (told && route.length == 1) {
-      tables[route[0]].counts.records++;
-      out.accept(reject(tables[route[0]], place, reason, text));
-    } else {
-      out.accept(rejects.of(null, place.origin(), reason, text));
-    }
-  }
-
   private Event.Reject reject(TableDecoder table, Message.Place place, String reason, byte[] text) {
-    return rejects.of(table.table.id(), place.origin(), reason, text);
-  }
-
-  /** What a reject keeps of a message. Of a tombstone, that is its key. */
-  private byte[] text(Message message) {
-    if (message instanceof Message.Json json) {
-      byte[] text = json.value() != null ? json.value() : json.key();
-      return text != null ? text : new byte[0];
-    }
-    return ((Message.Fields) message).text();
+    return Rejects.of(table.feed.id(), place.origin(), reason, text);
   }
 
   /** Whether any message has come since the last tally. */

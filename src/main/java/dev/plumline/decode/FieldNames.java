@@ -19,7 +19,7 @@ final class FieldNames {
   /**
    * The inputs that a field of this name feeds, and for each whether the name is exactly its own.
    */
-  record Match(String name, int[] inputs, boolean[] exact) {}
+  record Match(int[] inputs, boolean[] exact) {}
 
   private final List<Column> columns;
   private final List<String> inputs = new ArrayList<>();
@@ -40,7 +40,7 @@ final class FieldNames {
 
   /** The field that has a column's own name. */
   Selector.Field of(Column column) {
-    return new Selector.Field(columns.indexOf(column), column.name(), List.of());
+    return new Selector.Field(columns.indexOf(column), column.name());
   }
 
   /** The input of a name in the job file. All are asked for before the first {@link #match}. */
@@ -82,6 +82,6 @@ final class FieldNames {
     for (int i = 0; i < fed.length; i++) {
       exact[i] = inputs.get(fed[i]).equals(field);
     }
-    return new Match(field, fed, exact);
+    return new Match(fed, exact);
   }
 }

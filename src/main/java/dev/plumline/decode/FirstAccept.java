@@ -5,6 +5,7 @@ import dev.plumline.change.JobFailure;
 import dev.plumline.message.Message;
 import java.io.IOException;
 import java.util.AbstractMap.SimpleEntry;
+import java.util.Collection;
 import java.util.Map;
 import java.util.TreeMap;
 import org.apache.flink.api.common.functions.AggregateFunction;
@@ -24,7 +25,6 @@ final class FirstAccept {
   static final int MOST_REJECTS = 1000;
 
   private static final long ACCEPTED = -1;
-  private static final long NOT_ALL_REPORTED = -2;
 
   private final int reader;
   private final int readers;
@@ -61,10 +61,10 @@ final class FirstAccept {
   }
 
   void afterMessage(Message message) throws IOException {
-    if (happened || message instanceof Message.End) {
+    if (happened || !(message instanceof Message.Data data)) {
       return;
     }
-    long number = fileOf(message);
+    long number = data.place().file();
     fromStart &= readers == 1 || (number >= 0 && (number == file || number == file + 1));
     file = number;
     if (sawChange) {
@@ -81,26 +81,31 @@ final class FirstAccept {
 
   /** Adds this reader's rejects to the others'. */
   void confer() throws IOException {
-    if (!happened) {
-      Verdict verdict = report(rejected);
-      happened = verdict.rejected() == ACCEPTED;
-      if (verdict.rejected() >= MOST_REJECTS) {
-        throw failure(verdict.cause());
-      }
+    if (happened) {
+      return;
+    }
+    Collection<Map.Entry<Long, String>> reports = report(rejected).values();
+    happened = reports.stream().anyMatch(report -> report.getKey() == ACCEPTED);
+    if (!happened
+        && reports.size() == readers
+        && reports.stream().mapToLong(Map.Entry::getKey).sum() >= MOST_REJECTS) {
+      throw failure(
+          reports.stream()
+              .filter(report -> report.getKey() > 0)
+              .findFirst()
+              .orElseThrow()
+              .getValue());
     }
   }
 
-  private Verdict report(long count) throws IOException {
-    if (readers == 1) {
-      return new Verdict(count, cause());
-    }
+  /** Gives each reader's latest count and cause. */
+  private Map<Integer, Map.Entry<Long, String>> report(long count) throws IOException {
     // Only the JDK's own classes are sure to be known where the call is unpacked.
-    Map.Entry<Long, String> sum =
-        jobManager.updateGlobalAggregate(
-            "plumline-first-accept",
-            new SimpleEntry<>(reader, new SimpleEntry<>(count, cause())),
-            new Sum(readers));
-    return new Verdict(sum.getKey(), sum.getValue());
+    Map<Integer, Map.Entry<Long, String>> own = Map.of(reader, new SimpleEntry<>(count, cause()));
+    return readers == 1
+        ? own
+        : jobManager.updateGlobalAggregate(
+            "plumline-first-accept", own, new Union<Map.Entry<Long, String>>());
   }
 
   private String cause() {
@@ -113,53 +118,25 @@ final class FirstAccept {
             + cause);
   }
 
-  private static long fileOf(Message message) {
-    if (message instanceof Message.Json json) {
-      return json.place().file();
-    }
-    return message instanceof Message.Fields fields
-        ? fields.place().file()
-        : ((Message.Unreadable) message).place().file();
-  }
-
-  private record Verdict(long rejected, String cause) {}
-
-  /** Keeps each reader's latest count and cause. */
-  private record Sum(int readers)
-      implements AggregateFunction<
-          Map.Entry<Integer, Map.Entry<Long, String>>,
-          Map<Integer, Map.Entry<Long, String>>,
-          Map.Entry<Long, String>> {
+  private record Union<V>()
+      implements AggregateFunction<Map<Integer, V>, Map<Integer, V>, Map<Integer, V>> {
     @Override
-    public Map<Integer, Map.Entry<Long, String>> createAccumulator() {
+    public Map<Integer, V> createAccumulator() {
       return new TreeMap<>();
     }
 
     @Override
-    public Map<Integer, Map.Entry<Long, String>> add(
-        Map.Entry<Integer, Map.Entry<Long, String>> report,
-        Map<Integer, Map.Entry<Long, String>> reports) {
-      reports.put(report.getKey(), report.getValue());
-      return reports;
+    public Map<Integer, V> add(Map<Integer, V> report, Map<Integer, V> reports) {
+      return merge(reports, report);
     }
 
     @Override
-    public Map.Entry<Long, String> getResult(Map<Integer, Map.Entry<Long, String>> reports) {
-      long total = 0;
-      String cause = "";
-      for (Map.Entry<Long, String> report : reports.values()) {
-        if (report.getKey() == ACCEPTED) {
-          return new SimpleEntry<>(ACCEPTED, "");
-        }
-        total += report.getKey();
-        cause = cause.isEmpty() ? report.getValue() : cause;
-      }
-      return new SimpleEntry<>(reports.size() < readers ? NOT_ALL_REPORTED : total, cause);
+    public Map<Integer, V> getResult(Map<Integer, V> reports) {
+      return new TreeMap<>(reports);
     }
 
     @Override
-    public Map<Integer, Map.Entry<Long, String>> merge(
-        Map<Integer, Map.Entry<Long, String>> some, Map<Integer, Map.Entry<Long, String>> others) {
+    public Map<Integer, V> merge(Map<Integer, V> some, Map<Integer, V> others) {
       some.putAll(others);
       return some;
     }

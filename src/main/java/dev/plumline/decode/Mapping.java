@@ -5,18 +5,22 @@ import static java.util.stream.Collectors.joining;
 
 import dev.plumline.config.SetupException;
 import dev.plumline.config.SourceSpec;
-import dev.plumline.config.SourceSpec.Format;
 import dev.plumline.config.TableSpec;
 import dev.plumline.decode.Selector.Fact;
 import dev.plumline.decode.Selector.Field;
+import dev.plumline.format.Format;
+import dev.plumline.format.Format.Trait;
+import dev.plumline.format.InputFile;
+import dev.plumline.format.TargetColumn;
 import dev.plumline.schema.Column;
+import dev.plumline.schema.Converters;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Names;
 import dev.plumline.schema.Plan;
+import dev.plumline.value.Converter;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -26,17 +30,17 @@ import org.jspecify.annotations.Nullable;
 /**
  * One table's field options, resolved. Making it throws {@link SetupException} if they cannot work.
  */
-final class Mapping {
-  /** One of the {@code order-by} values. It has no slot if it is no column. */
-  record Order(Selector selector, @Nullable ColumnMapping slot) {}
+public final class Mapping {
+  /** One of the {@code order-by} values. It may be no column. */
+  record Order(Selector selector, @Nullable ColumnMapping column) {}
 
   /** One entry of {@code delete-when}. */
   record Condition(Field field, byte[] text) {}
 
   final FieldNames names;
 
-  /** By place in {@link Feed#columns}. */
-  final ColumnMapping[] slots;
+  /** By place in the target's columns. */
+  final ColumnMapping[] mappings;
 
   final ColumnMapping[] key;
   final boolean byLogPosition;
@@ -47,44 +51,77 @@ final class Mapping {
   /** The names that fields without names take, in order. */
   final List<String> positions;
 
-  private final Feed table;
+  private final Feed feed;
+  private final Plan plan;
   private final SourceSpec source;
+  private final Format format;
 
-  Mapping(Plan plan, Feed table) {
-    this.table = table;
+  public Mapping(Plan plan, Feed feed) {
+    this.plan = plan;
+    this.feed = feed;
     source = plan.job().source();
+    format = Formats.of(source);
     decimalComma = source.csv().decimalComma();
-    names = new FieldNames(table.target().table().columns());
-    slots =
-        table.target().columns().stream()
-            .map(column -> new ColumnMapping(plan, table, column, selector(column)))
-            .toArray(ColumnMapping[]::new);
-    key = table.target().key().stream().map(place -> slots[place]).toArray(ColumnMapping[]::new);
+    names = new FieldNames(feed.target().table().columns());
+    mappings = feed.target().columns().stream().map(this::mapped).toArray(ColumnMapping[]::new);
+    key = feed.target().key().stream().map(place -> mappings[place]).toArray(ColumnMapping[]::new);
     // A field that would feed a column which is not written is still not unknown.
-    table.target().table().columns().forEach(this::selector);
-    byLogPosition = table.spec().orderBy().contains(TableSpec.LOG_POSITION);
+    feed.target().table().columns().forEach(this::selector);
+    byLogPosition = feed.spec().orderBy().contains(TableSpec.LOG_POSITION);
     if (!byLogPosition) {
-      table.spec().orderBy().forEach(name -> order.add(order(plan, name)));
+      feed.spec().orderBy().forEach(name -> order.add(order(name)));
     }
-    table.spec().deleteWhen().forEach((name, text) -> deleteWhen.add(condition(name, text)));
+    feed.spec().deleteWhen().forEach((name, text) -> deleteWhen.add(condition(name, text)));
     positions = positions();
     if (positional()) {
       checkPositions();
     }
   }
 
+  private ColumnMapping mapped(Column column) {
+    Converter converter = Converters.of(column.type(), plan.parseOptions(feed, column));
+    return new ColumnMapping(
+        column.name(),
+        feed.target().columns().indexOf(column),
+        new TargetColumn(column.type(), converter),
+        selector(column),
+        source.timeZone(),
+        format.has(Trait.CSV),
+        format.has(Trait.CDC));
+  }
+
+  /** For each {@code order-by} value, the column that it is read as, if any. */
+  public List<Optional<TargetColumn>> orderColumns() {
+    return order.stream()
+        .map(each -> Optional.ofNullable(each.column()).map(ColumnMapping::target))
+        .toList();
+  }
+
+  /** The fields that fill the columns, for finding a file's header. */
+  InputFile.Wanted wanted() {
+    return new InputFile.Wanted(
+        fieldNames(Stream.of(mappings).map(ColumnMapping::selector)).distinct().toList(),
+        fieldNames(Stream.of(key).map(ColumnMapping::selector)).toList());
+  }
+
+  private Stream<String> fieldNames(Stream<Selector> selectors) {
+    return selectors
+        .filter(Field.class::isInstance)
+        .map(field -> names.name(((Field) field).input()));
+  }
+
   /** Names the order and its forms: state is of no use under another. */
   String orderFamily() {
     if (byLogPosition) {
-      return TableSpec.LOG_POSITION + " of " + formatName();
+      return TableSpec.LOG_POSITION + " of " + format.name();
     }
     return order.stream()
         .map(
             each ->
-                each.slot() == null
+                each.column() == null
                     ? each.selector().written()
                         + (decimalComma ? " untyped, decimal-comma" : " untyped")
-                    : each.slot().column.name() + " " + each.slot().converter.family())
+                    : each.column().name() + " " + each.column().target().converter().family())
         .collect(joining(", "));
   }
 
@@ -105,7 +142,7 @@ final class Mapping {
     Predicate<Selector> lacking = each -> each instanceof Field field && !given.get(field.input());
     Optional<Selector> needed =
         Stream.concat(
-                Stream.of(key).map(slot -> slot.selector), order.stream().map(Order::selector))
+                Stream.of(key).map(ColumnMapping::selector), order.stream().map(Order::selector))
             .filter(lacking)
             .findFirst();
     if (needed.isPresent()) {
@@ -114,7 +151,7 @@ final class Mapping {
               .formatted(needed.get().written()));
     }
     List<Selector> fields =
-        Stream.of(slots).map(slot -> slot.selector).filter(Field.class::isInstance).toList();
+        Stream.of(mappings).map(ColumnMapping::selector).filter(Field.class::isInstance).toList();
     if (!fields.isEmpty() && fields.stream().allMatch(lacking)) {
       throw refusal(
           "none of the query's columns (%s) is one of the table's; rename them with AS, or set source.positional"
@@ -123,18 +160,18 @@ final class Mapping {
   }
 
   private Selector selector(Column column) {
-    String written = table.fields().get(column.name());
+    String written = feed.fields().get(column.name());
     return written == null ? names.of(column) : parse(written, "fields." + column.name());
   }
 
   private Selector parse(String written, String setting) {
-    Selector selector = Selector.parse(written, names, table.id() + ": " + setting);
-    if ((selector == Fact.DATABASE || selector == Fact.TABLE) && !source.format().cdc()) {
+    Selector selector = Selector.parse(written, names, feed.id() + ": " + setting);
+    if ((selector == Fact.DATABASE || selector == Fact.TABLE) && !format.has(Trait.CDC)) {
       throw refusal(
           "%s: only CDC records have a %s; $topic is the topic or the file's name"
               .formatted(setting, written));
     }
-    if (selector instanceof Field field && !field.steps().isEmpty() && flat()) {
+    if (selector instanceof Field field && field.isNested() && format.has(Trait.CSV)) {
       throw refusal(
           "%s: %s points inside a field, but the source's rows are flat; name a field"
               .formatted(setting, written));
@@ -145,20 +182,19 @@ final class Mapping {
   /**
    * A name is a column's, or that of a field which {@code fields} gives to a column, or neither.
    */
-  private Order order(Plan plan, String name) {
-    List<Column> columns = table.target().table().columns();
+  private Order order(String name) {
+    List<Column> columns = feed.target().table().columns();
     int place = Names.find(columns, name);
     Optional<Column> column =
         place >= 0
             ? Optional.of(columns.get(place))
             : columns.stream()
-                .filter(each -> name.equals(table.fields().get(each.name())))
+                .filter(each -> name.equals(feed.fields().get(each.name())))
                 .findFirst();
     if (column.isEmpty()) {
       return new Order(parse(name, "order-by"), null);
     }
-    ColumnMapping slot = new ColumnMapping(plan, table, column.get(), selector(column.get()));
-    return new Order(slot.selector, slot);
+    return new Order(selector(column.get()), mapped(column.get()));
   }
 
   private Condition condition(String name, String text) {
@@ -169,15 +205,12 @@ final class Mapping {
   }
 
   private List<String> positions() {
-    List<Column> all = table.target().table().columns();
+    List<Column> all = feed.target().table().columns();
     List<Column> columns =
-        table.spec().columns().isEmpty()
-            ? table.target().columns()
-            : table.spec().columns().stream().map(name -> all.get(Names.find(all, name))).toList();
-    return columns.stream()
-        .filter(column -> selector(column) instanceof Field)
-        .map(column -> names.name(((Field) selector(column)).input()))
-        .toList();
+        feed.spec().columns().isEmpty()
+            ? feed.target().columns()
+            : feed.spec().columns().stream().map(name -> all.get(Names.find(all, name))).toList();
+    return fieldNames(columns.stream().map(this::selector)).toList();
   }
 
   private void checkPositions() {
@@ -202,21 +235,13 @@ final class Mapping {
     return positions.stream().anyMatch(names.name(field.input())::equalsIgnoreCase);
   }
 
-  private boolean flat() {
-    return source.format() == Format.CSV || source.input().isQuery();
-  }
-
   private boolean positional() {
     return source.input().isQuery()
         ? source.input().positional()
-        : source.format() == Format.CSV && !source.csv().header();
-  }
-
-  private String formatName() {
-    return source.format().name().toLowerCase(Locale.ROOT).replace('_', '-');
+        : format.has(Trait.CSV) && !source.csv().header();
   }
 
   private SetupException refusal(String message) {
-    return new SetupException(table.id() + ": " + message);
+    return new SetupException(feed.id() + ": " + message);
   }
 }

@@ -4,73 +4,75 @@ import static java.util.Objects.requireNonNull;
 
 import dev.plumline.decode.Selector.Fact;
 import dev.plumline.decode.Selector.Field;
+import dev.plumline.format.ValueEncoding;
+import dev.plumline.format.ValueEncoding.Stored;
 import dev.plumline.message.BadRecordException;
 import dev.plumline.message.Envelope;
 import dev.plumline.message.Envelope.Op;
 import dev.plumline.message.JsonValue;
 import dev.plumline.message.Message;
 import dev.plumline.message.Rejects;
-import dev.plumline.message.ValueEncoding;
-import dev.plumline.message.ValueEncoding.Stored;
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
 import java.time.Instant;
 import java.time.LocalDateTime;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Reads the values of one record in their stored forms.
- *
- * @param millis when the source made the record, by its own account or else Kafka's; 0 if unknown
- */
-record RecordValues(Message.Place place, Envelope envelope, long millis, ValueEncoding encoding) {
+/** Reads the values of one record in their stored forms. */
+record RecordValues(Message.Place place, Envelope envelope, ValueEncoding encoding) {
+  /** When the source made the record, by its own account or else Kafka's; 0 if unknown. */
+  long millis() {
+    return envelope.millis() > 0 ? envelope.millis() : place.millis();
+  }
 
-  /** Puts a slot's value in {@code out}, in place of what it held. */
-  Stored read(ColumnMapping slot, RowFields row, Op op, Bytes out) throws BadRecordException {
-    if (slot.selector instanceof Field field) {
-      JsonValue node = field.in(row);
-      if (node == null) {
+  /** Puts a column's value in {@code out}, in place of what it held. */
+  Stored read(ColumnMapping column, RowFields row, Op op, Bytes out) throws BadRecordException {
+    if (column.selector() instanceof Field field) {
+      JsonValue value = field.in(row);
+      if (value == null) {
         return Stored.ABSENT;
       }
-      if (node.from == node.to && slot.emptyIsNull(op)) {
+      if (value.from == value.to && column.emptyIsNull(op)) {
         return Stored.NULL;
       }
       // A format's own encodings are those of whole columns.
-      return convert(node, slot, field.steps().isEmpty() ? encoding : ValueEncoding.JSON, out);
+      return convert(value, column, field.isNested() ? ValueEncoding.JSON : encoding, out);
     }
-    boolean numeric = slot.is("int8") || slot.is("numeric");
+    boolean numeric = column.target().is("int8") || column.target().is("numeric");
     // These two types would drop an instant's zone, and keep the day or the time in UTC.
     boolean local =
-        slot.selector == Fact.SOURCE_TIME && millis > 0 && (slot.is("date") || slot.is("time"));
+        column.selector() == Fact.SOURCE_TIME
+            && millis() > 0
+            && (column.target().is("date") || column.target().is("time"));
     String text =
         local
-            ? LocalDateTime.ofInstant(Instant.ofEpochMilli(millis), slot.zone).toString()
-            : text((Fact) slot.selector, op, numeric);
+            ? LocalDateTime.ofInstant(Instant.ofEpochMilli(millis()), column.zone()).toString()
+            : text((Fact) column.selector(), op, numeric);
     try {
-      return text == null ? Stored.NULL : slot.fromText(text, Scratch.emptied(out));
+      return text == null ? Stored.NULL : column.target().fromText(text, out.clear());
     } catch (BadValueException e) {
-      throw refusal(requireNonNull(text), slot, e.getMessage());
+      throw refusal(requireNonNull(text), column, e.getMessage());
     }
   }
 
-  /** Whether a row has an empty string, array or object for a slot. */
-  static boolean isBlank(ColumnMapping slot, RowFields row) throws BadRecordException {
-    JsonValue node = slot.selector instanceof Field field ? field.in(row) : null;
-    return node != null && node.to - node.from <= 2 && node.text().matches("|\\[]|\\{}");
+  /** Whether a row has an empty string, array or object for a column. */
+  static boolean isBlank(ColumnMapping column, RowFields row) throws BadRecordException {
+    JsonValue value = column.selector() instanceof Field field ? field.in(row) : null;
+    return value != null && value.to - value.from <= 2 && value.text().matches("|\\[]|\\{}");
   }
 
-  private static Stored convert(JsonValue node, ColumnMapping slot, ValueEncoding how, Bytes out)
+  private static Stored convert(JsonValue value, ColumnMapping column, ValueEncoding how, Bytes out)
       throws BadRecordException {
-    if (node.isNull()) {
+    if (value.isNull()) {
       return Stored.NULL;
     }
-    if (node.broken) {
-      throw refusal(node.text(), slot, "holds half of a surrogate pair, which is no character");
+    if (value.broken) {
+      throw refusal(value.text(), column, "holds half of a surrogate pair, which is no character");
     }
     try {
-      return how.store(node, slot, Scratch.emptied(out));
+      return how.store(value, column.target(), out.clear());
     } catch (BadValueException e) {
-      throw refusal(node.text(), slot, e.getMessage());
+      throw refusal(value.text(), column, e.getMessage());
     }
   }
 
@@ -82,18 +84,16 @@ record RecordValues(Message.Place place, Envelope envelope, long millis, ValueEn
       case TOPIC -> place.topic();
       case OP -> op == Op.INSERT ? "insert" : op == Op.UPDATE ? "update" : "delete";
       case ORIGIN -> place.origin().toString();
-      case SOURCE_TIME -> {
-        if (millis <= 0) {
-          yield null;
-        }
-        yield numeric ? Long.toString(millis) : Instant.ofEpochMilli(millis).toString();
-      }
+      case SOURCE_TIME ->
+          millis() <= 0
+              ? null
+              : numeric ? Long.toString(millis()) : Instant.ofEpochMilli(millis()).toString();
     };
   }
 
   private static BadRecordException refusal(
-      String value, ColumnMapping slot, @Nullable String reason) {
+      String value, ColumnMapping column, @Nullable String reason) {
     return new BadRecordException(
-        Rejects.quoted(value) + " in column " + slot.column.name() + " " + reason);
+        Rejects.quoted(value) + " in column " + column.name() + " " + reason);
   }
 }

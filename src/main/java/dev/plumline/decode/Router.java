@@ -3,6 +3,7 @@ package dev.plumline.decode;
 import dev.plumline.change.Event.SourceTally;
 import dev.plumline.config.SetupException;
 import dev.plumline.config.TableSpec;
+import dev.plumline.format.Format.Trait;
 import dev.plumline.message.Envelope;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
@@ -26,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * Finds the tables that take a record, once for each source of records. It notes the source tables
  * that none takes, and those that one takes by name alone.
  */
-public final class Router {
+final class Router {
   private static final int MOST_REMEMBERED = 20_000;
 
   private record Route(SourceTable source, String shown, int[] tables) {
@@ -38,7 +39,7 @@ public final class Router {
     }
   }
 
-  private final List<Feed> tables;
+  private final List<Feed> feeds;
   private final List<Predicate<SourceTable>> rules;
   private final Map<String, TableSpec.Mode> wildcards = new HashMap<>();
   private final boolean files;
@@ -55,20 +56,20 @@ public final class Router {
   private final List<SourceTally> newNamesakes = new ArrayList<>();
   private final Map<String, long[]> untaken = new LinkedHashMap<>();
 
-  public Router(Plan plan) {
-    tables = plan.feeds();
+  Router(Plan plan) {
+    feeds = plan.feeds();
     files = plan.job().source().input().readsFiles();
     query = plan.job().source().input().isQuery();
-    cdc = plan.job().source().format().cdc();
-    takesAll = tables.size() == 1 && tables.get(0).takesAll();
-    rules = tables.stream().map(this::rule).toList();
+    cdc = Formats.of(plan.job().source()).has(Trait.CDC);
+    takesAll = feeds.size() == 1 && feeds.get(0).takesAll();
+    rules = feeds.stream().map(this::rule).toList();
     plan.job().tables().stream()
         .filter(entry -> entry.wildcard() && entry.from() == null)
         .forEach(entry -> wildcards.putIfAbsent(Planner.schemaOf(entry), entry.mode()));
   }
 
   /** The numbers of the tables that take one record. Without an envelope, the topic decides. */
-  public int[] route(String topic, @Nullable Envelope envelope) {
+  int[] route(String topic, @Nullable Envelope envelope) {
     if (takesAll && (envelope == null || envelope.table() == null)) {
       return onlyTable;
     }
@@ -114,7 +115,7 @@ public final class Router {
             source,
             source.shown(),
             matching.stream()
-                .filter(number -> !yields(tables.get(number), matching, source))
+                .filter(number -> !yields(feeds.get(number), matching, source))
                 .mapToInt(Integer::intValue)
                 .toArray());
     noteNamesakes(route);
@@ -132,18 +133,18 @@ public final class Router {
    * Whether a wildcard's table leaves the record to a namesake under a wildcard of the same mode,
    * whose schema is called as the source's schema is, or else as its database is.
    */
-  private boolean yields(Feed table, List<Integer> matching, SourceTable source) {
-    TableSpec.Mode mode = wildcardMode(table);
-    if (mode == null || table.spec().from() != null) {
+  private boolean yields(Feed feed, List<Integer> matching, SourceTable source) {
+    TableSpec.Mode mode = wildcardMode(feed);
+    if (mode == null || feed.spec().from() != null) {
       return false;
     }
     List<String> schemas =
         matching.stream()
-            .map(tables::get)
+            .map(feeds::get)
             .filter(other -> wildcardMode(other) == mode)
             .map(other -> other.target().table().schema())
             .toList();
-    String own = table.target().table().schema();
+    String own = feed.target().table().schema();
     for (String name :
         Stream.of(source.schema(), source.database()).filter(Objects::nonNull).toList()) {
       if (schemas.contains(name)) {
@@ -157,34 +158,32 @@ public final class Router {
   }
 
   /** The mode of the wildcard that covers a table, even one with an entry of its own. */
-  private TableSpec.@Nullable Mode wildcardMode(Feed table) {
-    return wildcards.get(table.target().table().schema());
+  private TableSpec.@Nullable Mode wildcardMode(Feed feed) {
+    return wildcards.get(feed.target().table().schema());
   }
 
   private void noteNamesakes(Route route) {
     for (int number : route.tables()) {
-      Feed table = tables.get(number);
+      Feed feed = feeds.get(number);
       if (route.source().table() != null
-          && table.spec().from() == null
-          && hasName(route.source(), table.target().table().name())) {
+          && feed.spec().from() == null
+          && hasName(route.source(), feed.target().table().name())) {
         Set<String> known = namesakes.computeIfAbsent(number, unused -> new HashSet<>());
         if (known.size() < SourceTally.MOST_NAMESAKES && known.add(route.shown())) {
-          newNamesakes.add(new SourceTally(route.shown(), table.id(), 0));
+          newNamesakes.add(new SourceTally(route.shown(), feed.id(), 0));
         }
       }
     }
   }
 
-  private Predicate<SourceTable> rule(Feed table) {
-    String from = table.spec().from();
+  private Predicate<SourceTable> rule(Feed feed) {
+    String from = feed.spec().from();
     if (from == null) {
+      String schema = feed.target().table().schema();
+      String name = feed.target().table().name();
       // A query has no name by which to choose among tables.
       return source ->
-          table.takesAll()
-              || query
-              || hasName(source, table.target().table().name())
-              || hasName(
-                  source, table.target().table().schema() + "." + table.target().table().name());
+          feed.takesAll() || query || hasName(source, name) || hasName(source, schema + "." + name);
     }
     try {
       Predicate<String> pattern = Pattern.compile(from).asMatchPredicate();
@@ -192,7 +191,7 @@ public final class Router {
     } catch (PatternSyntaxException e) {
       throw new SetupException(
           "%s: from: %s is not a regular expression (%s); for any text write .*"
-              .formatted(table.id(), from, e.getDescription()),
+              .formatted(feed.id(), from, e.getDescription()),
           e);
     }
   }

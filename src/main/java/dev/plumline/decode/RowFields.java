@@ -13,13 +13,11 @@ import org.jspecify.annotations.Nullable;
 
 /** The fields of one row at a time, found by the inputs of one table. */
 final class RowFields {
-  /** PostgreSQL's limit on columns. Past it, fields are looked up rather than predicted. */
-  private static final int MOST_PREDICTED = 1600;
 
   private final FieldNames names;
   private final @Nullable JsonValue[] found;
   private final boolean[] exact;
-  private final List<Match> predicted = new ArrayList<>();
+
   private final List<String> unknown = new ArrayList<>();
   private boolean bare;
 
@@ -45,9 +43,9 @@ final class RowFields {
     bare = false;
     JsonValue first = object == null ? null : object.children();
     boolean contested = false;
-    int position = 0;
+
     for (JsonValue field = first; field != null; field = field.next) {
-      Match match = match(position++, field.name);
+      Match match = names.match(field.name);
       if (match.inputs().length == 0) {
         unknown.add(field.name);
       }
@@ -66,9 +64,8 @@ final class RowFields {
   }
 
   /** Turns to a row that has one value and nothing else, wherever its field would be. */
-  void overKey(Selector.Field field, JsonValue value) {
-    Arrays.fill(found, null);
-    unknown.clear();
+  void overKey(Selector.Field field, JsonValue value) throws BadRecordException {
+    over(null);
     found[field.input()] = value;
     bare = true;
   }
@@ -76,21 +73,6 @@ final class RowFields {
   /** Whether {@link #get} gives the value itself, and not a field that holds it. */
   boolean bare() {
     return bare;
-  }
-
-  /** A field is usually where it was in the row before. */
-  private Match match(int position, String name) {
-    if (position < predicted.size()) {
-      if (!predicted.get(position).name().equals(name)) {
-        predicted.set(position, names.match(name));
-      }
-      return predicted.get(position);
-    }
-    Match match = names.match(name);
-    if (position < MOST_PREDICTED) {
-      predicted.add(match);
-    }
-    return match;
   }
 
   /** A field that lost to an exact match is unknown. Between equals there is no choosing. */

@@ -2,11 +2,11 @@ package dev.plumline.decode;
 
 import static java.util.stream.Collectors.joining;
 
+import com.fasterxml.jackson.core.JsonPointer;
 import dev.plumline.config.SetupException;
 import dev.plumline.message.BadRecordException;
 import dev.plumline.message.JsonValue;
 import dev.plumline.value.Converter.JsonKind;
-import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -18,29 +18,26 @@ sealed interface Selector {
    * A field of the row, or a value inside one.
    *
    * @param input the field's number in the {@link FieldNames} that made this
-   * @param steps the rest of a JSON Pointer
+   * @param rest the rest of a JSON Pointer
    */
-  record Field(int input, String written, List<String> steps) implements Selector {
-    private static final Pattern INDEX = Pattern.compile("0|[1-9][0-9]{0,8}");
-
-    @Nullable JsonValue in(RowFields row) throws BadRecordException {
-      JsonValue node = row.get(input);
-      for (int i = 0; node != null && i < steps.size() && !row.bare(); i++) {
-        node = node.is(JsonKind.ARRAY) ? element(node, steps.get(i)) : node.field(steps.get(i));
-      }
-      return node;
+  record Field(int input, String written, JsonPointer rest) implements Selector {
+    Field(int input, String written) {
+      this(input, written, JsonPointer.empty());
     }
 
-    private static @Nullable JsonValue element(JsonValue array, String step)
-        throws BadRecordException {
-      if (!INDEX.matcher(step).matches()) {
-        return null;
+    boolean isNested() {
+      return !rest.matches();
+    }
+
+    @Nullable JsonValue in(RowFields row) throws BadRecordException {
+      JsonValue value = row.get(input);
+      for (JsonPointer at = rest; value != null && !at.matches() && !row.bare(); at = at.tail()) {
+        value =
+            value.is(JsonKind.ARRAY)
+                ? value.element(at.getMatchingIndex())
+                : value.field(at.getMatchingProperty());
       }
-      JsonValue element = array.children();
-      for (int left = Integer.parseInt(step); element != null && left > 0; left--) {
-        element = element.next;
-      }
-      return element;
+      return value;
     }
   }
 
@@ -83,17 +80,14 @@ sealed interface Selector {
                               written)));
     }
     if (!written.startsWith("/")) {
-      return new Field(names.option(written), written, List.of());
+      return new Field(names.option(written), written);
     }
     if (Pattern.compile("~(?![01])").matcher(written).find()) {
       throw new SetupException(
           "%s: %s is not a JSON Pointer; write ~0 for a ~ and ~1 for a / in a name"
               .formatted(setting, written));
     }
-    List<String> steps =
-        Stream.of(written.substring(1).split("/", -1))
-            .map(step -> step.replace("~1", "/").replace("~0", "~"))
-            .toList();
-    return new Field(names.option(steps.get(0)), written, steps.subList(1, steps.size()));
+    JsonPointer pointer = JsonPointer.compile(written);
+    return new Field(names.option(pointer.getMatchingProperty()), written, pointer.tail());
   }
 }

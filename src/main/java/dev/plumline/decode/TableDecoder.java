@@ -6,20 +6,20 @@ import dev.plumline.config.TableSpec;
 import dev.plumline.decode.Selector.Fact;
 import dev.plumline.decode.Selector.Field;
 import dev.plumline.format.Dialect;
+import dev.plumline.format.ValueEncoding.Stored;
 import dev.plumline.message.BadRecordException;
 import dev.plumline.message.Envelope.Edit;
 import dev.plumline.message.Envelope.Op;
 import dev.plumline.message.JsonValue;
 import dev.plumline.message.Message;
 import dev.plumline.message.Rejects;
-import dev.plumline.message.ValueEncoding.Stored;
 import dev.plumline.schema.Converters;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
-import dev.plumline.schema.SortForm;
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
 import dev.plumline.value.Converter.JsonKind;
+import dev.plumline.value.text.EnumConverter;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -30,14 +30,28 @@ import java.util.stream.Stream;
 final class TableDecoder {
   private static final byte[] NONE = {};
 
-  final Feed table;
+  /** The buffers that all tables share to build a change. */
+  record Scratch(Bytes value, Bytes form, Bytes built, Bytes cells) {
+    Scratch() {
+      this(new Bytes(), new Bytes(), new Bytes(), new Bytes());
+    }
+
+    void shrink() {
+      value.shrink();
+      form.shrink();
+      built.shrink();
+      cells.shrink();
+    }
+  }
+
+  final Feed feed;
   final Mapping mapping;
   final DecodeCounts counts;
 
   private final int number;
   private final Dialect dialect;
   private final Scratch scratch;
-  private final DroppedFields dropped;
+
   private final RowFields row;
   private final RowFields old;
   private final boolean overwrite;
@@ -48,20 +62,26 @@ final class TableDecoder {
   /** By place: whether the row's cell is made already. */
   private final boolean[] made;
 
+  // The record and the operation of the row at hand.
+  @SuppressWarnings("NullAway.Init")
+  private RecordValues values;
+
+  private Op op = Op.INSERT;
+
   TableDecoder(Plan plan, int number, Dialect dialect, Scratch scratch) {
     this.number = number;
     this.dialect = dialect;
     this.scratch = scratch;
-    table = plan.feeds().get(number);
-    mapping = new Mapping(plan, table);
-    counts = new DecodeCounts(table.id());
-    dropped = new DroppedFields(table, counts);
+    feed = plan.feeds().get(number);
+    mapping = new Mapping(plan, feed);
+    counts = new DecodeCounts(feed);
     row = new RowFields(mapping.names);
     old = new RowFields(mapping.names);
     bounded = plan.bounded();
-    overwrite = table.spec().nulls() == TableSpec.Nulls.OVERWRITE;
-    readsFields = Stream.of(mapping.slots).anyMatch(slot -> slot.selector instanceof Field);
-    made = new boolean[mapping.slots.length];
+    overwrite = feed.spec().nulls() == TableSpec.Nulls.OVERWRITE;
+    readsFields =
+        Stream.of(mapping.mappings).anyMatch(column -> column.selector() instanceof Field);
+    made = new boolean[mapping.mappings.length];
   }
 
   /**
@@ -73,6 +93,7 @@ final class TableDecoder {
   Event.Change decode(
       RecordValues values, Edit edit, int firstPart, int part, List<Event.Change> vacated)
       throws BadRecordException {
+    this.values = values;
     JsonValue image = image(edit);
     old.over(edit.old());
     if (image.is(JsonKind.OBJECT)) {
@@ -80,28 +101,27 @@ final class TableDecoder {
     } else {
       row.overKey(onlyKeyField(image), image);
     }
-    Scratch.emptied(scratch.cells);
+    scratch.cells.clear();
     Arrays.fill(made, false);
-    Op op = deletes() ? Op.DELETE : edit.op();
-    if (!table.target().merges()) {
-      return change(values, false, NONE, NONE, part, cells(values, op, false));
+    op = deletes() ? Op.DELETE : edit.op();
+    if (!feed.target().merges()) {
+      return change(false, NONE, NONE, part, cells(false));
     }
-    byte[] key = key(values, op, row, old);
-    byte[] order = order(values, op);
+    byte[] key = key(row, old);
+    byte[] order = order();
     if (op == Op.DELETE || op == Op.TOMBSTONE) {
-      return change(values, true, key, order, part, keyCells(values, op, row, old));
+      return change(true, key, order, part, keyCells(row, old));
     }
-    byte[] oldKey = edit.old() != null && hasOldKey(values, op) ? key(values, op, old, row) : key;
+    byte[] oldKey = edit.old() != null && hasOldKey() ? key(old, row) : key;
     boolean moved = !Arrays.equals(key, oldKey);
-    byte[] cells = cells(values, op, moved);
+    byte[] cells = cells(moved);
     if (moved) {
-      vacated.add(change(values, true, oldKey, order, firstPart, keyCells(values, op, old, row)));
+      vacated.add(change(true, oldKey, order, firstPart, keyCells(old, row)));
     }
-    return change(values, false, key, order, part, cells);
+    return change(false, key, order, part, cells);
   }
 
-  private Event.Change change(
-      RecordValues values, boolean delete, byte[] key, byte[] order, int part, byte[] cells) {
+  private Event.Change change(boolean delete, byte[] key, byte[] order, int part, byte[] cells) {
     Message.Place place = values.place();
     return new Event.Change(number, delete, key, order, place.file(), place.origin(), part, cells);
   }
@@ -110,7 +130,7 @@ final class TableDecoder {
     if (edit.op() == Op.TRUNCATE) {
       throw new BadRecordException(
           "the source table was truncated, and a truncate is never applied; remove the rows from "
-              + table.id()
+              + feed.id()
               + " yourself");
     }
     if (edit.row() == null) {
@@ -125,11 +145,14 @@ final class TableDecoder {
   /** The field that a Kafka key stands for when it is a single value. */
   private Field onlyKeyField(JsonValue key) throws BadRecordException {
     List<Selector> fields =
-        Stream.of(mapping.key).map(slot -> slot.selector).filter(Field.class::isInstance).toList();
+        Stream.of(mapping.key)
+            .map(ColumnMapping::selector)
+            .filter(Field.class::isInstance)
+            .toList();
     if (fields.size() != 1) {
       throw new BadRecordException(
           "the Kafka key %s is one value, but a row of %s needs a JSON object to name it"
-              .formatted(Rejects.quoted(key.text()), table.id()));
+              .formatted(Rejects.quoted(key.text()), feed.id()));
     }
     return (Field) fields.get(0);
   }
@@ -146,30 +169,32 @@ final class TableDecoder {
   }
 
   /** Reads a value of the key or the order. If the new row gave it, this also makes its cell. */
-  private Stored readAndKeep(RecordValues values, Op op, ColumnMapping slot, RowFields image)
-      throws BadRecordException {
-    Stored stored = values.read(slot, image, op, scratch.value);
-    if (stored == Stored.VALUE && image == row && slot.place >= 0 && !made[slot.place]) {
-      made[slot.place] = true;
-      Cells.append(scratch.cells, slot.place, scratch.value.array(), 0, scratch.value.length());
+  private Stored readAndKeep(ColumnMapping column, RowFields image) throws BadRecordException {
+    Stored stored = values.read(column, image, op, scratch.value);
+    if (stored == Stored.VALUE && image == row && column.place() >= 0 && !made[column.place()]) {
+      made[column.place()] = true;
+      appendCell(scratch.cells, column.place());
     }
     return stored;
   }
 
+  private void appendCell(Bytes cells, int place) {
+    Cells.append(cells, place, scratch.value.array(), 0, scratch.value.length());
+  }
+
   /** Reads a key column. An update may give it in either image alone. */
-  private Stored readKey(
-      RecordValues values, Op op, ColumnMapping slot, RowFields first, RowFields second)
+  private Stored readKey(ColumnMapping column, RowFields first, RowFields second)
       throws BadRecordException {
-    Stored stored = readAndKeep(values, op, slot, first);
+    Stored stored = readAndKeep(column, first);
     return stored == Stored.ABSENT || stored == Stored.UNAVAILABLE
-        ? readAndKeep(values, op, slot, second)
+        ? readAndKeep(column, second)
         : stored;
   }
 
-  private boolean hasOldKey(RecordValues values, Op op) {
-    for (ColumnMapping slot : mapping.key) {
+  private boolean hasOldKey() {
+    for (ColumnMapping column : mapping.key) {
       try {
-        if (readKey(values, op, slot, old, row) != Stored.VALUE) {
+        if (readKey(column, old, row) != Stored.VALUE) {
           return false;
         }
       } catch (BadRecordException e) {
@@ -180,33 +205,31 @@ final class TableDecoder {
     return true;
   }
 
-  private byte[] key(RecordValues values, Op op, RowFields first, RowFields second)
-      throws BadRecordException {
-    Bytes key = Scratch.emptied(scratch.built);
-    for (ColumnMapping slot : mapping.key) {
-      Stored stored = readKey(values, op, slot, first, second);
+  private byte[] key(RowFields first, RowFields second) throws BadRecordException {
+    Bytes key = scratch.built.clear();
+    for (ColumnMapping column : mapping.key) {
+      Stored stored = readKey(column, first, second);
       if (stored != Stored.VALUE) {
-        throw lacking("key column " + slot.column.name(), stored);
+        throw lacking("key column " + column.name(), stored);
       }
-      Bytes form = Scratch.emptied(scratch.form);
-      slot.converter.key(scratch.value.array(), 0, scratch.value.length(), form);
+      Bytes form = scratch.form.clear();
+      column.target().converter().key(scratch.value.array(), 0, scratch.value.length(), form);
       key.appendSized(form.array(), 0, form.length());
     }
     return key.toArray();
   }
 
-  private byte[] keyCells(RecordValues values, Op op, RowFields first, RowFields second)
-      throws BadRecordException {
-    Bytes cells = Scratch.emptied(scratch.built);
-    for (int place : table.target().key()) {
-      readKey(values, op, mapping.slots[place], first, second);
-      Cells.append(cells, place, scratch.value.array(), 0, scratch.value.length());
+  private byte[] keyCells(RowFields first, RowFields second) throws BadRecordException {
+    Bytes cells = scratch.built.clear();
+    for (int place : feed.target().key()) {
+      readKey(mapping.mappings[place], first, second);
+      appendCell(cells, place);
     }
     return cells.toArray();
   }
 
-  private byte[] order(RecordValues values, Op op) throws BadRecordException {
-    Bytes order = Scratch.emptied(scratch.built);
+  private byte[] order() throws BadRecordException {
+    Bytes order = scratch.built.clear();
     if (mapping.byLogPosition) {
       dialect.position(order);
     } else if (dialect.clock() > 0 && values.place().file() == Event.Change.BY_ARRIVAL) {
@@ -214,23 +237,21 @@ final class TableDecoder {
     }
     for (int i = 0; i < mapping.order.size(); i++) {
       Mapping.Order each = mapping.order.get(i);
-      ColumnMapping slot = each.slot();
-      Stored stored =
-          slot == null
-              ? readUntyped(values, op, each.selector())
-              : readAndKeep(values, op, slot, row);
+      ColumnMapping column = each.column();
+      Stored stored = column == null ? readUntyped(each.selector()) : readAndKeep(column, row);
       if (stored != Stored.VALUE) {
         throw lacking("order-by field " + each.selector().written(), stored);
       }
       Bytes value = scratch.value;
       try {
-        if (slot == null) {
+        if (column == null) {
           Converters.untypedSortKey(value.array(), 0, value.length(), mapping.decimalComma, order);
         } else {
           int from = order.length();
-          slot.converter.sortKey(value.array(), 0, value.length(), order);
-          if (SortForm.isUnknownLabel(slot.converter, order.array(), from)) {
-            unknownLabel(slot, value.toString());
+          column.target().converter().sortKey(value.array(), 0, value.length(), order);
+          if (column.target().converter() instanceof EnumConverter
+              && !EnumConverter.isKnown(order.array(), from)) {
+            unknownLabel(column, value.toString());
           }
         }
       } catch (BadValueException e) {
@@ -244,31 +265,30 @@ final class TableDecoder {
   }
 
   /** In a continuous run, the label may have been added since the start. */
-  private void unknownLabel(ColumnMapping slot, String label) throws BadValueException {
+  private void unknownLabel(ColumnMapping column, String label) throws BadValueException {
     if (bounded) {
-      throw new BadValueException("is no label of " + slot.column.type().declared());
+      throw new BadValueException("is no label of " + column.target().type().declared());
     }
     counts.warn(
-        slot.column.name() + " " + Rejects.quoted(label),
+        column.name() + " " + Rejects.quoted(label),
         subject ->
             "order-by %s was no label of %s at the start, and counts as later than all that were; if it was added anywhere but at the end, restart the job"
-                .formatted(subject, slot.column.type().declared()));
+                .formatted(subject, column.target().type().declared()));
   }
 
-  private Stored readUntyped(RecordValues values, Op op, Selector selector)
-      throws BadRecordException {
-    Bytes out = Scratch.emptied(scratch.value);
+  private Stored readUntyped(Selector selector) throws BadRecordException {
+    Bytes out = scratch.value.clear();
     if (selector instanceof Fact fact) {
       String text = values.text(fact, op, true);
       out.append(Objects.requireNonNullElse(text, ""));
       return Stored.of(text != null);
     }
-    JsonValue node = ((Field) selector).in(row);
-    if (node == null) {
+    JsonValue value = ((Field) selector).in(row);
+    if (value == null) {
       return Stored.ABSENT;
     }
-    out.append(node.bytes(), node.from, node.to);
-    return Stored.of(!node.isNull());
+    out.append(value.bytes(), value.from, value.to);
+    return Stored.of(!value.isNull());
   }
 
   private static BadRecordException lacking(String what, Stored stored) {
@@ -279,24 +299,23 @@ final class TableDecoder {
    * Adds the other cells to those that are made. A row that has {@code moved} to a new key starts
    * afresh, so it takes what the old image has.
    */
-  private byte[] cells(RecordValues values, Op op, boolean moved) throws BadRecordException {
+  private byte[] cells(boolean moved) throws BadRecordException {
     Bytes cells = scratch.cells;
-    Bytes value = scratch.value;
     boolean matched = !readsFields;
     lost.clear();
-    for (int place = 0; place < mapping.slots.length; place++) {
-      ColumnMapping slot = mapping.slots[place];
+    for (int place = 0; place < mapping.mappings.length; place++) {
+      ColumnMapping column = mapping.mappings[place];
       if (made[place]) {
-        matched |= slot.selector instanceof Field;
+        matched |= column.selector() instanceof Field;
         continue;
       }
-      Stored stored = values.read(slot, row, op, value);
+      Stored stored = values.read(column, row, op, scratch.value);
       if (stored == Stored.UNAVAILABLE || (stored == Stored.ABSENT && op == Op.UPDATE)) {
-        stored = carry(values, op, place, stored, moved);
+        stored = carry(place, stored, moved);
       }
-      matched |= stored != Stored.ABSENT && slot.selector instanceof Field;
+      matched |= stored != Stored.ABSENT && column.selector() instanceof Field;
       if (stored == Stored.VALUE) {
-        Cells.append(cells, place, value.array(), 0, value.length());
+        appendCell(cells, place);
         Rejects.limitGrowth(cells.length());
       } else if (stored == Stored.NULL && overwrite) {
         Cells.appendNull(cells, place);
@@ -305,35 +324,36 @@ final class TableDecoder {
     if (!matched) {
       throw new BadRecordException(
           "no field of the record matches a column of %s; name the fields in fields, or check source.format"
-              .formatted(table.id()));
+              .formatted(feed.id()));
     }
-    dropped.unknown(row.unknown(), values.place().origin());
-    dropped.lost(lost);
+    counts.unknown(row.unknown(), values.place().origin());
+    for (int i = 0; i < lost.size(); i++) {
+      counts.lost(lost.get(i));
+    }
     return cells.toArray();
   }
 
   /** Takes what the new image does not give from the old one, where the table cannot have it. */
-  private Stored carry(RecordValues values, Op op, int place, Stored given, boolean moved)
-      throws BadRecordException {
-    ColumnMapping slot = mapping.slots[place];
+  private Stored carry(int place, Stored given, boolean moved) throws BadRecordException {
+    ColumnMapping column = mapping.mappings[place];
     // A value that is gone from inside a field was removed, and does not come back in an append.
     boolean unchanged =
         given == Stored.UNAVAILABLE
-            || (slot.selector instanceof Field field && row.get(field.input()) == null);
+            || (column.selector() instanceof Field field && row.get(field.input()) == null);
     // A placeholder stands for a long value, never for the blank of an old row that has only a key.
-    boolean blank = given == Stored.UNAVAILABLE && RecordValues.isBlank(slot, old);
+    boolean blank = given == Stored.UNAVAILABLE && RecordValues.isBlank(column, old);
     if (!blank
-        && (table.target().merges() ? moved || table.target().key().contains(place) : unchanged)) {
-      Stored earlier = values.read(slot, old, op, scratch.value);
+        && (feed.target().merges() ? moved || feed.target().key().contains(place) : unchanged)) {
+      Stored earlier = values.read(column, old, op, scratch.value);
       // A placeholder never stands for a null.
       if (earlier == Stored.VALUE || (earlier == Stored.NULL && given == Stored.ABSENT)) {
         return earlier;
       }
     }
     if (given == Stored.UNAVAILABLE
-        ? moved || op == Op.INSERT || !table.target().merges()
+        ? moved || op == Op.INSERT || !feed.target().merges()
         : moved && dialect.partialUpdates()) {
-      lost.add(slot.column.name());
+      lost.add(column.name());
     }
     return given;
   }

@@ -1,9 +1,8 @@
 package dev.plumline.fold;
 
-import dev.plumline.decode.OrderForms;
+import dev.plumline.decode.Mapping;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
-import dev.plumline.schema.SortForm;
 import dev.plumline.value.Bytes;
 import java.util.Arrays;
 import java.util.List;
@@ -17,7 +16,14 @@ import java.util.stream.IntStream;
  */
 record EnumOrder(List<SortForm> forms) {
   static EnumOrder of(Plan plan, Feed table) {
-    List<SortForm> forms = OrderForms.of(plan, table);
+    if (table.spec().orderBy().isEmpty()) {
+      return new EnumOrder(List.of());
+    }
+    List<SortForm> forms =
+        new Mapping(plan, table)
+            .orderColumns().stream()
+                .map(column -> column.map(SortForm::of).orElse(SortForm.UNTYPED))
+                .toList();
     int count = forms.size();
     while (count > 0 && forms.get(count - 1).labels().isEmpty()) {
       count--;

@@ -4,6 +4,8 @@ import dev.plumline.change.Event;
 import dev.plumline.change.Event.Change;
 import dev.plumline.change.Origin;
 import dev.plumline.config.TableSpec;
+import dev.plumline.decode.Formats;
+import dev.plumline.format.Dialect;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.value.Bytes;
@@ -70,6 +72,7 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
   private transient Layouts layouts;
   private transient Versions versions;
   private transient KeyChanges keyChanges;
+  private transient Dialect dialect;
   private transient Ordering[] orderings;
   private transient Set<String> warned;
   private transient long doubts;
@@ -127,6 +130,7 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
     revisions = new Revisions(plan, fold, highest(sequenceState), this::emit);
     keyChanges = new KeyChanges(versions, this::doubt);
     orderings = plan.feeds().stream().map(Ordering::of).toArray(Ordering[]::new);
+    dialect = Formats.of(plan.job().source()).dialect().apply(plan.job().source());
     warned = new HashSet<>();
     next = new Bytes();
   }
@@ -236,7 +240,7 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
       LOG.warn(
           "{}: a key change leaves the order of {} and {} in doubt", table, change.origin(), other);
     }
-    warn(table, KeyChanges.warning(table, plan.job().source().format()));
+    warn(table, KeyChanges.warning(table, dialect));
   }
 
   /** Has {@code status} show a warning. */

@@ -3,7 +3,7 @@ package dev.plumline.fold;
 import dev.plumline.change.ByteReader;
 import dev.plumline.change.Event.Change;
 import dev.plumline.change.Origin;
-import dev.plumline.config.SourceSpec.Format;
+import dev.plumline.format.Dialect;
 import dev.plumline.value.Bytes;
 import java.util.Arrays;
 import java.util.function.BiConsumer;
@@ -32,13 +32,9 @@ final class KeyChanges {
     this.inDoubt = inDoubt;
   }
 
-  static String warning(String table, Format format) {
+  static String warning(String table, Dialect dialect) {
     return "%s: a key was changed, and the old key has records in another Kafka partition, in an order that is not known, so its row may be wrong; the log names them. %s"
-        .formatted(
-            table,
-            format == Format.CANAL_JSON
-                ? "Have Canal partition by table, not by key (canal.mq.partitionHash)"
-                : "Set order-by: log-position, or keep each table in one partition");
+        .formatted(table, dialect.keyChangeAdvice());
   }
 
   Bytes version(Change change, Folded before) {

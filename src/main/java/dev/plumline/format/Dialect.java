@@ -1,14 +1,7 @@
 package dev.plumline.format;
 
-import dev.plumline.config.SourceSpec;
-import dev.plumline.format.canal.CanalJson;
-import dev.plumline.format.debezium.DebeziumJson;
-import dev.plumline.format.json.PlainJson;
-import dev.plumline.format.maxwell.MaxwellJson;
-import dev.plumline.format.ogg.OggJson;
 import dev.plumline.message.BadRecordException;
 import dev.plumline.message.Envelope;
-import dev.plumline.message.ValueEncoding;
 import dev.plumline.value.Bytes;
 import org.jspecify.annotations.Nullable;
 
@@ -41,18 +34,18 @@ public interface Dialect extends ValueEncoding {
     return false;
   }
 
+  /** The most rows in a message that shares its line with another. Stored versions depend on it. */
+  default int mostRows() {
+    return 1;
+  }
+
+  /** What to do so that the two halves of a key change keep their order. */
+  default String keyChangeAdvice() {
+    return "Set order-by: log-position, or keep each table in one partition";
+  }
+
   /** The message with one of its rows alone, so that a reject repeats no row that loaded. */
   default byte[] only(Envelope.Edit edit) {
     throw new IllegalStateException("A message of this format has one row");
-  }
-
-  static Dialect of(SourceSpec source) {
-    return switch (source.format()) {
-      case JSON, CSV -> new PlainJson();
-      case DEBEZIUM_JSON -> new DebeziumJson(source);
-      case CANAL_JSON -> new CanalJson();
-      case MAXWELL_JSON -> new MaxwellJson();
-      case OGG_JSON -> new OggJson(source.timeZone());
-    };
   }
 }

@@ -5,11 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
-import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.base.ParserBase;
 import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.core.io.JsonEOFException;
 import dev.plumline.value.Converter.JsonKind;
+import dev.plumline.value.nested.JsonSyntax;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Arrays;
@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * costs no allocation unless it has escapes.
  */
 public final class JsonDocument {
-  public static final int MAX_DEPTH = 200;
+  public static final int MAX_DEPTH = JsonSyntax.MAX_DEPTH;
 
   private static final int MAX_NODES = 1_000_000;
   private static final int KEPT_NODES = 4096;
@@ -48,22 +48,7 @@ public final class JsonDocument {
 
   public JsonDocument(int maxDepth) {
     this.maxDepth = maxDepth;
-    factory = factory(maxDepth);
-  }
-
-  private static JsonFactory factory(int maxDepth) {
-    return JsonFactory.builder()
-        .disable(JsonFactory.Feature.CHARSET_DETECTION)
-        .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
-        .disable(JsonFactory.Feature.FAIL_ON_SYMBOL_HASH_OVERFLOW)
-        .streamReadConstraints(
-            StreamReadConstraints.builder()
-                .maxNestingDepth(maxDepth)
-                .maxNameLength(Message.MAX_BYTES)
-                .maxNumberLength(Message.MAX_BYTES)
-                .maxStringLength(Message.MAX_BYTES)
-                .build())
-        .build();
+    factory = JsonSyntax.factory(maxDepth);
   }
 
   public byte[] bytes() {
@@ -142,7 +127,7 @@ public final class JsonDocument {
     used = 0;
     if (parsedBytes > Message.MAX_BYTES) {
       // A factory remembers field names, and bounds their number but not their size.
-      factory = factory(maxDepth);
+      factory = JsonSyntax.factory(maxDepth);
       parsedBytes = 0;
     }
   }

@@ -96,6 +96,15 @@ public final class JsonValue {
     return first;
   }
 
+  /** An array's element, from 0, if it has one there. */
+  public @Nullable JsonValue element(int index) throws BadRecordException {
+    JsonValue element = index < 0 ? null : children();
+    for (int left = index; element != null && left > 0; left--) {
+      element = element.next;
+    }
+    return element;
+  }
+
   /** An object's field of exactly this name, even if it is null. */
   public @Nullable JsonValue field(String wanted) throws BadRecordException {
     JsonValue found = null;

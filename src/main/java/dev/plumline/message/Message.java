@@ -10,6 +10,9 @@ public sealed interface Message {
   /** The most that one record may hold. */
   int MAX_BYTES = 16 << 20;
 
+  /** How much of an oversized record is kept. */
+  int HEAD_BYTES = 64 << 10;
+
   /** What stands for the topic in the rows of a query. */
   String QUERY_TOPIC = "query";
 
@@ -24,11 +27,24 @@ public sealed interface Message {
    */
   record Place(String topic, long file, Origin origin, int part, long millis) {}
 
+  /** A record, as opposed to news of the reader. */
+  sealed interface Data extends Message {
+    Place place();
+
+    /** What a reject keeps of it. */
+    byte[] text();
+  }
+
   /**
    * A JSON text, not yet known to be valid UTF-8. Only Kafka gives a key, or a null value: a
    * tombstone.
    */
-  record Json(Place place, byte @Nullable [] key, byte @Nullable [] value) implements Message {}
+  record Json(Place place, byte @Nullable [] key, byte @Nullable [] value) implements Data {
+    @Override
+    public byte[] text() {
+      return value != null ? value : key != null ? key : new byte[0];
+    }
+  }
 
   /**
    * A row of a query or of CSV, as text that PostgreSQL reads.
@@ -44,15 +60,25 @@ public sealed interface Message {
       @Nullable String[] values,
       byte @Nullable [] written,
       List<Integer> bitStrings)
-      implements Message {
-    /** What a reject keeps: the row as it was written, or else as CSV. */
+      implements Data {
+    @Override
     public byte[] text() {
       return written != null ? written : Rejects.csv(values);
     }
   }
 
   /** Bytes that could not be cut into a record; at most the first 64 KiB of an oversized one. */
-  record Unreadable(Place place, String reason, byte[] bytes) implements Message {}
+  record Unreadable(Place place, String reason, byte[] bytes) implements Data {
+    @Override
+    public byte[] text() {
+      return bytes;
+    }
+
+    public static Unreadable oversized(Place place, byte[] text) {
+      return new Unreadable(
+          place, "the record is larger than the limit of 16 MiB", Rejects.head(text));
+    }
+  }
 
   /**
    * Where the reader stands, after the messages before this one. It is not decoded.

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.plumline.change.Event;
 import dev.plumline.change.Origin;
-import dev.plumline.format.text.ReadBuffer;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.StringJoiner;
@@ -24,14 +23,18 @@ public final class Rejects {
   private static final int SHOWN_OF_VALUE = 80;
   private static final Pattern NEEDS_QUOTES = Pattern.compile("[\",\r\n]|^\\s|\\s$|^$");
 
-  private final Utf8Check utf8 = new Utf8Check();
+  private static final Pattern UNSTORABLE = Pattern.compile("[\\p{Cc}\\p{Cs}]");
 
-  public Event.Reject of(@Nullable String table, Origin origin, String reason, byte[] record) {
+  private Rejects() {}
+
+  /** A record's reject. {@code owner} is what it is counted under, if that is known. */
+  public static Event.Reject of(
+      @Nullable String owner, Origin origin, String reason, byte[] record) {
     byte[] kept = record.length > Message.MAX_BYTES ? head(record) : record;
     String text = new String(kept, UTF_8);
-    boolean exact = text.indexOf(0) < 0 && utf8.valid(kept, 0, kept.length);
+    boolean exact = text.indexOf(0) < 0 && Utf8Check.isValid(kept);
     return new Event.Reject(
-        table,
+        owner,
         origin.toString(),
         storable(reason),
         text.replace('\0', '\uFFFD'),
@@ -39,8 +42,8 @@ public final class Rejects {
   }
 
   /** The start of an oversized record, without a character that the cut would leave half of. */
-  public static byte[] head(byte[] record) {
-    int end = Math.min(record.length, ReadBuffer.HEAD_BYTES);
+  static byte[] head(byte[] record) {
+    int end = Math.min(record.length, Message.HEAD_BYTES);
     int last = end - 1;
     while (last > Math.max(0, end - 4) && (record[last] & 0xC0) == 0x80) {
       last--;
@@ -74,18 +77,9 @@ public final class Rejects {
 
   /** Spells out control characters and halves of surrogate pairs. */
   private static String storable(String text) {
-    StringBuilder result = new StringBuilder(text.length());
-    text.codePoints()
-        .forEach(
-            point -> {
-              if (Character.isISOControl(point)
-                  || Character.getType(point) == Character.SURROGATE) {
-                result.append("\\u").append(HexFormat.of().toHexDigits((char) point));
-              } else {
-                result.appendCodePoint(point);
-              }
-            });
-    return result.toString();
+    return UNSTORABLE
+        .matcher(text)
+        .replaceAll(unit -> "\\\\u" + HexFormat.of().toHexDigits(unit.group().charAt(0)));
   }
 
   public static String unforeseen(Throwable failure) {

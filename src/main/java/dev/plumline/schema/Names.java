@@ -6,15 +6,19 @@ import java.util.List;
 public final class Names {
   private Names() {}
 
+  public static int find(List<Column> columns, String name) {
+    return indexOf(columns.stream().map(Column::name).toList(), name);
+  }
+
   /**
    * The place of the exact match, else of the only match that ignores case and surrounding spaces,
    * else -1.
    */
-  public static int find(List<Column> columns, String name) {
+  public static int indexOf(List<String> names, String name) {
     int loose = -1;
     int matches = 0;
-    for (int place = 0; place < columns.size(); place++) {
-      String candidate = columns.get(place).name();
+    for (int place = 0; place < names.size(); place++) {
+      String candidate = names.get(place);
       if (candidate.equals(name)) {
         return place;
       }

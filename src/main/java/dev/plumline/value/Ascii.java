@@ -77,6 +77,11 @@ public final class Ascii {
         .append(Character.forDigit(singleByte & 15, 16));
   }
 
+  /** As an element of an array or of an hstore is quoted. */
+  public static String quoted(String text) {
+    return '"' + text.replace("\\", "\\\\").replace("\"", "\\\"") + '"';
+  }
+
   public static void appendJsonString(byte[] text, int from, int to, Bytes out) {
     out.append('"');
     int copied = from;

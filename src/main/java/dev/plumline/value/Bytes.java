@@ -23,6 +23,19 @@ public final class Bytes {
     length = newLength;
   }
 
+  public Bytes clear() {
+    length = 0;
+    return this;
+  }
+
+  /** Forgets what an unusually large record left, and lets go of its room. */
+  public void shrink() {
+    if (array.length > 1 << 20) {
+      array = new byte[256];
+      length = 0;
+    }
+  }
+
   public Bytes append(int singleByte) {
     reserve(1);
     array[length++] = (byte) singleByte;

@@ -8,7 +8,6 @@ import com.fasterxml.jackson.databind.node.TextNode;
 import dev.plumline.change.Event;
 import dev.plumline.format.Cutting;
 import dev.plumline.format.MessageReader;
-import dev.plumline.format.MessageReaders;
 import dev.plumline.format.text.UnreadableFileException;
 import dev.plumline.message.Message;
 import dev.plumline.message.Rejects;

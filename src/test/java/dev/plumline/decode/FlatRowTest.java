@@ -8,7 +8,6 @@ import dev.plumline.change.Event;
 import dev.plumline.config.JobSpec;
 import dev.plumline.config.SourceSpec;
 import dev.plumline.format.MessageReader;
-import dev.plumline.format.MessageReaders;
 import dev.plumline.message.Message;
 import dev.plumline.message.Rejects;
 import dev.plumline.schema.Plan;

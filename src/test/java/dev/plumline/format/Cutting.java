@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import dev.plumline.config.JobSpec;
 import dev.plumline.config.TableSpec;
 import dev.plumline.db.Server;
+import dev.plumline.decode.MessageReaders;
 import dev.plumline.jobfile.JobFile;
 import dev.plumline.message.Message;
 import dev.plumline.message.Message.Fields;

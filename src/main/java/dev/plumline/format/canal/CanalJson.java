@@ -2,9 +2,12 @@ package dev.plumline.format.canal;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.plumline.decode.ColumnMapping;
 import dev.plumline.format.Dialect;
+import dev.plumline.format.Format;
+import dev.plumline.format.Format.Trait;
+import dev.plumline.format.TargetColumn;
 import dev.plumline.format.cdc.MysqlValues;
+import dev.plumline.format.json.JsonDocuments;
 import dev.plumline.message.BadRecordException;
 import dev.plumline.message.Envelope;
 import dev.plumline.message.Envelope.Edit;
@@ -19,11 +22,15 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Canal's flat messages: any number of rows, with every value a string. */
 public final class CanalJson implements Dialect {
+  public static final Format FORMAT =
+      new Format("canal-json", Set.of(Trait.CDC), JsonDocuments::open, source -> new CanalJson());
+
   private final JsonDocument document = new JsonDocument();
   private final MysqlValues mysql = new MysqlValues();
   private @Nullable JsonValue data;
@@ -99,18 +106,28 @@ public final class CanalJson implements Dialect {
   }
 
   @Override
-  public Stored store(JsonValue value, ColumnMapping slot, Bytes out)
+  public Stored store(JsonValue value, TargetColumn column, Bytes out)
       throws BadValueException, BadRecordException {
     if (!value.is(JsonKind.STRING)) {
-      return MysqlValues.storeTyped(value, slot, out);
+      return MysqlValues.storeTyped(value, column, out);
     }
-    return mysql.store(value, types == null ? null : types.given(value.name), slot, out);
+    return mysql.store(value, types == null ? null : types.given(value.name), column, out);
   }
 
   /** Canal stamps {@code ts} in the binlog's order, before it deals the rows out to partitions. */
   @Override
   public long clock() {
     return made;
+  }
+
+  @Override
+  public int mostRows() {
+    return 4095;
+  }
+
+  @Override
+  public String keyChangeAdvice() {
+    return "Have Canal partition by table, not by key (canal.mq.partitionHash)";
   }
 
   @Override

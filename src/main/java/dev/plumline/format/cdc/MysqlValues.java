@@ -3,12 +3,13 @@ package dev.plumline.format.cdc;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.stream.Collectors.joining;
 
-import dev.plumline.decode.ColumnMapping;
+import dev.plumline.format.TargetColumn;
+import dev.plumline.format.ValueEncoding;
+import dev.plumline.format.ValueEncoding.Stored;
 import dev.plumline.message.BadRecordException;
 import dev.plumline.message.JsonValue;
 import dev.plumline.message.Utf8Check;
-import dev.plumline.message.ValueEncoding;
-import dev.plumline.message.ValueEncoding.Stored;
+import dev.plumline.value.Ascii;
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
 import dev.plumline.value.Converter.JsonKind;
@@ -44,32 +45,34 @@ public final class MysqlValues {
   private record Type(Kind kind, int width, List<String> labels) {}
 
   private final Map<String, Type> types = new HashMap<>();
-  private final Utf8Check utf8 = new Utf8Check();
 
-  public Stored store(JsonValue value, @Nullable JsonValue mysqlType, ColumnMapping slot, Bytes out)
+  public Stored store(
+      JsonValue value, @Nullable JsonValue mysqlType, TargetColumn column, Bytes out)
       throws BadValueException, BadRecordException {
     Type type = mysqlType == null ? null : type(mysqlType.text());
-    if (slot.is("bool") && (type == null || type.kind() == Kind.OTHER || type.kind() == Kind.BIT)) {
-      return slot.fromText(flag(value.text()), out);
+    if (column.is("bool")
+        && (type == null || type.kind() == Kind.OTHER || type.kind() == Kind.BIT)) {
+      return column.fromText(flag(value.text()), out);
     }
     if (type == null) {
-      return slot.is("bytea") || (slot.is("uuid") && value.text().length() == 16)
-          ? binary(value, slot, out)
-          : ValueEncoding.TEXT.store(value, slot, out);
+      return column.is("bytea") || (column.is("uuid") && value.text().length() == 16)
+          ? binary(value, column, out)
+          : ValueEncoding.TEXT.store(value, column, out);
     }
     return switch (type.kind()) {
-      case ENUM -> slot.fromText(label(value, type.labels()), out);
-      case SET -> slot.fromText(members(value.text(), type.labels(), slot), out);
-      case BINARY -> binary(value, slot, out);
+      case ENUM -> column.fromText(label(value, type.labels()), out);
+      case SET -> column.fromText(members(value.text(), type.labels(), column), out);
+      case BINARY -> binary(value, column, out);
       case BIT ->
-          (slot.is("bit") || slot.is("varbit") || slot.is("bytea"))
+          (column.is("bit") || column.is("varbit") || column.is("bytea"))
                   && UNSIGNED.matcher(value.text()).matches()
-              ? CdcValues.bits(value.text(), type.width(), slot, out)
-              : ValueEncoding.TEXT.store(value, slot, out);
+              ? CdcValues.bits(value.text(), type.width(), column, out)
+              : ValueEncoding.TEXT.store(value, column, out);
       case OTHER ->
-          slot.is("bytea")
-              ? CdcValues.bytes(Arrays.copyOfRange(value.bytes(), value.from, value.to), slot, out)
-              : ValueEncoding.TEXT.store(value, slot, out);
+          column.is("bytea")
+              ? CdcValues.bytes(
+                  Arrays.copyOfRange(value.bytes(), value.from, value.to), column, out)
+              : ValueEncoding.TEXT.store(value, column, out);
     };
   }
 
@@ -79,11 +82,11 @@ public final class MysqlValues {
   }
 
   /** A value that is written in JSON's own types, or as {@link CdcValues} reads it. */
-  public static Stored storeTyped(JsonValue value, ColumnMapping slot, Bytes out)
+  public static Stored storeTyped(JsonValue value, TargetColumn column, Bytes out)
       throws BadValueException, BadRecordException {
-    return value.is(JsonKind.NUMBER) && slot.is("bool")
-        ? slot.fromText(flag(value.text()), out)
-        : CdcValues.store(value, slot, out);
+    return value.is(JsonKind.NUMBER) && column.is("bool")
+        ? column.fromText(flag(value.text()), out)
+        : CdcValues.store(value, column, out);
   }
 
   private Type type(String declared) {
@@ -130,7 +133,7 @@ public final class MysqlValues {
     return index < 0 ? value.text() : index == 0 ? "" : labels.get((int) index - 1);
   }
 
-  private static String members(String value, List<String> labels, ColumnMapping slot)
+  private static String members(String value, List<String> labels, TargetColumn column)
       throws BadValueException {
     List<String> members;
     if (SIGNED.matcher(value).matches()) {
@@ -145,30 +148,28 @@ public final class MysqlValues {
     } else {
       members = value.isEmpty() ? List.of() : List.of(value.split(",", -1));
     }
-    if (slot.column.type().element() == null) {
+    if (column.type().element() == null) {
       return String.join(",", members);
     }
-    return members.stream()
-        .map(member -> '"' + member.replace("\\", "\\\\").replace("\"", "\\\"") + '"')
-        .collect(joining(",", "{", "}"));
+    return members.stream().map(Ascii::quoted).collect(joining(",", "{", "}"));
   }
 
   /** Each character is one byte. */
-  private Stored binary(JsonValue value, ColumnMapping slot, Bytes out) throws BadValueException {
+  private Stored binary(JsonValue value, TargetColumn column, Bytes out) throws BadValueException {
     String text = value.text();
     if (!ISO_8859_1.newEncoder().canEncode(text)) {
       throw new BadValueException("is not ISO-8859-1 text, which is how Canal writes bytes");
     }
     byte[] bytes = text.getBytes(ISO_8859_1);
-    if (slot.is("bytea")) {
-      return CdcValues.bytes(bytes, slot, out);
+    if (column.is("bytea")) {
+      return CdcValues.bytes(bytes, column, out);
     }
-    if (slot.is("uuid") && bytes.length == 16) {
-      return slot.fromText(HexFormat.of().formatHex(bytes), out);
+    if (column.is("uuid") && bytes.length == 16) {
+      return column.fromText(HexFormat.of().formatHex(bytes), out);
     }
-    if (!utf8.valid(bytes, 0, bytes.length)) {
+    if (!Utf8Check.isValid(bytes)) {
       throw new BadValueException("is binary, not text; make the column bytea");
     }
-    return Stored.of(slot.converter.fromText(bytes, 0, bytes.length, out));
+    return Stored.of(column.converter().fromText(bytes, 0, bytes.length, out));
   }
 }

@@ -1,10 +1,10 @@
 package dev.plumline.format.cdc;
 
 import dev.plumline.config.SourceSpec.SessionZone;
-import dev.plumline.decode.ColumnMapping;
+import dev.plumline.format.TargetColumn;
+import dev.plumline.format.ValueEncoding;
 import dev.plumline.message.BadRecordException;
 import dev.plumline.message.JsonValue;
-import dev.plumline.message.ValueEncoding;
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
 import java.util.List;
@@ -22,22 +22,22 @@ public record QueryValues(List<String> names, List<Integer> bitStrings, @Nullabl
   private static final Pattern OFFSET = Pattern.compile("(?<=:\\d\\d|\\.\\d{1,9})[+-][\\d:]{2,8}$");
 
   @Override
-  public Stored store(JsonValue value, ColumnMapping slot, Bytes out)
+  public Stored store(JsonValue value, TargetColumn column, Bytes out)
       throws BadValueException, BadRecordException {
-    if (slot.column.type().isNumber() && isBitString(value)) {
-      return slot.fromText("0b" + value.text(), out);
+    if (column.type().isNumber() && isBitString(value)) {
+      return column.fromText("0b" + value.text(), out);
     }
-    if (slot.is("bytea") && isBitString(value)) {
+    if (column.is("bytea") && isBitString(value)) {
       throw new BadValueException("is a bit string, not bytes; cast it in source.query");
     }
-    if (mysql != null && slot.is("bool")) {
-      return slot.fromText(MysqlValues.flag(value.text()), out);
+    if (mysql != null && column.is("bool")) {
+      return column.fromText(MysqlValues.flag(value.text()), out);
     }
-    if (mysql == SessionZone.SERVER && slot.is("timestamp")) {
+    if (mysql == SessionZone.SERVER && column.is("timestamp")) {
       // The column keeps the server's wall clock.
-      return slot.fromText(OFFSET.matcher(value.text()).replaceFirst(""), out);
+      return column.fromText(OFFSET.matcher(value.text()).replaceFirst(""), out);
     }
-    return TEXT.store(value, slot, out);
+    return TEXT.store(value, column, out);
   }
 
   private boolean isBitString(JsonValue value) {

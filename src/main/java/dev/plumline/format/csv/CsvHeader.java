@@ -4,16 +4,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import dev.plumline.config.SourceSpec;
-import dev.plumline.format.csv.CsvParser.Dialect;
+import dev.plumline.format.InputFile.Wanted;
+import dev.plumline.format.csv.CsvParser.Layout;
 import dev.plumline.format.csv.CsvParser.Row;
 import dev.plumline.format.text.ReadBuffer;
 import dev.plumline.format.text.TextFile;
-import dev.plumline.schema.Column;
-import dev.plumline.schema.Feed;
+import dev.plumline.message.Utf8Check;
 import dev.plumline.schema.Names;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -27,91 +26,44 @@ import org.jspecify.annotations.Nullable;
  * @param names without the empty cells at the row's end
  * @param linesAbove the lines of titles and blanks before it
  */
-public record CsvHeader(Dialect dialect, List<String> names, int linesAbove) {
+record CsvHeader(Layout layout, List<String> names, int linesAbove) {
   private static final int SEARCHED_LINES = 1000;
 
   /**
-   * The fields that one table looks for.
-   *
-   * @param columns its columns, under the names of the fields that fill them
-   * @param key the names among them that a header must have
-   */
-  public record Wanted(List<Column> columns, List<String> key) {
-    public static Wanted by(Feed table) {
-      Map<String, Column> columns = new LinkedHashMap<>();
-      List<String> key = new ArrayList<>();
-      for (Column column : table.target().columns()) {
-        String field = table.fields().getOrDefault(column.name(), column.name());
-        if (field.startsWith("$") && table.fields().containsKey(column.name())) {
-          continue;
-        }
-        if (field.startsWith("/") && table.fields().containsKey(column.name())) {
-          field = field.substring(1).replace("~1", "/").replace("~0", "~");
-        }
-        columns.putIfAbsent(field, new Column(field, column.type(), null, column.filling()));
-        if (table.target().keyNames().contains(column.name())) {
-          key.add(field);
-        }
-      }
-      return new Wanted(List.copyOf(columns.values()), key);
-    }
-
-    /** The columns that these cells name, with any repeats; none unless the key is among them. */
-    private List<String> namedBy(List<String> cells) {
-      List<String> named =
-          cells.stream()
-              .map(cell -> Names.find(columns, cell))
-              .filter(place -> place >= 0)
-              .map(place -> columns.get(place).name())
-              .toList();
-      return named.containsAll(key) ? named : List.of();
-    }
-
-    private String describe() {
-      return key.isEmpty()
-          ? "any of " + columns.stream().limit(8).map(Column::name).collect(joining(", "))
-          : String.join(" and ", key);
-    }
-  }
-
-  /**
-   * Looks through the start of the window, and drops nothing.
+   * Looks through the start of the buffer, and drops nothing.
    *
    * @param given the delimiter, if it is known
    * @return null if there are only empty rows
    */
   static @Nullable CsvHeader find(
-      TextFile file,
-      ReadBuffer window,
-      SourceSpec.Csv csv,
-      @Nullable String given,
-      List<Wanted> tables)
+      TextFile file, SourceSpec.Csv csv, @Nullable String given, List<Wanted> tables)
       throws IOException {
-    Map<Dialect, CsvParser> parsers = new LinkedHashMap<>();
-    for (Dialect dialect : candidates(csv, given)) {
-      parsers.put(dialect, new CsvParser(window, dialect));
+    ReadBuffer buffer = file.buffer;
+    Map<Layout, CsvParser> parsers = new LinkedHashMap<>();
+    for (Layout layout : candidates(csv, given)) {
+      parsers.put(layout, new CsvParser(buffer, layout));
     }
     byte[] firstRow = null;
     int offset = 0;
-    for (int line = 0; line < SEARCHED_LINES && window.at(offset) >= 0; line++) {
+    for (int line = 0; line < SEARCHED_LINES && buffer.at(offset) >= 0; line++) {
       CsvHeader best = null;
       List<String> bestNamed = List.of();
       boolean blank = false;
-      for (Map.Entry<Dialect, CsvParser> entry : parsers.entrySet()) {
+      for (Map.Entry<Layout, CsvParser> entry : parsers.entrySet()) {
         Row row = entry.getValue().parse(offset);
         blank |= row.blank();
         List<String> cells = cells(row);
         for (Wanted table : tables) {
-          List<String> named = table.namedBy(cells);
+          List<String> named = namedBy(cells, table);
           if (named.size() > bestNamed.size()) {
             if (!row.decoded()) {
               throw file.refusal("its header " + file.encodingAdvice());
             }
-            Dialect dialect = entry.getKey();
-            boolean padded = dialect.padded() || (given == null && isPadded(cells));
+            Layout layout = entry.getKey();
+            boolean padded = layout.padded() || (given == null && isPadded(cells));
             best =
                 new CsvHeader(
-                    new Dialect(dialect.delimiter(), padded, csv.nullText()), names(cells), line);
+                    new Layout(layout.delimiter(), padded, csv.nullText()), names(cells), line);
             bestNamed = named;
           }
         }
@@ -120,33 +72,50 @@ public record CsvHeader(Dialect dialect, List<String> names, int linesAbove) {
         refuseRepeats(file, best.names(), bestNamed);
         return best;
       }
-      int end = window.lineEnd(offset);
+      int end = buffer.lineEnd(offset);
       if (firstRow == null && !blank) {
-        firstRow = window.copy(offset, end == ReadBuffer.TOO_LONG ? offset : end);
+        firstRow = buffer.copy(offset, end == ReadBuffer.TOO_LONG ? offset : end);
       }
       if (end == ReadBuffer.TOO_LONG) {
         break;
       }
-      offset = window.nextLine(end);
+      offset = buffer.nextLine(end);
     }
-    if (firstRow == null && window.at(offset) < 0) {
+    if (firstRow == null && buffer.at(offset) < 0) {
       return null;
     }
     throw file.refusal(missing(file, tables, firstRow == null ? new byte[0] : firstRow));
   }
 
+  /** The fields that these cells name, with any repeats; none unless the key is among them. */
+  private static List<String> namedBy(List<String> cells, Wanted table) {
+    List<String> named =
+        cells.stream()
+            .map(cell -> Names.indexOf(table.fields(), cell))
+            .filter(place -> place >= 0)
+            .map(table.fields()::get)
+            .toList();
+    return named.containsAll(table.key()) ? named : List.of();
+  }
+
+  private static String describe(Wanted table) {
+    return table.key().isEmpty()
+        ? "any of " + table.fields().stream().limit(8).collect(joining(", "))
+        : String.join(" and ", table.key());
+  }
+
   /** In order of preference, which decides for a file of one column. */
-  private static List<Dialect> candidates(SourceSpec.Csv csv, @Nullable String given) {
+  private static List<Layout> candidates(SourceSpec.Csv csv, @Nullable String given) {
     if (given != null) {
-      return List.of(new Dialect(given, false, ""));
+      return List.of(new Layout(given, false, ""));
     }
     List<String> delimiters =
         csv.decimalComma() ? List.of(";", ",", "\t", "|") : List.of(",", ";", "\t", "|");
-    List<Dialect> dialects = new ArrayList<>();
-    delimiters.forEach(delimiter -> dialects.add(new Dialect(delimiter, false, "")));
+    List<Layout> dialects = new ArrayList<>();
+    delimiters.forEach(delimiter -> dialects.add(new Layout(delimiter, false, "")));
     // These win only where quotes follow the spaces, as in: "id", "name"
-    dialects.add(new Dialect(",", true, ""));
-    dialects.add(new Dialect(";", true, ""));
+    dialects.add(new Layout(",", true, ""));
+    dialects.add(new Layout(";", true, ""));
     return dialects;
   }
 
@@ -183,7 +152,7 @@ public record CsvHeader(Dialect dialect, List<String> names, int linesAbove) {
 
   private static String missing(TextFile file, List<Wanted> tables, byte[] firstRow) {
     String text = new String(firstRow, UTF_8);
-    if (text.indexOf('\0') >= 0 || !Arrays.equals(text.getBytes(UTF_8), firstRow)) {
+    if (text.indexOf('\0') >= 0 || !Utf8Check.isValid(firstRow)) {
       return "no header was found, and its first row " + file.encodingAdvice();
     }
     return """
@@ -192,7 +161,7 @@ public record CsvHeader(Dialect dialect, List<String> names, int linesAbove) {
         Set source.csv.delimiter, map the names with fields, or set source.csv.header: false"""
         .formatted(
             SEARCHED_LINES,
-            tables.stream().limit(5).map(Wanted::describe).collect(joining(", or ")),
+            tables.stream().limit(5).map(CsvHeader::describe).collect(joining(", or ")),
             text.length() > 200 ? text.substring(0, 200) + "..." : text);
   }
 }

@@ -18,7 +18,7 @@ import java.util.Iterator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Parses the CSV row at any line of a window. FastCSV is given one line at a time, and asks for
+ * Parses the CSV row at any line of a buffer. FastCSV is given one line at a time, and asks for
  * another only inside quotes. That ties each row to its bytes, and lets reading go on after a bad
  * one.
  */
@@ -32,7 +32,7 @@ final class CsvParser {
    * @param padded whether a space follows each delimiter and is no part of the value
    * @param nullText what an unquoted null looks like
    */
-  record Dialect(String delimiter, boolean padded, String nullText) {}
+  record Layout(String delimiter, boolean padded, String nullText) {}
 
   /** Why a row has no values. */
   enum Flaw {
@@ -60,20 +60,20 @@ final class CsvParser {
     }
   }
 
-  private final ReadBuffer window;
-  private final Dialect dialect;
-  private final LineInput feed = new LineInput();
-  private final Cells cells = new Cells();
+  private final ReadBuffer buffer;
+  private final Layout layout;
+  private final LineInput input = new LineInput();
+  private final FieldCollector fields = new FieldCollector();
   private @Nullable Iterator<@Nullable String[]> parser;
 
-  CsvParser(ReadBuffer window, Dialect dialect) {
-    this.window = window;
-    this.dialect = dialect;
+  CsvParser(ReadBuffer buffer, Layout layout) {
+    this.buffer = buffer;
+    this.layout = layout;
   }
 
   /** The row that starts at this offset, which is within the file. Nothing is dropped. */
   Row parse(int offset) throws IOException {
-    if (!feed.begin(offset)) {
+    if (!input.begin(offset)) {
       return Row.flawed(Flaw.SIZE);
     }
     Iterator<@Nullable String[]> rows = parser != null ? parser : newParser();
@@ -85,23 +85,23 @@ final class CsvParser {
       if (!(e.getCause() instanceof CsvParseException)) {
         throw e;
       }
-      return Row.flawed(cells.count == MAX_FIELDS ? Flaw.WIDTH : Flaw.QUOTES);
+      return Row.flawed(fields.count == MAX_FIELDS ? Flaw.WIDTH : Flaw.QUOTES);
     } catch (UncheckedIOException e) {
       throw e.getCause();
     }
-    if (feed.lines == 1 && !feed.exhausted) {
+    if (input.lines == 1 && !input.exhausted) {
       parser = rows;
-      return new Row(null, values, cells.blank, feed.firstBadByte < 0, 1, feed.end);
+      return new Row(null, values, fields.blank, input.firstBadByte < 0, 1, input.end);
     }
     Row row = withLineBreaks(offset, values);
-    parser = row.lines() == feed.lines && !feed.exhausted ? rows : null;
+    parser = row.lines() == input.lines && !input.exhausted ? rows : null;
     return row;
   }
 
   /** Finds the end of a row whose values may span lines, and gives them the file's own breaks. */
   private Row withLineBreaks(int offset, @Nullable String[] values) throws IOException {
     int lines = 1;
-    int end = window.lineEnd(offset);
+    int end = buffer.lineEnd(offset);
     for (int i = 0; i < values.length; i++) {
       String value = values[i];
       if (value == null || value.indexOf('\n') < 0) {
@@ -110,31 +110,31 @@ final class CsvParser {
       StringBuilder restored = new StringBuilder(value.length());
       int from = 0;
       for (int to = value.indexOf('\n'); to >= 0; to = value.indexOf('\n', from)) {
-        if (++lines > feed.lines) {
+        if (++lines > input.lines) {
           return Row.flawed(Flaw.QUOTES);
         }
-        int next = window.nextLine(end);
+        int next = buffer.nextLine(end);
         restored
             .append(value, from, to)
-            .append(next - end == 2 ? "\r\n" : window.at(end) == '\r' ? "\r" : "\n");
-        end = window.lineEnd(next);
+            .append(next - end == 2 ? "\r\n" : buffer.at(end) == '\r' ? "\r" : "\n");
+        end = buffer.lineEnd(next);
         from = to + 1;
       }
       values[i] = restored.append(value, from, value.length()).toString();
     }
-    boolean decoded = feed.firstBadByte < 0 || feed.firstBadByte >= end;
-    return new Row(null, values, cells.blank, decoded, lines, end);
+    boolean decoded = input.firstBadByte < 0 || input.firstBadByte >= end;
+    return new Row(null, values, fields.blank, decoded, lines, end);
   }
 
   private Iterator<@Nullable String[]> newParser() {
     return CsvReader.builder()
-        .fieldSeparator(dialect.delimiter())
-        .trimWhitespacesAroundQuotes(dialect.padded())
+        .fieldSeparator(layout.delimiter())
+        .trimWhitespacesAroundQuotes(layout.padded())
         .skipEmptyLines(false)
         .allowExtraFields(true)
         .allowMissingFields(true)
-        .maxBufferSize(Message.MAX_BYTES + ReadBuffer.HEAD_BYTES)
-        .build(cells, feed)
+        .maxBufferSize(Message.MAX_BYTES + Message.HEAD_BYTES)
+        .build(fields, input)
         .iterator();
   }
 
@@ -157,7 +157,7 @@ final class CsvParser {
     }
 
     private boolean beginLine(int offset) throws IOException {
-      int lineEnd = window.at(offset) < 0 ? ReadBuffer.TOO_LONG : window.lineEnd(offset);
+      int lineEnd = buffer.at(offset) < 0 ? ReadBuffer.TOO_LONG : buffer.lineEnd(offset);
       if (lineEnd == ReadBuffer.TOO_LONG) {
         return false;
       }
@@ -170,7 +170,7 @@ final class CsvParser {
     @Override
     public int read(char[] target, int offset, int length) throws IOException {
       if (!chars.hasRemaining()) {
-        if (position > end && !beginLine(window.nextLine(end))) {
+        if (position > end && !beginLine(buffer.nextLine(end))) {
           exhausted = true;
           return -1;
         }
@@ -182,7 +182,7 @@ final class CsvParser {
     }
 
     private void decode() {
-      ByteBuffer bytes = window.view(position, end);
+      ByteBuffer bytes = buffer.view(position, end);
       chars.clear();
       while (decoder.reset().decode(bytes, chars, true).isError() && chars.hasRemaining()) {
         firstBadByte = firstBadByte < 0 ? end - bytes.remaining() : firstBadByte;
@@ -202,7 +202,7 @@ final class CsvParser {
   }
 
   /** Collects one row's values. */
-  private final class Cells extends AbstractBaseCsvCallbackHandler<@Nullable String[]> {
+  private final class FieldCollector extends AbstractBaseCsvCallbackHandler<@Nullable String[]> {
     private @Nullable String[] values = new String[16];
     private int count;
     private boolean blank;
@@ -222,10 +222,10 @@ final class CsvParser {
         values = Arrays.copyOf(values, count * 2);
       }
       int pad =
-          dialect.padded() && !quoted && index > 0 && length > 0 && chars[offset] == ' ' ? 1 : 0;
+          layout.padded() && !quoted && index > 0 && length > 0 && chars[offset] == ' ' ? 1 : 0;
       String value = new String(chars, offset + pad, length - pad);
       blank = blank && !quoted && value.isBlank();
-      values[count++] = !quoted && value.equals(dialect.nullText()) ? null : value;
+      values[count++] = !quoted && value.equals(layout.nullText()) ? null : value;
     }
 
     @Override

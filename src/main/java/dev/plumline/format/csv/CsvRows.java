@@ -1,15 +1,21 @@
 package dev.plumline.format.csv;
 
 import dev.plumline.config.SourceSpec;
+import dev.plumline.format.Format;
+import dev.plumline.format.Format.Trait;
+import dev.plumline.format.InputFile;
 import dev.plumline.format.MessageReader;
-import dev.plumline.format.csv.CsvParser.Dialect;
+import dev.plumline.format.csv.CsvParser.Layout;
 import dev.plumline.format.csv.CsvParser.Row;
+import dev.plumline.format.json.PlainJson;
 import dev.plumline.format.text.ReadBuffer;
 import dev.plumline.format.text.TextFile;
 import dev.plumline.message.Message;
 import java.io.IOException;
+import java.io.InputStream;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,54 +23,56 @@ import org.jspecify.annotations.Nullable;
  * goes on at the next.
  */
 public final class CsvRows implements MessageReader {
+  public static final Format FORMAT =
+      new Format("csv", Set.of(Trait.CSV), CsvRows::new, source -> new PlainJson());
+
   private final TextFile file;
-  private final ReadBuffer window;
+  private final ReadBuffer buffer;
   private CsvParser parser;
   private List<String> names = List.of();
   private long line = 1;
 
   /** Reads up to the first row of data. With no tables to look for, there is no header. */
-  public CsvRows(
-      TextFile file, ReadBuffer window, SourceSpec.Csv csv, List<CsvHeader.Wanted> tables)
-      throws IOException {
-    this.file = file;
-    this.window = window;
-    String announced = announcedDelimiter(window);
+  private CsvRows(InputStream content, InputFile input) throws IOException {
+    file = new TextFile(content, input);
+    buffer = file.buffer;
+    SourceSpec.Csv csv = input.source().csv();
+    List<InputFile.Wanted> tables = csv.header() ? input.wanted() : List.of();
+    String announced = announcedDelimiter(buffer);
     String delimiter = csv.delimiter() != null ? csv.delimiter() : announced;
     parser =
         new CsvParser(
-            window, new Dialect(delimiter == null ? "," : delimiter, false, csv.nullText()));
+            buffer, new Layout(delimiter == null ? "," : delimiter, false, csv.nullText()));
     int skipped = Math.max(csv.skipRows(), announced == null ? 0 : 1);
-    for (int i = 0; i < skipped && window.at(0) >= 0; i++) {
+    for (int i = 0; i < skipped && buffer.at(0) >= 0; i++) {
       drop(parser.parse(0));
     }
-    CsvHeader header =
-        tables.isEmpty() ? null : CsvHeader.find(file, window, csv, delimiter, tables);
+    CsvHeader header = tables.isEmpty() ? null : CsvHeader.find(file, csv, delimiter, tables);
     if (header != null) {
       dropLines(header.linesAbove());
       names = header.names();
-      parser = new CsvParser(window, header.dialect());
+      parser = new CsvParser(buffer, header.layout());
       drop(parser.parse(0));
     } else if (!tables.isEmpty()) {
-      while (window.at(0) >= 0) {
-        window.dropLine();
+      while (buffer.at(0) >= 0) {
+        buffer.dropLine();
       }
     }
   }
 
   /** The delimiter in a first line such as {@code sep=;}, which Excel understands. */
-  private static @Nullable String announcedDelimiter(ReadBuffer window) throws IOException {
-    return window.startsWith('s', 'e', 'p', '=')
-            && window.lineEnd(0) == 5
-            && window.at(4) < 0x80
-            && window.at(4) != '"'
-        ? Character.toString(window.at(4))
+  private static @Nullable String announcedDelimiter(ReadBuffer buffer) throws IOException {
+    return buffer.startsWith('s', 'e', 'p', '=')
+            && buffer.lineEnd(0) == 5
+            && buffer.at(4) < 0x80
+            && buffer.at(4) != '"'
+        ? Character.toString(buffer.at(4))
         : null;
   }
 
   @Override
   public @Nullable Message next() throws IOException {
-    while (window.at(0) >= 0) {
+    while (buffer.at(0) >= 0) {
       Row row = parser.parse(0);
       Message message = row.blank() ? null : message(row);
       drop(row);
@@ -78,7 +86,7 @@ public final class CsvRows implements MessageReader {
   private Message message(Row row) throws IOException {
     if (row.flaw() != null) {
       return switch (row.flaw()) {
-        case SIZE -> file.oversized(line, window.copy(0, ReadBuffer.HEAD_BYTES));
+        case SIZE -> file.oversized(line, buffer.head());
         case WIDTH -> refuseLine("the row has too many fields for any table");
         case QUOTES ->
             refuseLine(
@@ -86,7 +94,7 @@ public final class CsvRows implements MessageReader {
       };
     }
     if (!row.decoded()) {
-      return file.undecodable(line, window.copy(0, row.end()));
+      return file.undecodable(line, buffer.copy(0, row.end()));
     }
     @Nullable String[] values = row.values();
     if (names.isEmpty() || values.length == names.size()) {
@@ -108,36 +116,36 @@ public final class CsvRows implements MessageReader {
                 values.length > names.size()
                     ? "; a value that holds the delimiter needs quotes"
                     : ""),
-        window.copy(0, row.end()));
+        buffer.copy(0, row.end()));
   }
 
   private Message fields(Row row, @Nullable String[] values) {
     return new Message.Fields(
-        file.place(line), names, values, window.copy(0, row.end()), List.of());
+        file.place(line), names, values, buffer.copy(0, row.end()), List.of());
   }
 
   private Message refuseLine(String reason) throws IOException {
-    return file.unreadable(line, reason, window.copy(0, window.lineEnd(0)));
+    return file.unreadable(line, reason, buffer.copy(0, buffer.lineEnd(0)));
   }
 
   private void drop(Row row) throws IOException {
     if (row.flaw() != null) {
       dropLines(1);
     } else {
-      window.drop(window.nextLine(row.end()));
+      buffer.drop(buffer.nextLine(row.end()));
       line += row.lines();
     }
   }
 
   private void dropLines(int count) throws IOException {
     for (int i = 0; i < count; i++) {
-      window.dropLine();
+      buffer.dropLine();
     }
     line += count;
   }
 
   @Override
   public void close() throws IOException {
-    window.close();
+    buffer.close();
   }
 }

@@ -5,8 +5,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.plumline.change.Event;
 import dev.plumline.config.SourceSpec;
-import dev.plumline.decode.ColumnMapping;
 import dev.plumline.format.Dialect;
+import dev.plumline.format.Format;
+import dev.plumline.format.Format.Trait;
+import dev.plumline.format.TargetColumn;
+import dev.plumline.format.json.JsonDocuments;
 import dev.plumline.format.json.KafkaKey;
 import dev.plumline.message.BadRecordException;
 import dev.plumline.message.Envelope;
@@ -25,6 +28,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Debezium's change events, as {@code {schema, payload}} or as the bare payload. */
 public final class DebeziumJson implements Dialect {
+  public static final Format FORMAT =
+      new Format(
+          "debezium-json",
+          Set.of(Trait.CDC, Trait.LOG_POSITION, Trait.DEBEZIUM),
+          JsonDocuments::open,
+          DebeziumJson::new);
+
   private static final byte[] OPEN = {'{'};
   private static final byte[] COLON = {':'};
   private static final byte[] COMMA = {','};
@@ -46,7 +56,7 @@ public final class DebeziumJson implements Dialect {
   private @Nullable DebeziumSource source;
   private @Nullable String op;
 
-  public DebeziumJson(SourceSpec spec) {
+  private DebeziumJson(SourceSpec spec) {
     values = new DebeziumValues(spec.debezium());
   }
 
@@ -179,12 +189,11 @@ public final class DebeziumJson implements Dialect {
   }
 
   @Override
-  public Stored store(JsonValue value, ColumnMapping slot, Bytes out) throws BadValueException {
+  public Stored store(JsonValue value, TargetColumn column, Bytes out) throws BadValueException {
     return values.convert(
         fields.get(value.name),
         source == null ? "" : source.connector(),
-        slot.column.type(),
-        slot.converter,
+        column,
         new DebeziumValue(requireNonNull(value.kind), value.bytes(), value.from, value.to),
         out);
   }

@@ -43,6 +43,15 @@ record DebeziumValue(JsonKind kind, byte[] text, int from, int to) {
     return new String(text, from, to - from, UTF_8);
   }
 
+  /** The count of days or of a smaller unit that a number is. */
+  long count() throws BadValueException {
+    try {
+      return Long.parseLong(string());
+    } catch (NumberFormatException e) {
+      throw EpochTimes.notACount();
+    }
+  }
+
   JsonNode tree() throws BadValueException {
     try {
       return JSON.readTree(text, from, to - from);

@@ -4,11 +4,12 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.plumline.config.SourceSpec;
 import dev.plumline.config.SourceSpec.Binary;
 import dev.plumline.config.SourceSpec.Decimals;
-import dev.plumline.format.cdc.BitStrings;
+import dev.plumline.format.TargetColumn;
+import dev.plumline.format.ValueEncoding.Stored;
 import dev.plumline.format.cdc.CdcValues;
 import dev.plumline.format.cdc.MysqlValues;
 import dev.plumline.format.debezium.EpochTimes.Unit;
-import dev.plumline.message.ValueEncoding.Stored;
+import dev.plumline.value.Ascii;
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
 import dev.plumline.value.ColumnType;
@@ -34,31 +35,30 @@ final class DebeziumValues {
   private final @Nullable Binary binary;
   private final Bytes rewritten = new Bytes();
 
+  /** The {@code source.connector} of the value at hand, or empty. */
+  private String connector = "";
+
   DebeziumValues(SourceSpec.Debezium settings) {
     decimals = settings.decimals();
     binary = settings.binary();
   }
 
-  /**
-   * Appends the stored form of a field.
-   *
-   * @param field its schema, if the message has one
-   * @param connector the message's {@code source.connector}, or empty
-   */
+  /** Appends the stored form of a value. {@code field} is its schema, if the message has one. */
   Stored convert(
       @Nullable DebeziumField field,
       String connector,
-      ColumnType type,
-      Converter converter,
+      TargetColumn column,
       DebeziumValue value,
       Bytes out)
       throws BadValueException {
     if (ToastPlaceholder.matches(value)) {
       return Stored.UNAVAILABLE;
     }
-    rewritten.truncate(0);
-    if (rewrite(field, connector, type, value, rewritten)) {
-      return Stored.of(converter.fromText(rewritten.array(), 0, rewritten.length(), out));
+    this.connector = connector;
+    Converter converter = column.converter();
+    Bytes text = rewrite(field, column.type(), value);
+    if (text != null) {
+      return Stored.of(converter.fromText(text.array(), 0, text.length(), out));
     }
     return Stored.of(
         value.kind() == JsonKind.STRING
@@ -66,194 +66,130 @@ final class DebeziumValues {
             : converter.fromJson(value.kind(), value.text(), value.from(), value.to(), out));
   }
 
-  /** Appends the text that the value stands for. False if it stands for itself. */
-  private boolean rewrite(
-      @Nullable DebeziumField field,
-      String connector,
-      ColumnType type,
-      DebeziumValue value,
-      Bytes out)
+  /** The text that a value stands for, valid until the next call. Null if it stands for itself. */
+  private @Nullable Bytes rewrite(
+      @Nullable DebeziumField field, ColumnType type, DebeziumValue value)
       throws BadValueException {
     return switch (value.kind()) {
-      case NUMBER -> number(field, connector, type, value, out);
-      case BOOLEAN -> bool(type, value, out);
-      case STRING -> {
-        if (field != null && field.type().equals("bytes")) {
-          yield bytes(field, connector, type, value.base64(), out);
-        }
-        yield (field != null && EpochTimes.isWallClockText(field.name()))
-            ? wallClock(value, out)
-            : string(field, type, value, out);
-      }
-      case OBJECT -> Structs.append(field, type, value, out);
-      case ARRAY -> array(field, connector, type, value, out);
+      case NUMBER -> number(field, type, value);
+      // BIT(1) comes as a boolean, and so may MySQL's TINYINT(1).
+      case BOOLEAN ->
+          type.isNumber() || isBits(type)
+              ? text(value.text()[value.from()] == 't' ? "1" : "0")
+              : null;
+      case STRING -> text(string(field, type, value));
+      case OBJECT -> text(Structs.text(field, type, value));
+      case ARRAY ->
+          type.element() == null
+              ? null
+              : appendArray(field, type.element(), value.tree(), new Bytes());
     };
   }
 
-  private static boolean number(
-      @Nullable DebeziumField field,
-      String connector,
-      ColumnType type,
-      DebeziumValue value,
-      Bytes out)
+  private @Nullable Bytes text(@Nullable String text) {
+    return text == null ? null : rewritten.clear().append(text);
+  }
+
+  private @Nullable Bytes number(
+      @Nullable DebeziumField field, ColumnType type, DebeziumValue value)
       throws BadValueException {
     // A column of numbers keeps the count itself.
     if (type.isNumber()) {
-      return false;
+      return null;
     }
     if (type.name().equals("bool") && DebeziumSource.isMysql(connector)) {
-      out.append(MysqlValues.flag(value.string()));
-      return true;
+      return text(MysqlValues.flag(value.string()));
     }
     // An integer whose schema names no unit was no time in the source, and is read as plain JSON.
     Unit unit =
         field == null ? TimeUnits.assumed(type, connector, value) : EpochTimes.named(field.name());
-    if (unit == null) {
-      return false;
-    }
-    EpochTimes.append(unit, field == null, value.string(), out);
-    return true;
+    return unit == null
+        ? null
+        : EpochTimes.append(unit, field == null, value.count(), rewritten.clear());
   }
 
-  /** BIT(1) comes as a boolean, and so may MySQL's TINYINT(1). */
-  private static boolean bool(ColumnType type, DebeziumValue value, Bytes out) {
-    if (!type.isNumber() && !isBits(type)) {
-      return false;
+  private @Nullable String string(
+      @Nullable DebeziumField field, ColumnType type, DebeziumValue value)
+      throws BadValueException {
+    if (field != null && field.type().equals("bytes")) {
+      return bytes(field, type, value.base64());
     }
-    out.append(value.text()[value.from()] == 't' ? '1' : '0');
-    return true;
+    if (field != null && field.name().startsWith("io.debezium.time.Iso")) {
+      // The Z that ends such a value is no zone: the source column has none.
+      String text = value.string();
+      return EpochTimes.hasFarYear(value)
+          ? EpochTimes.fromIso(text)
+          : text.substring(0, text.length() - (text.endsWith("Z") ? 1 : 0));
+    }
+    boolean digits = field != null || decimals == Decimals.TEXT;
+    return switch (type.name()) {
+      case "numeric", "money" ->
+          digits
+              ? DecimalHandling.infinity(value.string())
+              : DecimalHandling.fromBase64(decimals, type, value);
+      case "int2", "int4", "int8", "float4", "float8" ->
+          digits || !value.mayBeBase64() ? null : DecimalHandling.fromBase64(decimals, type, value);
+      case "bytea" -> "\\x" + HexFormat.of().formatHex(BinaryHandling.decode(binary, field, value));
+      case "uuid" ->
+          CdcValues.isBinaryUuid(value.text(), value.from(), value.to())
+              ? CdcValues.binaryUuid(value.string())
+              : null;
+      case "bit" -> field == null ? bits(value.base64(), type.modifier(), type) : null;
+      case "varbit" -> field == null ? bits(value.base64(), 0, type) : null;
+      case "timestamp", "timestamptz" ->
+          EpochTimes.hasFarYear(value) ? EpochTimes.fromIso(value.string()) + " UTC" : null;
+      default -> null;
+    };
   }
 
-  private static boolean bytes(
-      DebeziumField field, String connector, ColumnType type, byte[] bytes, Bytes out)
+  private String bytes(DebeziumField field, ColumnType type, byte[] bytes)
       throws BadValueException {
     if (field.name().equals(DECIMAL)) {
-      DecimalHandling.append(bytes, field.parameter("scale", 0), out);
-    } else if (field.name().equals(BITS)) {
+      return DecimalHandling.text(bytes, field.parameter("scale"));
+    }
+    if (field.name().equals(BITS)) {
       // The length of a bit varying is only its limit, and one with no limit has the largest int.
-      int length = field.parameter("length", 0);
+      int length = field.parameter("length");
       boolean varying =
           length > LONGEST_BITS
               || (type.name().equals("varbit") && !DebeziumSource.isMysql(connector));
-      appendBits(bytes, varying ? 0 : length, type, out);
-    } else {
-      out.append(type.name().equals("uuid") ? "" : "\\x").append(HexFormat.of().formatHex(bytes));
+      return bits(bytes, varying ? 0 : length, type);
     }
-    return true;
-  }
-
-  /** The Z that ends such a value is no zone: the source column has none. */
-  private static boolean wallClock(DebeziumValue value, Bytes out) throws BadValueException {
-    String text = value.string();
-    if (EpochTimes.hasFarYear(value)) {
-      EpochTimes.appendIso(text, out);
-    } else {
-      out.append(text.endsWith("Z") ? text.substring(0, text.length() - 1) : text);
-    }
-    return true;
-  }
-
-  private boolean string(
-      @Nullable DebeziumField field, ColumnType type, DebeziumValue value, Bytes out)
-      throws BadValueException {
-    boolean hasSchema = field != null;
-    switch (type.name()) {
-      case "numeric", "money" -> {
-        if (hasSchema || decimals == Decimals.TEXT) {
-          return DecimalHandling.infinity(value, out);
-        }
-        DecimalHandling.appendBase64(decimals, type, value, out);
-      }
-      case "int2", "int4", "int8", "float4", "float8" -> {
-        if (hasSchema || decimals == Decimals.TEXT || !value.mayBeBase64()) {
-          return false;
-        }
-        DecimalHandling.appendBase64(decimals, type, value, out);
-      }
-      case "bytea" ->
-          out.append("\\x")
-              .append(HexFormat.of().formatHex(BinaryHandling.decode(binary, field, value)));
-      case "uuid" -> {
-        if (!CdcValues.isBinaryUuid(value.text(), value.from(), value.to())) {
-          return false;
-        }
-        out.append(CdcValues.binaryUuid(value.string()));
-      }
-      case "bit", "varbit" -> {
-        if (hasSchema) {
-          return false;
-        }
-        appendBits(value.base64(), type.name().equals("bit") ? type.modifier() : 0, type, out);
-      }
-      case "timestamp", "timestamptz" -> {
-        if (!EpochTimes.hasFarYear(value)) {
-          return false;
-        }
-        EpochTimes.appendIso(value.string(), out);
-        out.append(" UTC");
-      }
-      default -> {
-        return false;
-      }
-    }
-    return true;
+    return (type.name().equals("uuid") ? "" : "\\x") + HexFormat.of().formatHex(bytes);
   }
 
   /** Writes an array literal, each element rewritten as a column of its type would be. */
-  private boolean array(
-      @Nullable DebeziumField field,
-      String connector,
-      ColumnType type,
-      DebeziumValue value,
-      Bytes out)
+  private Bytes appendArray(
+      @Nullable DebeziumField field, ColumnType type, JsonNode array, Bytes out)
       throws BadValueException {
-    ColumnType element = type.element();
-    if (element == null) {
-      return false;
-    }
-    appendArray(field == null ? null : field.items(), connector, element, value.tree(), out);
-    return true;
-  }
-
-  private void appendArray(
-      @Nullable DebeziumField items, String connector, ColumnType type, JsonNode array, Bytes out)
-      throws BadValueException {
-    Bytes item = new Bytes();
+    DebeziumField items = field == null ? null : field.items();
     out.append('{');
     for (int i = 0; i < array.size(); i++) {
       out.append(i == 0 ? "" : ",");
-      JsonNode node = array.get(i);
-      if (node.isNull()) {
+      JsonNode element = array.get(i);
+      if (element.isNull()) {
         out.append("NULL");
-      } else if (node.isArray()) {
-        appendArray(
-            items == null || items.items() == null ? items : items.items(),
-            connector,
-            type,
-            node,
-            out);
+      } else if (element.isArray()) {
+        appendArray(items == null || items.items() == null ? field : items, type, element, out);
       } else {
-        DebeziumValue value = DebeziumValue.of(node);
-        item.truncate(0);
-        String text =
-            rewrite(items, connector, type, value, item) ? item.toString() : value.string();
-        out.append('"').append(text.replace("\\", "\\\\").replace("\"", "\\\"")).append('"');
+        DebeziumValue value = DebeziumValue.of(element);
+        Bytes text = rewrite(items, type, value);
+        out.append(Ascii.quoted(text != null ? text.toString() : value.string()));
       }
       if (out.length() > LONGEST_ARRAY) {
         throw new BadValueException("takes more than 64 MiB when written out");
       }
     }
-    out.append('}');
+    return out.append('}');
   }
 
   /** The bytes are lowest first. */
-  private static void appendBits(byte[] bytes, int width, ColumnType type, Bytes out)
-      throws BadValueException {
+  private static String bits(byte[] bytes, int width, ColumnType type) throws BadValueException {
     byte[] highestFirst = new byte[bytes.length];
     for (int i = 0; i < bytes.length; i++) {
       highestFirst[i] = bytes[bytes.length - 1 - i];
     }
-    out.append(BitStrings.text(new BigInteger(1, highestFirst), width, type));
+    return CdcValues.bitText(new BigInteger(1, highestFirst), width, type);
   }
 
   private static boolean isBits(ColumnType type) {

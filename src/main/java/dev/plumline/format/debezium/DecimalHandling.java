@@ -2,7 +2,6 @@ package dev.plumline.format.debezium;
 
 import dev.plumline.config.SourceSpec.Decimals;
 import dev.plumline.value.BadValueException;
-import dev.plumline.value.Bytes;
 import dev.plumline.value.ColumnType;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -16,26 +15,20 @@ final class DecimalHandling {
   private DecimalHandling() {}
 
   /** What decimal.handling.mode=string writes for an infinite numeric. */
-  static boolean infinity(DebeziumValue value, Bytes out) {
-    switch (value.string()) {
-      case "POSITIVE_INFINITY" -> out.append("Infinity");
-      case "NEGATIVE_INFINITY" -> out.append("-Infinity");
-      default -> {
-        return false;
-      }
-    }
-    return true;
+  static @Nullable String infinity(String text) {
+    return text.equals("POSITIVE_INFINITY")
+        ? "Infinity"
+        : text.equals("NEGATIVE_INFINITY") ? "-Infinity" : null;
   }
 
-  /** Appends a string that has no schema, under any setting but {@code text}. */
-  static void appendBase64(
-      @Nullable Decimals decimals, ColumnType type, DebeziumValue value, Bytes out)
+  /** Reads a string that has no schema, under any setting but {@code text}. */
+  static String fromBase64(@Nullable Decimals decimals, ColumnType type, DebeziumValue value)
       throws BadValueException {
     if (decimals == null) {
       throw new BadValueException(
           "is a string with no schema, which may be digits or base64; set source.debezium.decimals to base64 or text");
     }
-    append(value.base64(), assumedScale(type, value), out);
+    return text(value.base64(), assumedScale(type, value));
   }
 
   private static int assumedScale(ColumnType type, DebeziumValue value) throws BadValueException {
@@ -56,12 +49,12 @@ final class DecimalHandling {
     return type.scale();
   }
 
-  static void append(byte[] unscaled, int scale, Bytes out) throws BadValueException {
+  static String text(byte[] unscaled, int scale) throws BadValueException {
     if (unscaled.length == 0
         || unscaled.length > LONGEST_DECIMAL
         || Math.abs((long) scale) > 16_383) {
       throw new BadValueException("is not a decimal that the database can hold");
     }
-    out.append(new BigDecimal(new BigInteger(unscaled), scale).toPlainString());
+    return new BigDecimal(new BigInteger(unscaled), scale).toPlainString();
   }
 }

@@ -13,13 +13,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes Debezium's numbers for dates, times and durations as text. */
 final class EpochTimes {
-  // Which number stands for an infinity depends on the unit, on Debezium's version, and on whether
-  // the row is a snapshot's. A date's are far outside the database's range.
-  private static final long[] INFINITE_TIMESTAMPS = {9223372036825200000L, Long.MAX_VALUE};
-  private static final long[] MINUS_INFINITE_TIMESTAMPS = {-9223372036832400000L, Long.MIN_VALUE};
-  private static final long[] INFINITE_DATES = {2146033979, -2147472692, -622191234};
-  private static final long[] MINUS_INFINITE_DATES = {-2147472691};
-
   // The epoch days of 0001-01-01 and 9999-12-31. A day outside them shows a unit wrongly assumed.
   private static final long FIRST_PLAUSIBLE_DAY = -719_162;
   private static final long LAST_PLAUSIBLE_DAY = 2_932_896;
@@ -75,56 +68,49 @@ final class EpochTimes {
     };
   }
 
-  /** Whether a logical name is one that {@code time.precision.mode=isostring} gives. */
-  static boolean isWallClockText(String name) {
-    return name.startsWith("io.debezium.time.Iso");
-  }
-
   /** Appends a count of a unit that the schema gave, or that was only {@code assumed}. */
-  static void append(Unit unit, boolean assumed, String number, Bytes out)
-      throws BadValueException {
+  static Bytes append(Unit unit, boolean assumed, long count, Bytes out) throws BadValueException {
+    String infinity = unit.sinceEpoch ? infinity(unit, count) : null;
+    if (infinity != null) {
+      return out.append(infinity);
+    }
+    if (assumed && unit.sinceEpoch && !unit.isPlausible(count)) {
+      throw new BadValueException(
+          "gives no year from 1 to 9999 in the unit of this column's type; give the column the source's type and precision, or have Debezium send schemas");
+    }
     try {
-      long count = Long.parseLong(number);
       if (!unit.sinceEpoch) {
         TimeText.appendClock(unit.toMicros(count), out);
-      } else if (isAmong(count, unit == Unit.DAYS ? INFINITE_DATES : INFINITE_TIMESTAMPS)) {
-        out.append("infinity");
-      } else if (isAmong(
-          count, unit == Unit.DAYS ? MINUS_INFINITE_DATES : MINUS_INFINITE_TIMESTAMPS)) {
-        out.append("-infinity");
+      } else if (unit == Unit.DAYS) {
+        TimeText.appendDate(count, out);
       } else {
-        appendSinceEpoch(unit, assumed, count, out);
+        long micros = unit.toMicros(Math.floorMod(count, unit.perDay));
+        TimeText.appendTimestamp(Math.floorDiv(count, unit.perDay), micros, out);
       }
-    } catch (NumberFormatException | ArithmeticException e) {
+      return out;
+    } catch (ArithmeticException | DateTimeException e) {
       throw notACount();
     }
   }
 
+  /**
+   * Which number stands for an infinity depends on the unit, on Debezium's version, and on whether
+   * the row is a snapshot's. A date's are far outside the database's range.
+   */
+  private static @Nullable String infinity(Unit unit, long count) {
+    boolean days = unit == Unit.DAYS;
+    if (days
+        ? count == 2146033979 || count == -2147472692 || count == -622191234
+        : count == 9223372036825200000L || count == Long.MAX_VALUE) {
+      return "infinity";
+    }
+    boolean minus =
+        days ? count == -2147472691 : count == -9223372036832400000L || count == Long.MIN_VALUE;
+    return minus ? "-infinity" : null;
+  }
+
   static BadValueException notACount() {
     return new BadValueException("is not a whole number that Debezium writes for a date or time");
-  }
-
-  private static boolean isAmong(long count, long[] marks) {
-    for (long mark : marks) {
-      if (count == mark) {
-        return true;
-      }
-    }
-    return false;
-  }
-
-  private static void appendSinceEpoch(Unit unit, boolean assumed, long count, Bytes out)
-      throws BadValueException {
-    long day = Math.floorDiv(count, unit.perDay);
-    if (assumed && !unit.isPlausible(count)) {
-      throw new BadValueException(
-          "gives no year from 1 to 9999 in the unit of this column's type; give the column the source's type and precision, or have Debezium send schemas");
-    }
-    if (unit == Unit.DAYS) {
-      TimeText.appendDate(day, out);
-    } else {
-      TimeText.appendTimestamp(day, unit.toMicros(Math.floorMod(count, unit.perDay)), out);
-    }
   }
 
   /** Whether a timestamp is before the year 1 or after 9999, where ISO is not PostgreSQL's way. */
@@ -138,12 +124,14 @@ final class EpochTimes {
                 && YEAR_ZERO.matcher(new String(text, from, 7, UTF_8)).matches()));
   }
 
-  /** Appends the wall clock in UTC of an ISO timestamp, in which the year 0 is 1 BC. */
-  static void appendIso(String text, Bytes out) throws BadValueException {
+  /** The wall clock in UTC of an ISO timestamp, in which the year 0 is 1 BC. */
+  static String fromIso(String text) throws BadValueException {
     try {
+      Bytes out = new Bytes();
       OffsetDateTime time = OffsetDateTime.parse(text).withOffsetSameInstant(ZoneOffset.UTC);
       TimeText.appendTimestamp(
           time.toLocalDate().toEpochDay(), time.toLocalTime().toNanoOfDay() / 1000, out);
+      return out.toString();
     } catch (DateTimeException e) {
       throw new BadValueException("is not an ISO timestamp");
     }

@@ -9,6 +9,7 @@ import java.time.DateTimeException;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.util.HexFormat;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -22,47 +23,49 @@ final class Structs {
 
   private Structs() {}
 
-  /** Appends the text that the object stands for. False if it stands for itself. */
-  static boolean append(
-      @Nullable DebeziumField field, ColumnType type, DebeziumValue value, Bytes out)
+  /** The text that the object stands for. Null if it stands for itself. */
+  static @Nullable String text(@Nullable DebeziumField field, ColumnType type, DebeziumValue value)
       throws BadValueException {
     if (field == null
         ? TIMES.contains(type.name())
         : field.name().startsWith("io.debezium.time.Structured")
             && !type.name().startsWith("json")) {
-      appendTime(value.tree(), out);
-      return true;
+      return time(value.tree());
     }
-    boolean decimal =
-        field == null
-            ? type.isNumber()
-            : field.name().equals("io.debezium.data.VariableScaleDecimal");
-    if (!decimal && !SHAPES.contains(type.name())) {
-      return false;
+    if (field == null
+        ? type.isNumber()
+        : field.name().equals("io.debezium.data.VariableScaleDecimal")) {
+      JsonNode decimal = value.tree();
+      return decimal.path("scale").isInt() && decimal.path("value").isTextual()
+          ? DecimalHandling.text(bytes(decimal.path("value")), decimal.path("scale").intValue())
+          : null;
     }
-    JsonNode struct = value.tree();
-    if (decimal && struct.path("scale").isInt() && struct.path("value").isTextual()) {
-      DecimalHandling.append(
-          DebeziumValue.of(struct.path("value")).base64(), struct.path("scale").intValue(), out);
-    } else if (type.name().equals("point") && struct.has("x") && struct.has("y")) {
-      out.append("(" + struct.path("x").asText() + "," + struct.path("y").asText() + ")");
-    } else if (!decimal && struct.path("wkb").isTextual()) {
-      out.append(struct.path("srid").isInt() ? "SRID=" + struct.path("srid") + ";" : "")
-          .append(HexFormat.of().formatHex(DebeziumValue.of(struct.path("wkb")).base64()));
-    } else {
-      return false;
+    return SHAPES.contains(type.name()) ? shape(value.tree(), type) : null;
+  }
+
+  private static @Nullable String shape(JsonNode shape, ColumnType type) throws BadValueException {
+    if (type.name().equals("point") && shape.has("x") && shape.has("y")) {
+      return "(" + shape.path("x").asText() + "," + shape.path("y").asText() + ")";
     }
-    return true;
+    String srid = shape.path("srid").isInt() ? "SRID=" + shape.path("srid") + ";" : "";
+    return shape.path("wkb").isTextual()
+        ? srid + HexFormat.of().formatHex(bytes(shape.path("wkb")))
+        : null;
+  }
+
+  private static byte[] bytes(JsonNode base64) throws BadValueException {
+    return DebeziumValue.of(base64).base64();
   }
 
   /** The kinds of time have different fields, so no schema is needed to tell them apart. */
-  private static void appendTime(JsonNode time, Bytes out) throws BadValueException {
+  private static String time(JsonNode time) throws BadValueException {
+    if (time.hasNonNull("specialValue")) {
+      return Optional.ofNullable(DecimalHandling.infinity(time.get("specialValue").asText()))
+          .orElseThrow(Structs::notStructured);
+    }
+    Bytes out = new Bytes();
     try {
-      if (time.hasNonNull("specialValue")) {
-        if (!DecimalHandling.infinity(DebeziumValue.of(time.get("specialValue")), out)) {
-          throw notStructured();
-        }
-      } else if (time.hasNonNull("seconds")) {
+      if (time.hasNonNull("seconds")) {
         appendDuration(time, out);
       } else {
         appendMoment(time, out);
@@ -70,6 +73,7 @@ final class Structs {
     } catch (DateTimeException | ArithmeticException e) {
       throw new BadValueException("is a date or time that does not exist");
     }
+    return out.toString();
   }
 
   /** MySQL's TIME is a duration too, so one without days is written as a time of day is. */

@@ -35,16 +35,16 @@ final class TimeUnits {
     boolean widest = (precision < 0 || precision == 6) && WITH_NANOS.contains(connector);
     return switch (type.name()) {
       // Oracle's DATE has a time of day.
-      case "date" -> oracle ? bySize(Unit.EPOCH_MILLIS, count(number)) : Unit.DAYS;
+      case "date" -> oracle ? bySize(Unit.EPOCH_MILLIS, number.count()) : Unit.DAYS;
       case "timestamp", "timestamptz" -> {
         Unit unit =
             coarse || (precision < 0 && (mysql || oracle || connector.equals("sqlserver")))
                 ? Unit.EPOCH_MILLIS
                 : Unit.EPOCH_MICROS;
-        yield widest ? bySize(unit, count(number)) : unit;
+        yield widest ? bySize(unit, number.count()) : unit;
       }
       case "time", "timetz" -> {
-        if (widest && count(number) > Unit.MICROS.perDay) {
+        if (widest && number.count() > Unit.MICROS.perDay) {
           yield Unit.NANOS;
         }
         yield coarse && !mysql ? Unit.MILLIS : Unit.MICROS;
@@ -78,13 +78,5 @@ final class TimeUnits {
   /** 2 for a midnight, 1 for a whole second, else 0. A wrong unit seldom gives a round time. */
   private static int roundness(long count, long perDay) {
     return count % perDay == 0 ? 2 : count % (perDay / 86_400) == 0 ? 1 : 0;
-  }
-
-  private static long count(DebeziumValue number) throws BadValueException {
-    try {
-      return Long.parseLong(number.string());
-    } catch (NumberFormatException e) {
-      throw EpochTimes.notACount();
-    }
   }
 }

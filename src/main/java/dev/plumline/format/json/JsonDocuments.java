@@ -1,10 +1,12 @@
 package dev.plumline.format.json;
 
+import dev.plumline.format.InputFile;
 import dev.plumline.format.MessageReader;
 import dev.plumline.format.text.ReadBuffer;
 import dev.plumline.format.text.TextFile;
 import dev.plumline.message.Message;
 import java.io.IOException;
+import java.io.InputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,33 +16,39 @@ import org.jspecify.annotations.Nullable;
  */
 public final class JsonDocuments implements MessageReader {
   private final TextFile file;
-  private final ReadBuffer window;
+  private final ReadBuffer buffer;
   private long line = 1;
   private long column;
   private boolean afterReturn;
   private boolean inArray;
 
-  public JsonDocuments(TextFile file, ReadBuffer window) {
+  private JsonDocuments(TextFile file) {
     this.file = file;
-    this.window = window;
+    this.buffer = file.buffer;
+  }
+
+  /** Starts on a file of JSON, which is cut into lines unless it starts as a document does. */
+  public static MessageReader open(InputStream content, InputFile input) throws IOException {
+    TextFile file = new TextFile(content, input);
+    return recognises(file.buffer) ? new JsonDocuments(file) : new JsonLines(file);
   }
 
   /** Whether a file starts with {@code [}, or with a line that holds a lone <code>{</code>. */
-  public static boolean recognises(ReadBuffer window) throws IOException {
+  private static boolean recognises(ReadBuffer buffer) throws IOException {
     int offset = 0;
-    while (offset < Message.MAX_BYTES && JsonExtent.isSpace(window.at(offset))) {
+    while (offset < Message.MAX_BYTES && JsonExtent.isSpace(buffer.at(offset))) {
       offset++;
     }
-    if (window.at(offset) != '{') {
-      return window.at(offset) == '[';
+    if (buffer.at(offset) != '{') {
+      return buffer.at(offset) == '[';
     }
-    int next = window.at(window.skipBlanks(offset + 1));
+    int next = buffer.at(buffer.skipBlanks(offset + 1));
     return next == '\n' || next == '\r';
   }
 
   @Override
   public @Nullable Message next() throws IOException {
-    for (int next = window.at(0); next >= 0; next = window.at(0)) {
+    for (int next = buffer.at(0); next >= 0; next = buffer.at(0)) {
       if (next == (inArray ? ']' : '[')) {
         inArray = !inArray;
       } else if (next != ',' && !JsonExtent.isSpace(next)) {
@@ -62,9 +70,9 @@ public final class JsonDocuments implements MessageReader {
     byte[] head = null;
     long dropped = 0;
     int offset = 0;
-    while (!extent.endsWith(window.at(offset))) {
+    while (!extent.endsWith(buffer.at(offset))) {
       if (++offset > Message.MAX_BYTES) {
-        head = head == null ? window.copy(0, ReadBuffer.HEAD_BYTES) : head;
+        head = head == null ? buffer.head() : head;
         extent.forgetSibling();
         advance(offset);
         dropped += offset;
@@ -73,9 +81,9 @@ public final class JsonDocuments implements MessageReader {
     }
     int length = (int) (extent.length() - dropped);
     if (head == null && length > Message.MAX_BYTES) {
-      head = window.copy(0, ReadBuffer.HEAD_BYTES);
+      head = buffer.head();
     }
-    byte[] text = head == null ? window.copy(0, length) : head;
+    byte[] text = head == null ? buffer.copy(0, length) : head;
     advance(length);
     if (extent.cutShort()) {
       inArray = false;
@@ -89,18 +97,18 @@ public final class JsonDocuments implements MessageReader {
 
   private void advance(int count) throws IOException {
     for (int offset = 0; offset < count; offset++) {
-      int passed = window.at(offset);
+      int passed = buffer.at(offset);
       if (passed == '\r' || (passed == '\n' && !afterReturn)) {
         line++;
       }
       afterReturn = passed == '\r';
       column = afterReturn || passed == '\n' ? 0 : column + 1;
     }
-    window.drop(count);
+    buffer.drop(count);
   }
 
   @Override
   public void close() throws IOException {
-    window.close();
+    buffer.close();
   }
 }

@@ -8,30 +8,30 @@ import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /** Cuts a file of one JSON text a line. */
-public final class JsonLines implements MessageReader {
+final class JsonLines implements MessageReader {
   private final TextFile file;
-  private final ReadBuffer window;
+  private final ReadBuffer buffer;
   private long line;
 
-  public JsonLines(TextFile file, ReadBuffer window) {
+  JsonLines(TextFile file) {
     this.file = file;
-    this.window = window;
+    this.buffer = file.buffer;
   }
 
   @Override
   public @Nullable Message next() throws IOException {
-    while (window.at(0) >= 0) {
+    while (buffer.at(0) >= 0) {
       line++;
-      int end = window.lineEnd(0);
+      int end = buffer.lineEnd(0);
       if (end == ReadBuffer.TOO_LONG) {
-        Message oversized = file.oversized(line, window.copy(0, ReadBuffer.HEAD_BYTES));
-        window.dropLine();
+        Message oversized = file.oversized(line, buffer.head());
+        buffer.dropLine();
         return oversized;
       }
       // Files that were joined have a byte order mark at each seam.
-      int from = window.at(0) == 0xEF && window.startsWith(0xEF, 0xBB, 0xBF) ? 3 : 0;
-      byte[] text = window.skipBlanks(from) < end ? window.copy(from, end) : null;
-      window.drop(window.nextLine(end));
+      int from = buffer.at(0) == 0xEF && buffer.startsWith(0xEF, 0xBB, 0xBF) ? 3 : 0;
+      byte[] text = buffer.skipBlanks(from) < end ? buffer.copy(from, end) : null;
+      buffer.drop(buffer.nextLine(end));
       if (text != null) {
         return file.json(line, text);
       }
@@ -41,6 +41,6 @@ public final class JsonLines implements MessageReader {
 
   @Override
   public void close() throws IOException {
-    window.close();
+    buffer.close();
   }
 }

@@ -1,7 +1,8 @@
 package dev.plumline.format.json;
 
-import dev.plumline.decode.ColumnMapping;
 import dev.plumline.format.Dialect;
+import dev.plumline.format.Format;
+import dev.plumline.format.TargetColumn;
 import dev.plumline.message.BadRecordException;
 import dev.plumline.message.Envelope;
 import dev.plumline.message.Envelope.Op;
@@ -9,12 +10,16 @@ import dev.plumline.message.JsonDocument;
 import dev.plumline.message.JsonValue;
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A JSON object that is the row itself. On Kafka, a tombstone deletes the row that its key names.
  */
 public final class PlainJson implements Dialect {
+  public static final Format FORMAT =
+      new Format("json", Set.of(), JsonDocuments::open, source -> new PlainJson());
+
   private final JsonDocument document = new JsonDocument();
 
   @Override
@@ -25,8 +30,8 @@ public final class PlainJson implements Dialect {
   }
 
   @Override
-  public Stored store(JsonValue value, ColumnMapping slot, Bytes out)
+  public Stored store(JsonValue value, TargetColumn column, Bytes out)
       throws BadValueException, BadRecordException {
-    return JSON.store(value, slot, out);
+    return JSON.store(value, column, out);
   }
 }

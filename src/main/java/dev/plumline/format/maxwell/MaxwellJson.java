@@ -3,10 +3,13 @@ package dev.plumline.format.maxwell;
 import static java.util.Objects.requireNonNull;
 
 import dev.plumline.change.Event;
-import dev.plumline.decode.ColumnMapping;
 import dev.plumline.format.Dialect;
+import dev.plumline.format.Format;
+import dev.plumline.format.Format.Trait;
+import dev.plumline.format.TargetColumn;
 import dev.plumline.format.cdc.LogPositions;
 import dev.plumline.format.cdc.MysqlValues;
+import dev.plumline.format.json.JsonDocuments;
 import dev.plumline.message.BadRecordException;
 import dev.plumline.message.Envelope;
 import dev.plumline.message.Envelope.Edit;
@@ -18,6 +21,7 @@ import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +30,13 @@ import org.jspecify.annotations.Nullable;
  * old}.
  */
 public final class MaxwellJson implements Dialect {
+  public static final Format FORMAT =
+      new Format(
+          "maxwell-json",
+          Set.of(Trait.CDC, Trait.LOG_POSITION),
+          JsonDocuments::open,
+          source -> new MaxwellJson());
+
   private static final Pattern NO_ROW = Pattern.compile("(bootstrap|database|table)-.*|heartbeat");
 
   private final JsonDocument document = new JsonDocument();
@@ -66,9 +77,9 @@ public final class MaxwellJson implements Dialect {
   }
 
   @Override
-  public Stored store(JsonValue value, ColumnMapping slot, Bytes out)
+  public Stored store(JsonValue value, TargetColumn column, Bytes out)
       throws BadValueException, BadRecordException {
-    return MysqlValues.storeTyped(value, slot, out);
+    return MysqlValues.storeTyped(value, column, out);
   }
 
   @Override

@@ -3,10 +3,13 @@ package dev.plumline.format.ogg;
 import static java.util.Objects.requireNonNull;
 
 import dev.plumline.change.Event;
-import dev.plumline.decode.ColumnMapping;
 import dev.plumline.format.Dialect;
+import dev.plumline.format.Format;
+import dev.plumline.format.Format.Trait;
+import dev.plumline.format.TargetColumn;
 import dev.plumline.format.cdc.CdcValues;
 import dev.plumline.format.cdc.LogPositions;
+import dev.plumline.format.json.JsonDocuments;
 import dev.plumline.message.BadRecordException;
 import dev.plumline.message.Envelope;
 import dev.plumline.message.Envelope.Edit;
@@ -22,11 +25,19 @@ import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.util.List;
+import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Oracle GoldenGate's JSON, whose updates may carry only the columns that changed. */
 public final class OggJson implements Dialect {
+  public static final Format FORMAT =
+      new Format(
+          "ogg-json",
+          Set.of(Trait.CDC, Trait.LOG_POSITION),
+          JsonDocuments::open,
+          source -> new OggJson(source.timeZone()));
+
   /** GoldenGate by default puts a colon between the date and the time. */
   private static final Pattern COLON_AFTER_DATE = Pattern.compile("^(\\d{4}-\\d\\d-\\d\\d):");
 
@@ -34,7 +45,7 @@ public final class OggJson implements Dialect {
   private final ZoneId zone;
   private @Nullable JsonValue root;
 
-  public OggJson(ZoneId zone) {
+  private OggJson(ZoneId zone) {
     this.zone = zone;
   }
 
@@ -91,13 +102,13 @@ public final class OggJson implements Dialect {
   }
 
   @Override
-  public Stored store(JsonValue value, ColumnMapping slot, Bytes out)
+  public Stored store(JsonValue value, TargetColumn column, Bytes out)
       throws BadValueException, BadRecordException {
     if (value.is(JsonKind.STRING)
-        && (slot.is("timestamp") || slot.is("timestamptz") || slot.is("date"))) {
-      return slot.fromText(COLON_AFTER_DATE.matcher(value.text()).replaceFirst("$1 "), out);
+        && (column.is("timestamp") || column.is("timestamptz") || column.is("date"))) {
+      return column.fromText(COLON_AFTER_DATE.matcher(value.text()).replaceFirst("$1 "), out);
     }
-    return CdcValues.store(value, slot, out);
+    return CdcValues.store(value, column, out);
   }
 
   @Override

@@ -15,8 +15,6 @@ import java.util.Arrays;
  * used. A line ends at LF, CRLF or a lone CR.
  */
 public final class ReadBuffer implements Closeable {
-  /** How much of an oversized record is kept. */
-  public static final int HEAD_BYTES = 64 << 10;
 
   /** What {@link #lineEnd} gives for a line that ends past the record limit. */
   public static final int TOO_LONG = -1;
@@ -79,6 +77,11 @@ public final class ReadBuffer implements Closeable {
       offset++;
     }
     return offset;
+  }
+
+  /** What is kept of an oversized record that starts here. */
+  public byte[] head() {
+    return copy(0, Message.HEAD_BYTES);
   }
 
   public byte[] copy(int from, int to) {

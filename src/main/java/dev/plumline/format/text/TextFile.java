@@ -3,7 +3,7 @@ package dev.plumline.format.text;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.plumline.change.Origin;
-import dev.plumline.format.MessageReaders;
+import dev.plumline.format.InputFile;
 import dev.plumline.message.Message;
 import dev.plumline.message.Message.Place;
 import dev.plumline.message.Message.Unreadable;
@@ -15,40 +15,31 @@ import java.util.HexFormat;
 
 /** The file that is being cut: it places records, and words what is wrong with them. */
 public final class TextFile {
-  private final String name;
+  /** The unread part of the file, as UTF-8 and past any byte order mark. */
+  public final ReadBuffer buffer;
+
+  private final InputFile file;
   private final String topic;
   private final String source;
-  private final long number;
   private final Charset charset;
   private final boolean transcoded;
   private long lastLine;
   private int part;
 
-  public TextFile(String name, long number, Charset charset) {
-    this.name = name;
-    this.topic = name.substring(name.lastIndexOf('/') + 1);
-    this.source = name + ":";
-    this.number = number;
-    this.charset = charset;
-    this.transcoded = !charset.equals(UTF_8);
-  }
-
-  /** The file's name without its directory. */
-  public String topic() {
-    return topic;
-  }
-
-  /** The file as UTF-8, past any byte order mark. */
-  public ReadBuffer open(InputStream stored) throws IOException {
-    PushbackInputStream in = new PushbackInputStream(stored, 4);
+  public TextFile(InputStream content, InputFile file) throws IOException {
+    this.file = file;
+    topic = InputFile.topic(file.name());
+    source = file.name() + ":";
+    charset = file.charset();
+    transcoded = !charset.equals(UTF_8);
+    PushbackInputStream in = new PushbackInputStream(content, 4);
     byte[] start = in.readNBytes(4);
     in.unread(start);
     refuseOtherContent(HexFormat.of().formatHex(start));
-    ReadBuffer window = new ReadBuffer(transcoded ? new Transcoder(in, charset) : in);
-    if (window.startsWith(0xEF, 0xBB, 0xBF)) {
-      window.drop(3);
+    buffer = new ReadBuffer(transcoded ? new Transcoder(in, charset) : in);
+    if (buffer.startsWith(0xEF, 0xBB, 0xBF)) {
+      buffer.drop(3);
     }
-    return window;
   }
 
   /**
@@ -82,7 +73,7 @@ public final class TextFile {
   public Place place(long line) {
     part = line == lastLine ? part + 1 : 0;
     lastLine = line;
-    return new Place(topic, number, new Origin(source, line), part, 0);
+    return new Place(topic, file.number(), new Origin(source, line), part, 0);
   }
 
   public Message json(long line, byte[] text) {
@@ -103,7 +94,7 @@ public final class TextFile {
   }
 
   public Unreadable oversized(long line, byte[] head) {
-    return MessageReaders.oversized(place(line), head);
+    return Unreadable.oversized(place(line), head);
   }
 
   public String encodingAdvice() {
@@ -111,6 +102,6 @@ public final class TextFile {
   }
 
   public UnreadableFileException refusal(String reason) {
-    return new UnreadableFileException(name, reason);
+    return new UnreadableFileException(file.name(), reason);
   }
 }

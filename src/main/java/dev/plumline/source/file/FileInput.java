@@ -8,7 +8,7 @@ import dev.plumline.config.JobSpec;
 import dev.plumline.config.SetupException;
 import dev.plumline.db.Wait;
 import dev.plumline.db.Waits;
-import dev.plumline.format.MessageReaders;
+import dev.plumline.decode.MessageReaders;
 import dev.plumline.format.text.UnreadableFileException;
 import dev.plumline.jobfile.syntax.Locations;
 import dev.plumline.jobfile.syntax.Option;

@@ -1,7 +1,7 @@
 package dev.plumline.source.jdbc;
 
 import dev.plumline.change.Origin;
-import dev.plumline.format.MessageReaders;
+import dev.plumline.decode.MessageReaders;
 import dev.plumline.message.Message;
 import dev.plumline.message.Message.Place;
 import java.sql.ResultSet;

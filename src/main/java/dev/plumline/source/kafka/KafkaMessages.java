@@ -2,7 +2,7 @@ package dev.plumline.source.kafka;
 
 import dev.plumline.change.Event;
 import dev.plumline.change.Origin;
-import dev.plumline.format.MessageReaders;
+import dev.plumline.decode.MessageReaders;
 import dev.plumline.message.Message;
 import dev.plumline.message.Message.Place;
 import java.util.HashMap;

@@ -2,6 +2,7 @@ package dev.plumline.value.nested;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import dev.plumline.value.Ascii;
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
 import dev.plumline.value.ParseOptions;
@@ -24,21 +25,18 @@ public final class HstoreConverter extends TextConverter {
     try (JsonParser parser = JsonSyntax.parser(text, from, to)) {
       parser.nextToken();
       while (parser.nextToken() == JsonToken.FIELD_NAME) {
-        String key = quoted(parser.getText());
+        String key = Ascii.quoted(parser.getText());
         JsonToken value = parser.nextToken();
         if (!value.isScalarValue()) {
           throw new BadValueException("has a nested value, which hstore cannot hold");
         }
-        pairs.add(key + "=>" + (value == JsonToken.VALUE_NULL ? "NULL" : quoted(parser.getText())));
+        pairs.add(
+            key + "=>" + (value == JsonToken.VALUE_NULL ? "NULL" : Ascii.quoted(parser.getText())));
       }
     } catch (IOException e) {
       throw JsonSyntax.invalid(e);
     }
     byte[] literal = JsonSyntax.utf8(pairs.toString());
     return super.fromText(literal, 0, literal.length, out);
-  }
-
-  private static String quoted(String text) {
-    return '"' + text.replace("\\", "\\\\").replace("\"", "\\\"") + '"';
   }
 }

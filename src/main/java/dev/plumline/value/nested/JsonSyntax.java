@@ -10,24 +10,26 @@ import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import dev.plumline.value.BadValueException;
 import java.io.IOException;
 
-/** Strict JSON within a value, limited in depth alone. */
+/** Strict JSON, limited in depth alone. */
 public final class JsonSyntax {
-  private static final int MAX_DEPTH = 200;
-
-  private static final JsonFactory FACTORY =
-      JsonFactory.builder()
-          .disable(JsonFactory.Feature.CHARSET_DETECTION)
-          .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
-          .disable(JsonFactory.Feature.FAIL_ON_SYMBOL_HASH_OVERFLOW)
-          .streamReadConstraints(
-              StreamReadConstraints.builder()
-                  .maxNestingDepth(MAX_DEPTH)
-                  .maxNumberLength(Integer.MAX_VALUE)
-                  .maxNameLength(Integer.MAX_VALUE)
-                  .build())
-          .build();
+  public static final int MAX_DEPTH = 200;
+  private static final JsonFactory FACTORY = factory(MAX_DEPTH);
 
   private JsonSyntax() {}
+
+  public static JsonFactory factory(int maxDepth) {
+    return JsonFactory.builder()
+        .disable(JsonFactory.Feature.CHARSET_DETECTION)
+        .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
+        .disable(JsonFactory.Feature.FAIL_ON_SYMBOL_HASH_OVERFLOW)
+        .streamReadConstraints(
+            StreamReadConstraints.builder()
+                .maxNestingDepth(maxDepth)
+                .maxNumberLength(Integer.MAX_VALUE)
+                .maxNameLength(Integer.MAX_VALUE)
+                .build())
+        .build();
+  }
 
   public static JsonParser parser(byte[] text, int from, int to) throws IOException {
     return FACTORY.createParser(text, from, to - from);

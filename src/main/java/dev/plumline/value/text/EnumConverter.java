@@ -18,6 +18,11 @@ public final class EnumConverter extends TextConverter {
     type.labels().forEach(label -> positions.put(label, positions.size()));
   }
 
+  /** Whether the sort form that begins here is a label's place, and not the name of a new one. */
+  public static boolean isKnown(byte[] forms, int from) {
+    return forms[from] != (byte) AFTER_KNOWN_LABELS;
+  }
+
   @Override
   public void sortKey(byte[] stored, int from, int to, Bytes out) {
     Integer position = positions.get(Ascii.string(stored, from, to));

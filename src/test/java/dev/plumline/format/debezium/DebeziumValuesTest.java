@@ -8,7 +8,8 @@ import com.fasterxml.jackson.databind.json.JsonMapper;
 import dev.plumline.config.SourceSpec.Binary;
 import dev.plumline.config.SourceSpec.Debezium;
 import dev.plumline.config.SourceSpec.Decimals;
-import dev.plumline.message.ValueEncoding;
+import dev.plumline.format.TargetColumn;
+import dev.plumline.format.ValueEncoding;
 import dev.plumline.schema.Converters;
 import dev.plumline.value.Bytes;
 import dev.plumline.value.ColumnType;
@@ -301,7 +302,12 @@ class DebeziumValuesTest {
     Bytes out = new Bytes();
     ValueEncoding.Stored outcome =
         new DebeziumValues(settings)
-            .convert(field, connector, type, converter, DebeziumValue.of(JSON.readTree(json)), out);
+            .convert(
+                field,
+                connector,
+                new TargetColumn(type, converter),
+                DebeziumValue.of(JSON.readTree(json)),
+                out);
     return outcome == ValueEncoding.Stored.VALUE ? out.toString() : outcome.name();
   }
 }

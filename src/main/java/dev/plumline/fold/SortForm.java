@@ -1,9 +1,9 @@
-package dev.plumline.schema;
+package dev.plumline.fold;
 
+import dev.plumline.format.TargetColumn;
 import dev.plumline.value.Ascii;
 import dev.plumline.value.Bytes;
 import dev.plumline.value.ColumnType;
-import dev.plumline.value.Converter;
 import dev.plumline.value.number.Decimal;
 import dev.plumline.value.number.NumberConverter;
 import dev.plumline.value.text.EnumConverter;
@@ -15,14 +15,13 @@ import java.util.Set;
  * How the sort forms of one {@code order-by} value are built, as far as it takes to find and
  * rewrite an enum's among them. An enum's form is its label's place, which a new label can shift.
  *
- * @param family as {@link Converter#family}
+ * @param family its converter's
  * @param labels those of an enum, or of an array's enum; else empty
  */
-public record SortForm(String family, List<String> labels) {
-  /** The form of {@link Converters#untypedSortKey}. */
-  public static final SortForm UNTYPED = new SortForm("untyped", List.of());
+record SortForm(String family, List<String> labels) {
+  /** The form of a field that is no column. */
+  static final SortForm UNTYPED = new SortForm("untyped", List.of());
 
-  private static final byte BY_NAME = (byte) 0xFF;
   private static final Map<String, Integer> WIDTHS =
       Map.of(
           "boolean", 1,
@@ -36,18 +35,15 @@ public record SortForm(String family, List<String> labels) {
   private static final Set<String> DELIMITED =
       Set.of("text", "citext", "enum", "untyped", NumberConverter.EXACT);
 
-  public static SortForm of(ColumnType type, Converter converter) {
+  static SortForm of(TargetColumn column) {
+    ColumnType type = column.type();
     return new SortForm(
-        converter.family(), type.element() == null ? type.labels() : type.element().labels());
-  }
-
-  /** Whether the form that begins here is that of a label which the enum did not have. */
-  public static boolean isUnknownLabel(Converter converter, byte[] forms, int from) {
-    return converter instanceof EnumConverter && forms[from] == BY_NAME;
+        column.converter().family(),
+        type.element() == null ? type.labels() : type.element().labels());
   }
 
   /** Whether {@link #copy} can tell where such a form ends. */
-  public boolean delimited() {
+  boolean delimited() {
     return WIDTHS.containsKey(family) || DELIMITED.contains(family);
   }
 
@@ -56,7 +52,7 @@ public record SortForm(String family, List<String> labels) {
    *
    * @param earlier the labels under which it was made
    */
-  public int copy(byte[] forms, int from, List<String> earlier, Bytes out) {
+  int copy(byte[] forms, int from, List<String> earlier, Bytes out) {
     int to = end(forms, from);
     int place = labels.isEmpty() ? -1 : place(forms, from, to, earlier);
     if (place < 0) {
@@ -68,7 +64,7 @@ public record SortForm(String family, List<String> labels) {
   }
 
   private int place(byte[] forms, int from, int to, List<String> earlier) {
-    if (forms[from] == BY_NAME) {
+    if (!EnumConverter.isKnown(forms, from)) {
       return labels.indexOf(Ascii.string(forms, from + 1, to - 1));
     }
     int was = 0;
@@ -90,7 +86,7 @@ public record SortForm(String family, List<String> labels) {
     if (width != null) {
       return from + width;
     }
-    if (forms[from] == BY_NAME || family.endsWith("text")) {
+    if (!EnumConverter.isKnown(forms, from) || family.endsWith("text")) {
       int at = from;
       while (forms[at] != 0) {
         at++;

@@ -1,8 +1,9 @@
-package dev.plumline.message;
+package dev.plumline.format;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.plumline.decode.ColumnMapping;
+import dev.plumline.message.BadRecordException;
+import dev.plumline.message.JsonValue;
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
 
@@ -10,15 +11,16 @@ import dev.plumline.value.Bytes;
 public interface ValueEncoding {
   /** The text that PostgreSQL reads, as in CSV and the rows of a query. */
   ValueEncoding TEXT =
-      (value, slot, out) ->
-          Stored.of(slot.converter.fromText(value.bytes(), value.from, value.to, out));
+      (value, column, out) ->
+          Stored.of(column.converter().fromText(value.bytes(), value.from, value.to, out));
 
   /** Plain JSON. */
   ValueEncoding JSON =
-      (value, slot, out) ->
+      (value, column, out) ->
           Stored.of(
-              slot.converter.fromJson(
-                  requireNonNull(value.kind), value.bytes(), value.from, value.to, out));
+              column
+                  .converter()
+                  .fromJson(requireNonNull(value.kind), value.bytes(), value.from, value.to, out));
 
   /** What a value turned out to be. */
   enum Stored {
@@ -34,6 +36,6 @@ public interface ValueEncoding {
   }
 
   /** Appends the stored form of a field that is not null. */
-  Stored store(JsonValue value, ColumnMapping slot, Bytes out)
+  Stored store(JsonValue value, TargetColumn column, Bytes out)
       throws BadValueException, BadRecordException;
 }
