@@ -102,10 +102,13 @@ final class CommitTransaction {
           runSetting(
               session, "target.pre-sql", commit.first() ? plan.job().target().preSql() : List.of());
 
-          RejectBudget budget = RejectBudget.of(plan.job().errors(), commit.records(), patience);
+          long judged =
+              commit.records() + (retried.isEmpty() ? 0 : retries.recordsOfOverdue(session));
+          RejectBudget budget = RejectBudget.of(plan.job().errors(), judged, patience);
           Map<String, Long> rejected = commitRejects(session, commit, budget);
           Map<String, TableCounts> counts =
-              new TreeMap<>(new Merge(session, plan, budget).apply(rounds, retried));
+              new TreeMap<>(
+                  new Merge(session, plan, budget, commit.records()).apply(rounds, retried));
           retries.after(session, !retried.isEmpty(), Duration.ofNanos(System.nanoTime() - started));
           long unreadable = Objects.requireNonNullElse(rejected.remove(""), 0L);
           rejected.forEach(

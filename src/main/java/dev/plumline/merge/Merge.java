@@ -44,14 +44,14 @@ public final class Merge {
     TableCounts run(StagedRows rows) throws SQLException;
   }
 
-  public Merge(Session session, Plan plan, RejectBudget budget) {
+  public Merge(Session session, Plan plan, RejectBudget budget, long records) {
     this.session = session;
     this.plan = plan;
     this.budget = budget;
     work = new WorkSchema(plan.job());
     steps = new Steps(session, plan.server());
     lots = new Lots(session);
-    parked = new ParkedRows(session, plan, lots);
+    parked = new ParkedRows(session, plan, lots, records);
   }
 
   /**

@@ -29,9 +29,11 @@ final class ParkedRows {
   private final ParkedSql sql;
   private final Lots lots;
   private final Duration wait;
+  private final long records;
   private boolean anyTried;
 
-  ParkedRows(Session session, Plan plan, Lots lots) {
+  ParkedRows(Session session, Plan plan, Lots lots, long records) {
+    this.records = records;
     this.session = session;
     this.plan = plan;
     this.lots = lots;
@@ -92,7 +94,7 @@ final class ParkedRows {
                     "SELECT _id FROM %s g WHERE _key IN (SELECT _key FROM %s WHERE %s)"
                         .formatted(staged.select("_id, _key"), sql.table(), own)));
     if (newer.rows() > 0) {
-      session.execute(sql.insertWaiting(table, newer, String.valueOf(newer.lot())));
+      session.execute(sql.insertWaiting(table, newer, String.valueOf(newer.lot()), records));
       session.execute(
           "DELETE FROM %s WHERE %s AND _lot IS DISTINCT FROM %s AND _key IN %s; UPDATE %1$s SET _lot = %s WHERE _lot = %3$s"
               .formatted(sql.table(), own, newer.lot(), newer.select("_key"), lot));
@@ -121,11 +123,10 @@ final class ParkedRows {
     }
     if (!rows.parked()) {
       create();
-      session.execute(sql.insertWaiting(table, rows, "NULL::int"));
+      session.execute(sql.insertWaiting(table, rows, "NULL::int", records));
       return lots.open(rows);
     }
-    StagedRows overdue =
-        lots.take(rows, "since <= now() - interval '1 millisecond' * " + wait.toMillis());
+    StagedRows overdue = lots.take(rows, ParkedSql.overdue(wait));
     lots.move(rows, rows.inLot(StagedRows.NO_LOT, 0));
     return overdue;
   }

@@ -11,6 +11,7 @@ import dev.plumline.schema.Target;
 import dev.plumline.stage.RejectRows;
 import dev.plumline.stage.StagedRows;
 import dev.plumline.stage.StagingSql;
+import java.time.Duration;
 import java.util.List;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
@@ -19,8 +20,9 @@ import java.util.stream.IntStream;
  * A job's table of parked rows, and the statements that move rows between it and staging.
  *
  * <p>A row that waits has {@code cells}: its values as text by column name, so that it outlasts any
- * change of the table's columns. A row without them only says that its key was refused. Each job
- * has a table of its own, since on Greenplum a delete locks out every other writer.
+ * change of the table's columns. Its {@code records} are those of the commit that it came in. A row
+ * without cells only says that its key was refused. Each job has a table of its own, since on
+ * Greenplum a delete locks out every other writer.
  */
 public final class ParkedSql {
   private final WorkSchema work;
@@ -43,7 +45,7 @@ public final class ParkedSql {
         """
         table_name text NOT NULL, key_columns text NOT NULL, _key text, since timestamptz NOT NULL,
         _id bigint, _lot int, _reason text, _source text, _line bigint, _delete boolean, _live boolean,
-        cells jsonb, stale text[], _record text""",
+        cells jsonb, stale text[], _record text, records bigint""",
         "BY (_key)");
   }
 
@@ -56,6 +58,11 @@ public final class ParkedSql {
     return "(table_name, key_columns) = (" + owner(table) + ")";
   }
 
+  /** The condition on the rows that have waited this long. */
+  static String overdue(Duration wait) {
+    return "cells IS NOT NULL AND since <= now() - interval '1 millisecond' * " + wait.toMillis();
+  }
+
   /** Notes the keys that a query gives as refused. */
   public String insertRefused(Target table, String keys) {
     return "INSERT INTO %s SELECT %s, _key, now() FROM (%s EXCEPT SELECT _key FROM %1$s WHERE %s) k"
@@ -66,7 +73,7 @@ public final class ParkedSql {
    * Parks staged rows, in a lot or at rest. Each takes over from the parked row of its key what it
    * does not say itself, which state may have forgotten by now.
    */
-  String insertWaiting(Target table, StagedRows rows, String lot) {
+  String insertWaiting(Target table, StagedRows rows, String lot, long records) {
     boolean merges = table.merges();
     String kept = merges ? "NOT g._delete" : "false";
     String cells =
@@ -85,7 +92,7 @@ public final class ParkedSql {
         INSERT INTO %s
         SELECT %s, %s, now(), (SELECT coalesce(max(_id), 0) FROM %1$s) + row_number() OVER (ORDER BY g._id),
                %s, g._reason, g._source, g._line, %s,
-               ('{' || array_to_string(%s, ',') || '}')::jsonb, %s, %s
+               ('{' || array_to_string(%s, ',') || '}')::jsonb, %s, %s, %s
         FROM %s g LEFT JOIN (SELECT _key, _delete, cells, stale FROM %1$s WHERE %s) p ON %s"""
         .formatted(
             table(),
@@ -96,6 +103,7 @@ public final class ParkedSql {
             cells,
             merges ? stale : "NULL",
             RejectRows.record(table, rows),
+            records,
             rows.select("*"),
             belongsTo(table),
             merges ? "p._key = g._key" : "false");

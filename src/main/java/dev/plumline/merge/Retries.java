@@ -56,7 +56,8 @@ public final class Retries {
 
   /**
    * Takes stock at a start. Rows that wait for a table which the job no longer loads, or loads by
-   * another key, become rejects. The caller holds the commit lock.
+   * another key, become rejects. Overdue rows wait afresh, since what they wait for may have come
+   * while the job was stopped. The caller holds the commit lock.
    */
   public void start(Session session) throws SQLException {
     if (work.hasTable(session, sql.name())) {
@@ -71,6 +72,7 @@ public final class Retries {
           "table_name, _source || _line, _reason || ' (it was waiting when the job stopped loading the table by this key)', _record, NULL",
           strays + " AND cells IS NOT NULL");
       session.execute("DELETE FROM " + strays);
+      session.execute("UPDATE %s SET since = now() WHERE %s".formatted(sql.table(), overdue()));
     }
     waiting = count(session, work);
   }
@@ -86,6 +88,18 @@ public final class Retries {
     return waiting.isEmpty() || (many() && !passed(pause))
         ? Set.of()
         : plan.targets().stream().filter(table -> waiting.containsKey(table.id())).collect(toSet());
+  }
+
+  /** The records of the commits that the overdue rows came in, of which they are a fraction. */
+  public long recordsOfOverdue(Session session) throws SQLException {
+    return session.one(
+        "SELECT coalesce(sum(records), 0) FROM (SELECT DISTINCT since, records FROM %s WHERE %s) c"
+            .formatted(sql.table(), overdue()),
+        row -> row.getLong(1));
+  }
+
+  private String overdue() {
+    return ParkedSql.overdue(plan.job().errors().waitFor());
   }
 
   /** Takes stock at the end of a commit, in which the merge took this long. */

@@ -1,6 +1,7 @@
 package dev.plumline.commit;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
@@ -87,6 +88,59 @@ class WaitingRowsTest {
     assertThat(job.status().tables().get(0).rejected()).isOne();
 
     job.feed("{'id':2,'mail':'c'}").awaitRows("SELECT * FROM t WHERE id = 2", "2|c|new");
+  }
+
+  @Test
+  void fractionJudgesAnOverdueRowAmongTheRecordsThatItCameWith() throws Exception {
+    createWithUniqueMail();
+    job.db.execute("INSERT INTO t VALUES (0, 'm1')");
+    job.feed(
+            IntStream.rangeClosed(1, 20)
+                .mapToObj(i -> "{'id':%d,'mail':'m%1$d'}".formatted(i))
+                .toArray(String[]::new))
+        .define(Job.WATCHED + "errors: {wait: 1ms, fraction: 0.5}\n" + ENTRY)
+        .start();
+
+    job.awaitRows("SELECT origin FROM plumline.rejects", "1.jsonl:1");
+  }
+
+  @Test
+  void rowThatIsOverdueAtAStartWaitsAfreshForWhatIsStillToBeRead() throws Exception {
+    createWithUniqueMail();
+    String yaml = "errors: {limit: 0}\n" + ENTRY;
+    Attempt.Checkpoint saved;
+    try (Attempt attempt = new Attempt(launch(yaml), null)) {
+      attempt.feed("{'id':1,'mail':'a'}").commit(1);
+      attempt.feed("{'id':2,'mail':'a'}").commit(2);
+      String parked =
+          job.db.rows("SELECT relname FROM pg_class WHERE relname LIKE 'parked%'").get(0);
+      job.db.execute("UPDATE plumline." + parked + " SET since = since - interval '1 day'");
+      saved = attempt.feed("{'id':3,'mail':'c'}").checkpoint(3);
+      assertThatThrownBy(() -> attempt.complete(3)).hasMessageContaining("errors.limit");
+    }
+    try (Attempt attempt = new Attempt(launch(yaml), saved)) {
+      attempt.feed("{'id':1,'mail':'b'}").commit(4);
+    }
+
+    assertThat(job.db.rows("SELECT id, mail FROM t ORDER BY id"))
+        .containsExactly("1|b", "2|a", "3|c");
+  }
+
+  @Test
+  void jobStoppedByAThousandRejectsGoesOnOnceTheTableIsMended() throws Exception {
+    job.db.execute("CREATE TABLE t (id int CONSTRAINT never CHECK (id < 0))");
+    Attempt.Checkpoint saved;
+    try (Attempt attempt = new Attempt(launch(ENTRY), null)) {
+      attempt.feed(
+          IntStream.range(0, 1200).mapToObj("{'id':%d}"::formatted).toArray(String[]::new));
+      saved = attempt.checkpoint(1);
+      assertThatThrownBy(() -> attempt.complete(1)).hasMessageContaining("1,000 records");
+    }
+    job.db.execute("ALTER TABLE t DROP CONSTRAINT never");
+    new Attempt(launch(ENTRY), saved).close();
+
+    assertThat(job.db.count("t")).isEqualTo(1200);
+    assertThat(job.db.count("plumline.rejects")).isZero();
   }
 
   @Test
