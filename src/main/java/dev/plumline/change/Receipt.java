@@ -18,7 +18,7 @@ public sealed interface Receipt {
    * @param live how many leave a row in the target
    * @param keyed whether the rows have their keys' stored forms and their stale places, as the
    *     merged rows of a continuous run do from format 2 on
-   * @param misfits how many rows staging refused. Of a merged one, the key stays among the rows
+   * @param unstageable how many rows staging refused. Of a merged one, the key stays among the rows
    */
   record Staged(
       @Nullable String table,
@@ -29,9 +29,15 @@ public sealed interface Receipt {
       long deletes,
       long live,
       boolean keyed,
-      long misfits,
+      long unstageable,
       List<StagedColumn> columns)
       implements Receipt {
+    /** A window of the readers' rejects. */
+    public static Staged rejects(String stagingTable, long after, long firstId, long rows) {
+      return new Staged(
+          null, stagingTable, after, firstId, firstId + rows - 1, 0, 0, false, 0, List.of());
+    }
+
     public long rows() {
       return lastId - firstId + 1;
     }
@@ -41,7 +47,13 @@ public sealed interface Receipt {
    * A staged column, and whether any live row has a value for it, sets it to NULL, leaves it out,
    * or knows it only from an earlier commit.
    */
-  record StagedColumn(String name, boolean valued, boolean nulled, boolean absent, boolean stale) {}
+  record StagedColumn(String name, boolean valued, boolean nulled, boolean absent, boolean stale) {
+    /** The same of the rows of both. */
+    public StagedColumn or(StagedColumn o) {
+      return new StagedColumn(
+          name, valued || o.valued, nulled || o.nulled, absent || o.absent, stale || o.stale);
+    }
+  }
 
   /**
    * An export file that is complete but not yet visible.

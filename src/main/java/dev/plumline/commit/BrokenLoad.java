@@ -11,7 +11,6 @@ import dev.plumline.schema.Plan;
 import dev.plumline.stage.StagingSweep;
 import java.io.IOException;
 import java.sql.SQLException;
-import java.util.List;
 
 /** A bounded run that failed or was cancelled, perhaps after its commit. */
 public final class BrokenLoad implements AutoCloseable {
@@ -34,7 +33,7 @@ public final class BrokenLoad implements AutoCloseable {
 
   private boolean isCommitted(Session session) throws SQLException {
     session.execute("SET LOCAL lock_timeout = '5s'");
-    session.execute("SELECT pg_advisory_xact_lock_shared(" + work.commitLock() + ")");
+    work.awaitCommit(session);
     return new Ledger(work).has(session, run.id());
   }
 
@@ -42,10 +41,7 @@ public final class BrokenLoad implements AutoCloseable {
   public void finish() throws SQLException, InterruptedException, IOException {
     Outbox outbox = new Outbox(plan, run, database);
     outbox.publishLeftovers();
-    List<String> lost = database.retrying(outbox::lost);
-    if (!lost.isEmpty()) {
-      throw Outbox.loss(lost);
-    }
+    Outbox.requireNone(database.retrying(outbox::lost));
     Exports.markSuccess(plan);
     database.retrying(new StagingSweep(work, run)::dropOwn);
   }

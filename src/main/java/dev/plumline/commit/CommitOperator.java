@@ -5,15 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.plumline.change.JobFailure;
 import dev.plumline.change.Receipt;
 import dev.plumline.config.SetupException;
-import dev.plumline.db.Database;
-import dev.plumline.db.Fault;
-import dev.plumline.db.Session;
-import dev.plumline.export.Exports;
 import dev.plumline.ledger.Run;
-import dev.plumline.ledger.WorkSchema;
 import dev.plumline.schema.Plan;
-import dev.plumline.stage.StagingSweep;
-import java.io.IOException;
 import java.sql.SQLException;
 import java.util.Iterator;
 import java.util.List;
@@ -30,6 +23,7 @@ import org.apache.flink.streaming.api.operators.BoundedOneInput;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.api.operators.OperatorSnapshotFutures;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.util.function.RunnableWithException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,7 +43,6 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
 
   private transient @Nullable Committer committer;
   private transient ListState<byte[]> state;
-  private transient boolean drained;
 
   public CommitOperator(Plan plan, Run run, int readers) {
     this.plan = plan;
@@ -65,16 +58,17 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
             .getListState(
                 new ListStateDescriptor<>(
                     CommitterState.NAME, BytePrimitiveArraySerializer.INSTANCE));
-    Database database = new WorkSchema(plan.job()).connect(plan, run);
-    getContainingTask().getCancelables().registerCloseable(database);
-    committer = new Committer(plan, run, database, getMetricGroup());
+    Committer starting = Committer.of(plan, run, readers, getMetricGroup());
+    committer = starting;
+    getContainingTask().getCancelables().registerCloseable(starting.database);
     Iterator<byte[]> saved = state.get().iterator();
     try {
-      committer.start(saved.hasNext() ? CommitterState.FORMAT.fromBytes(saved.next()) : null);
+      explain(
+          () ->
+              starting.start(
+                  saved.hasNext() ? CommitterState.FORMAT.fromBytes(saved.next()) : null));
     } catch (SetupException e) {
       throw new JobFailure(String.valueOf(e.getMessage()), e);
-    } catch (SQLException e) {
-      throw failure(e);
     }
   }
 
@@ -88,13 +82,9 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
   }
 
   @Override
-  public void prepareSnapshotPreBarrier(long checkpoint) throws InterruptedException {
-    try {
-      if (!plan.bounded()) {
-        committer().requireRejectsAllowed();
-      }
-    } catch (SQLException e) {
-      throw failure(e);
+  public void prepareSnapshotPreBarrier(long checkpoint) throws Exception {
+    if (committer instanceof ContinuousCommitter continuous) {
+      explain(continuous::requireRejectsAllowed);
     }
   }
 
@@ -103,7 +93,7 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
   public OperatorSnapshotFutures snapshotState(
       long checkpoint, long time, CheckpointOptions options, CheckpointStreamFactory streams)
       throws Exception {
-    if (!plan.bounded()) {
+    if (committer instanceof ContinuousCommitter) {
       return super.snapshotState(checkpoint, time, options, streams);
     }
     OperatorSnapshotFutures declined = new OperatorSnapshotFutures();
@@ -118,66 +108,38 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
 
   @Override
   public void snapshotState(StateSnapshotContext context) throws Exception {
-    committer().seal(context.getCheckpointId(), drained);
-    drained = false;
-    state.update(List.of(CommitterState.FORMAT.toBytes(committer().state())));
+    if (committer instanceof ContinuousCommitter continuous) {
+      state.update(
+          List.of(CommitterState.FORMAT.toBytes(continuous.seal(context.getCheckpointId()))));
+    }
   }
 
   @Override
   public void notifyCheckpointComplete(long checkpoint) throws Exception {
     super.notifyCheckpointComplete(checkpoint);
-    try {
-      committer().commitThrough(checkpoint);
-    } catch (SQLException e) {
-      throw failure(e);
+    if (committer instanceof ContinuousCommitter continuous) {
+      explain(() -> continuous.commitThrough(checkpoint));
     }
   }
 
   @Override
-  public void endInput() throws InterruptedException {
-    if (!plan.bounded()) {
-      drained = true;
-      return;
-    }
-    if (committer().exhaustedReaders() < readers) {
-      throw new JobFailure(
-          "The run was stopped before the end of its input, so nothing was loaded");
-    }
-    committer().seal(0, true);
+  public void endInput() throws Exception {
+    explain(committer()::endInput);
+  }
+
+  private void explain(RunnableWithException step) throws Exception {
     try {
-      committer().commitThrough(0);
-      Exports.markSuccess(plan);
+      step.run();
     } catch (SQLException e) {
-      throw failure(e);
-    } catch (IOException e) {
-      throw new JobFailure(
-          "The tables are loaded, but some export files are left for the next run to publish: "
-              + e.getMessage(),
-          e);
+      throw committer().failure(e);
     }
   }
 
-  private JobFailure failure(SQLException error) {
-    if (plan.bounded() && committer().inDoubt()) {
-      return new JobFailure(
-          "The tables may have been loaded, since COMMIT got no answer: %s\nSee whether status shows the commit before you load this input again. If it does, the next run publishes any export files."
-              .formatted(Fault.describe(error)),
-          error);
-    }
-    return new JobFailure("The commit failed: " + Fault.describe(error), error);
-  }
-
-  /** A bounded run leaves nothing behind, however it ends. A later run sweeps up what it cannot. */
   @Override
   public void close() throws Exception {
     super.close();
-    if (plan.bounded() && committer != null) {
-      Exports.discard(committer.uncommittedFiles());
-      try (Session session = Session.open(plan.job().target())) {
-        new StagingSweep(new WorkSchema(plan.job()), run).dropOwn(session);
-      } catch (SQLException e) {
-        LOG.warn("The run's staging tables stay until the next run: {}", Fault.describe(e));
-      }
+    if (committer != null) {
+      committer.close();
     }
   }
 }

@@ -1,26 +1,24 @@
 package dev.plumline.commit;
 
+import dev.plumline.change.Event;
 import dev.plumline.change.JobFailure;
 import dev.plumline.change.Receipt;
 import dev.plumline.change.Receipt.Staged;
+import dev.plumline.config.TargetSpec;
 import dev.plumline.db.Database;
 import dev.plumline.db.Fingerprint;
 import dev.plumline.db.Session;
-import dev.plumline.ledger.Claim;
 import dev.plumline.ledger.Commit;
 import dev.plumline.ledger.ExportCatalog;
 import dev.plumline.ledger.Ledger;
 import dev.plumline.ledger.Outbox;
 import dev.plumline.ledger.PositionLog;
-import dev.plumline.ledger.Run;
 import dev.plumline.ledger.SourceTables;
 import dev.plumline.ledger.TableCounts;
 import dev.plumline.ledger.WorkSchema;
 import dev.plumline.merge.Merge;
 import dev.plumline.merge.RejectBudget;
-import dev.plumline.merge.Retries;
 import dev.plumline.schema.Plan;
-import dev.plumline.schema.Table;
 import dev.plumline.schema.Target;
 import dev.plumline.stage.RejectRows;
 import dev.plumline.stage.StagedRows;
@@ -37,8 +35,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
+import java.util.TreeSet;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -53,108 +51,95 @@ final class CommitTransaction {
   private final Plan plan;
   private final WorkSchema work;
   private final Ledger ledger;
-  private final Claim claim;
-  private final Retries retries;
+  private final Outbox outbox;
+  private final Rules rules;
+
+  /** What differs between a bounded and a continuous run. Each is called under the commit lock. */
+  interface Rules {
+    /** Whether the ledger lacks the commit. Fails if it is not this run's turn to make it. */
+    boolean isDue(Session session, Commit commit) throws SQLException;
+
+    /** What becomes of rows that clash with others. */
+    Merge.Waiting waiting(Session session) throws SQLException;
+
+    /** Hears that the merge is done, and how long the transaction has taken. */
+    default void merged(Session session, Merge.Waiting waiting, Duration took)
+        throws SQLException {}
+  }
 
   /** What a commit did. */
   record Result(long number, Map<String, TableCounts> counts, long millis) {}
 
-  CommitTransaction(Plan plan, Run run, Retries retries) {
-    this.retries = retries;
+  CommitTransaction(Plan plan, Outbox outbox, Rules rules) {
+    this.outbox = outbox;
+    this.rules = rules;
     this.plan = plan;
     this.work = new WorkSchema(plan.job());
     this.ledger = new Ledger(work);
-    this.claim = new Claim(plan, run);
   }
 
-  /** Runs it. The result is empty if an earlier try committed and only its answer was lost. */
+  /**
+   * Runs it, in the caller's transaction. The result is empty if an earlier try committed and only
+   * its answer was lost.
+   */
   Optional<Result> run(
       Session session, Commit commit, @Nullable String previousToken, long patience)
       throws SQLException {
-    return session.transaction(
-        inside -> {
-          long started = System.nanoTime();
-          session.execute("SELECT pg_advisory_xact_lock(" + work.commitLock() + ")");
-          claim.verify(session);
-          if (ledger.has(session, commit.token())) {
-            return Optional.empty();
-          }
-          // An attempt that Flink has given up on may wake up long after its successor has moved
-          // on.
-          if (!plan.bounded()
-              && !ledger
-                  .latestContinuous(session)
-                  .map(Ledger.Entry::token)
-                  .equals(Optional.ofNullable(previousToken))) {
-            throw new JobFailure(
-                "The ledger no longer ends with this run's last commit. If the database was restored or failed over, start again with --from-target");
-          }
-          if (!isStaged(session, commit)) {
-            throw new JobFailure(
-                "Rows that were staged for this commit are no longer in the work schema, so nothing of it was loaded");
-          }
-          List<Map<Target, List<Staged>>> rounds = rounds(commit);
-          Set<Target> retried = retries.tables(session);
-          lockTargets(
-              session,
-              Stream.concat(
-                  retried.stream(), rounds.stream().flatMap(round -> round.keySet().stream())));
-          runSetting(
-              session, "target.pre-sql", commit.first() ? plan.job().target().preSql() : List.of());
+    long started = System.nanoTime();
+    session.lock(work.commitLock());
+    if (!rules.isDue(session, commit)) {
+      return Optional.empty();
+    }
+    if (!isStaged(session, commit)) {
+      throw new JobFailure(
+          "Rows that were staged for this commit are no longer in the work schema, so nothing of it was loaded");
+    }
+    List<Map<Target, List<Staged>>> rounds = rounds(commit);
+    Merge.Waiting waiting = rules.waiting(session);
+    lockTargets(session, rounds, waiting.retried());
+    TargetSpec target = plan.job().target();
+    runSetting(session, "target.pre-sql", commit.first() ? target.preSql() : List.of());
 
-          long judged =
-              commit.records() + (retried.isEmpty() ? 0 : retries.recordsOfOverdue(session));
-          RejectBudget budget = RejectBudget.of(plan.job().errors(), judged, patience);
-          Map<String, Long> rejected = commitRejects(session, commit, budget);
-          Map<String, TableCounts> counts =
-              new TreeMap<>(
-                  new Merge(session, plan, budget, commit.records()).apply(rounds, retried));
-          retries.after(session, !retried.isEmpty(), Duration.ofNanos(System.nanoTime() - started));
-          long unreadable = Objects.requireNonNullElse(rejected.remove(""), 0L);
-          rejected.forEach(
-              (table, rows) -> counts.merge(table, TableCounts.rejected(rows), TableCounts::plus));
-          commit
-              .tallies()
-              .forEach(
-                  tally ->
-                      tally
-                          .tables()
-                          .forEach(
-                              (table, read) ->
-                                  counts.merge(
-                                      table,
-                                      TableCounts.read(read, plan.server()),
-                                      TableCounts::plus)));
-          SourceTables.record(session, work, plan.server(), commit)
-              .forEach((table, warned) -> counts.merge(table, warned, TableCounts::plus));
-          ExportCatalog.record(session, work, commit.receipts(Receipt.Exported.class));
+    long judged = commit.records() + waiting.overdueRecords();
+    RejectBudget budget = RejectBudget.of(plan.job().errors(), judged, patience);
+    Map<String, Long> rejected = commitRejects(session, commit, budget);
+    Map<String, TableCounts> counts =
+        new TreeMap<>(new Merge(session, plan, budget, waiting, commit.records()).apply(rounds));
+    rules.merged(session, waiting, Duration.ofNanos(System.nanoTime() - started));
+    long unreadable = Objects.requireNonNullElse(rejected.remove(""), 0L);
+    countReading(session, commit, rejected, counts);
 
-          runSetting(
-              session,
-              "target.post-sql",
-              commit.last() ? plan.job().target().postSql() : List.of());
-          Outbox.enter(session, plan, commit);
-          new PositionLog(plan.job()).record(session, commit, plan.bounded(), previousToken);
-          long millis = (System.nanoTime() - started) / 1_000_000;
-          return Optional.of(
-              new Result(
-                  ledger.record(session, commit, plan.bounded(), counts, unreadable, millis),
-                  counts,
-                  millis));
-        });
+    ExportCatalog.record(session, work, commit.receipts(Receipt.Exported.class));
+    runSetting(session, "target.post-sql", commit.last() ? target.postSql() : List.of());
+    outbox.enter(session, commit);
+    boolean bounded = plan.bounded();
+    if (commit.bookmark() != null) {
+      new PositionLog(plan.job())
+          .append(session, commit.bookmark(), bounded, commit.token(), previousToken);
+    }
+    long millis = (System.nanoTime() - started) / 1_000_000;
+    long number = ledger.record(session, commit, bounded, counts, unreadable, millis);
+    return Optional.of(new Result(number, counts, millis));
+  }
+
+  /** Adds what the readers saw and rejected to the counts. */
+  private void countReading(
+      Session session, Commit commit, Map<String, Long> rejected, Map<String, TableCounts> counts)
+      throws SQLException {
+    BiConsumer<String, TableCounts> add = (id, more) -> counts.merge(id, more, TableCounts::plus);
+    rejected.forEach((id, rows) -> add.accept(id, TableCounts.rejected(rows)));
+    for (Event.Tally tally : commit.tallies()) {
+      tally.tables().forEach((id, read) -> add.accept(id, TableCounts.read(read, plan.server())));
+    }
+    SourceTables.record(session, work, plan.server(), commit).forEach(add);
   }
 
   /** Whether staging holds just the rows that the commit's receipts promise. */
   boolean isStaged(Session session, Commit commit) throws SQLException {
-    for (var receipts :
-        commit.receipts(Staged.class).stream()
-            .collect(Collectors.groupingBy(Staged::stagingTable))
-            .entrySet()) {
+    for (var receipts : commit.byStagingTable().entrySet()) {
       StagedRows staged = StagedRows.of(work, receipts.getValue());
       if (!work.hasTable(session, receipts.getKey())
-          || staged.rows()
-              != session.one(
-                  "SELECT count(*) FROM " + staged.select("1") + " s", row -> row.getLong(1))) {
+          || staged.rows() != session.number("SELECT count(*) FROM " + staged.select("1") + " s")) {
         return false;
       }
     }
@@ -175,19 +160,15 @@ final class CommitTransaction {
     List<Map<Target, List<Staged>>> rounds = new ArrayList<>();
     for (Map<String, List<Staged>> receipts : byRound.values()) {
       Map<Target, List<Staged>> round = new LinkedHashMap<>();
-      for (Target table : plan.targets()) {
-        List<Staged> own = table.loads() ? receipts.remove(table.id()) : null;
+      for (Target target : plan.targets()) {
+        List<Staged> own = target.loads() ? receipts.remove(target.id()) : null;
         if (own != null) {
-          round.put(table, own);
+          round.put(target, own);
         }
       }
-      receipts
-          .keySet()
-          .forEach(
-              table ->
-                  LOG.warn(
-                      "Rows were staged for {}, which the job no longer loads; they are dropped",
-                      table));
+      for (String id : receipts.keySet()) {
+        LOG.warn("Rows were staged for {}, which the job no longer loads; they are dropped", id);
+      }
       rounds.add(round);
     }
     return rounds;
@@ -198,20 +179,19 @@ final class CommitTransaction {
    * blocked. On PostgreSQL the locks are advisory, since a table's lock would cancel its autovacuum
    * at every commit.
    */
-  private void lockTargets(Session session, Stream<Target> targets) throws SQLException {
-    for (Table table :
-        targets
-            .filter(Target::merges)
-            .map(Target::table)
-            .distinct()
-            .sorted(Comparator.comparing(Table::id))
-            .toList()) {
-      session.execute(
-          plan.server().greenplum() && table.stored()
-              ? "LOCK " + table.sql() + " IN EXCLUSIVE MODE"
-              : "SELECT pg_advisory_xact_lock("
-                  + Fingerprint.of("plumline table " + table.id())
-                  + ")");
+  private void lockTargets(
+      Session session, List<Map<Target, List<Staged>>> rounds, Set<Target> retried)
+      throws SQLException {
+    Set<Target> targets = new TreeSet<>(Comparator.comparing(Target::id));
+    targets.addAll(retried);
+    rounds.forEach(round -> targets.addAll(round.keySet()));
+    targets.removeIf(target -> !target.merges());
+    for (Target target : targets) {
+      if (plan.server().greenplum() && target.table().stored()) {
+        session.execute("LOCK " + target.table().sql() + " IN EXCLUSIVE MODE");
+      } else {
+        session.lock(Fingerprint.of("plumline table " + target.id()));
+      }
     }
   }
 
@@ -235,15 +215,10 @@ final class CommitTransaction {
   private StagedRows spendOnRejects(Session session, Commit commit, RejectBudget budget)
       throws SQLException {
     StagedRows rejects = StagedRows.of(work, commit.rejects());
-    budget.spend(
-        rejects.rows(),
-        budget.covers(rejects.rows())
-            ? ""
-            : session.one(
-                "SELECT origin || ': ' || reason FROM "
-                    + rejects.select("*")
-                    + " s ORDER BY _id LIMIT 1",
-                row -> row.getString(1)));
+    String example =
+        "SELECT origin || ': ' || reason FROM " + rejects.select("*") + " s ORDER BY _id LIMIT 1";
+    long rows = rejects.rows();
+    budget.spend(rows, budget.covers(rows) ? "" : session.one(example, row -> row.getString(1)));
     return rejects;
   }
 

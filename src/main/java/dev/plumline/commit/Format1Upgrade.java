@@ -6,11 +6,10 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.json.JsonMapper;
-import dev.plumline.change.Receipt.Staged;
 import dev.plumline.db.Session;
 import dev.plumline.ledger.Commit;
 import dev.plumline.ledger.WorkSchema;
-import dev.plumline.merge.ParkedSql;
+import dev.plumline.merge.sql.ParkedSql;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Target;
@@ -38,15 +37,10 @@ final class Format1Upgrade {
 
   private Format1Upgrade() {}
 
-  /** Lets a commit set rows aside in the staging tables of these pending ones. */
-  static boolean addLots(Session session, Plan plan, List<Commit> pending) throws SQLException {
+  /** Lets a commit set rows aside in the staging tables of a pending one. */
+  static void addLots(Session session, Plan plan, Commit commit) throws SQLException {
     WorkSchema work = new WorkSchema(plan.job());
-    for (String name :
-        pending.stream()
-            .flatMap(commit -> commit.receipts(Staged.class).stream())
-            .map(Staged::stagingTable)
-            .distinct()
-            .toList()) {
+    for (String name : commit.byStagingTable().keySet()) {
       if (work.hasTable(session, name)
           && !session.exists(
               "SELECT 1 FROM pg_attribute WHERE attrelid = ?::regclass AND attname = '_lot'",
@@ -54,7 +48,6 @@ final class Format1Upgrade {
         session.execute(StagingSql.upgrade(plan.server(), work.table(name)));
       }
     }
-    return true;
   }
 
   /**
@@ -62,11 +55,11 @@ final class Format1Upgrade {
    * list of them, but each has a reject. A key that is parked needlessly is only written whole once
    * more.
    */
-  static boolean parkRefusedKeys(Session session, Plan plan) throws SQLException {
+  static void parkRefusedKeys(Session session, Plan plan) throws SQLException {
     WorkSchema work = new WorkSchema(plan.job());
-    for (Target table : plan.targets().stream().filter(Target::merges).toList()) {
-      List<Column> columns = table.keyColumns();
-      List<Converter> converters = columns.stream().map(column -> plan.converter(column)).toList();
+    for (Target target : plan.targets().stream().filter(Target::merges).toList()) {
+      List<Column> columns = target.keyColumns();
+      List<Converter> converters = columns.stream().map(plan::converter).toList();
       Set<String> keys = new HashSet<>();
       try (PreparedStatement query =
           session
@@ -76,29 +69,28 @@ final class Format1Upgrade {
                       .formatted(work.table("rejects")))) {
         query.setFetchSize(1000);
         query.setString(1, work.job());
-        query.setString(2, table.id());
+        query.setString(2, target.id());
         try (ResultSet records = query.executeQuery()) {
           while (records.next()) {
             key(records.getString(1), columns, converters).ifPresent(keys::add);
             if (keys.size() == KEYS_AT_ONCE) {
-              flush(session, plan, table, keys);
+              flush(session, plan, target, keys);
             }
           }
         }
       }
-      flush(session, plan, table, keys);
+      flush(session, plan, target, keys);
     }
-    return true;
   }
 
-  private static void flush(Session session, Plan plan, Target table, Set<String> keys)
+  private static void flush(Session session, Plan plan, Target target, Set<String> keys)
       throws SQLException {
     if (!keys.isEmpty()) {
       WorkSchema work = new WorkSchema(plan.job());
-      ParkedSql sql = new ParkedSql(work);
-      work.add(session, plan.server(), sql.definition());
+
+      work.add(session, plan.server(), work.parked());
       session.update(
-          sql.insertRefused(table, "SELECT unnest(?::text[]) AS _key"),
+          new ParkedSql(work).insertRefused(target, "SELECT unnest(?::text[]) AS _key"),
           (Object) keys.toArray(String[]::new));
       keys.clear();
     }

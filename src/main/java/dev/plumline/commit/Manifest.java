@@ -30,22 +30,22 @@ record Manifest(String sourceType, Map<String, Shape> tables) {
 
   static Manifest of(Plan plan) {
     Map<String, Shape> tables = new TreeMap<>();
-    for (Feed table : plan.feeds()) {
+    for (Feed feed : plan.feeds()) {
       List<String> key =
-          table.target().keyColumns().stream()
+          feed.target().keyColumns().stream()
               .map(
                   column ->
                       column.name()
                           + " ("
-                          + Converters.of(column.type(), plan.parseOptions(table, column)).family()
+                          + Converters.of(column.type(), plan.parseOptions(feed, column)).family()
                           + ")")
               .toList();
       tables.put(
-          table.id(),
+          feed.id(),
           new Shape(
               key,
-              table.target().merges() ? Decoder.orderFamily(plan, table) : "",
-              StoredColumn.of(table)));
+              feed.target().merges() ? Decoder.orderFamily(plan, feed) : "",
+              StoredColumn.of(feed)));
     }
     return new Manifest(plan.job().source().input().type(), tables);
   }
@@ -79,26 +79,26 @@ record Manifest(String sourceType, Map<String, Shape> tables) {
   List<String> changes(Plan plan) {
     List<String> lines = new ArrayList<>();
     Set<String> gone = new TreeSet<>(tables.keySet());
-    for (Feed table : plan.feeds()) {
-      gone.remove(table.id());
-      Shape was = tables.get(table.id());
+    for (Feed feed : plan.feeds()) {
+      gone.remove(feed.id());
+      Shape was = tables.get(feed.id());
       if (was == null) {
-        lines.add(table.id() + ": new, with no history");
+        lines.add(feed.id() + ": new, with no history");
         continue;
       }
       List<String> dropped =
           was.columns().stream()
-              .filter(column -> column.placeIn(table) < 0)
+              .filter(column -> column.placeIn(feed) < 0)
               .map(StoredColumn::name)
               .toList();
       List<String> added =
-          table.target().columns().stream()
+          feed.target().columns().stream()
               .map(Column::name)
               .filter(
                   name -> was.columns().stream().noneMatch(column -> column.name().equals(name)))
               .toList();
       lines.add(
-          table.id()
+          feed.id()
               + ": kept"
               + (dropped.isEmpty() ? "" : "; drops the state of " + String.join(", ", dropped))
               + (added.isEmpty() ? "" : "; adds " + String.join(", ", added)));

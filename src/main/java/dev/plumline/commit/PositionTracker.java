@@ -30,9 +30,9 @@ final class PositionTracker {
   private long sinceWhole = Long.MAX_VALUE;
   private @Nullable Bookmark unrecorded;
 
-  /** A bounded run has had all its reports by the time that it commits. */
-  PositionTracker(boolean bounded) {
-    complete = bounded;
+  /** With {@code complete}, the readers are taken to have reported by the first checkpoint. */
+  PositionTracker(boolean complete) {
+    this.complete = complete;
   }
 
   /** Takes a receipt if it is about positions. */

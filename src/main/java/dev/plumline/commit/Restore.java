@@ -13,7 +13,6 @@ import java.io.IOException;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import org.apache.flink.core.fs.FSDataInputStream;
 import org.apache.flink.core.memory.DataInputViewStreamWrapper;
 import org.apache.flink.runtime.checkpoint.Checkpoints;
@@ -39,9 +38,8 @@ public final class Restore {
     state.manifest().requireFits(plan);
     List<String> lines = new ArrayList<>(state.manifest().changes(plan));
     WorkSchema work = new WorkSchema(plan.job());
-    Optional<Ledger.Entry> latest =
-        work.exists(session) ? new Ledger(work).latestContinuous(session) : Optional.empty();
-    if (state.alreadyCommitted(latest.map(Ledger.Entry::token).orElse(null)).isEmpty()) {
+    String latest = work.exists(session) ? new Ledger(work).lastToken(session) : null;
+    if (state.alreadyCommitted(latest).isEmpty()) {
       if (!allowReplay) {
         throw new SetupException(CommitterState.STALE);
       }
@@ -54,9 +52,8 @@ public final class Restore {
   public static boolean leavesNoCommitOpen(Session session, JobSpec job, String path)
       throws SQLException {
     CommitterState state = read(path);
-    Optional<Ledger.Entry> latest = new Ledger(new WorkSchema(job)).latestContinuous(session);
-    return state.alreadyCommitted(latest.map(Ledger.Entry::token).orElse(null)).orElse(-1)
-        == state.pending().size();
+    String latest = new Ledger(new WorkSchema(job)).lastToken(session);
+    return state.alreadyCommitted(latest).orElse(-1) == state.pending().size();
   }
 
   private static CommitterState read(String path) {

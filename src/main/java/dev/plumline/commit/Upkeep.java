@@ -3,6 +3,7 @@ package dev.plumline.commit;
 import dev.plumline.db.Session;
 import dev.plumline.db.Sql;
 import dev.plumline.ledger.TableCounts;
+import dev.plumline.schema.Catalog;
 import dev.plumline.schema.Target;
 import java.sql.SQLException;
 import java.util.Map;
@@ -12,7 +13,7 @@ import java.util.TreeMap;
  * Vacuums and analyses a continuous job's targets, by how much they have changed. Greenplum does
  * not do that by itself, and PostgreSQL's autovacuum is slow for a table that changes this fast.
  */
-public final class Upkeep {
+final class Upkeep {
   private static final long LEAST_ROWS = 1000;
 
   private final Map<String, Wear> wear;
@@ -34,17 +35,17 @@ public final class Upkeep {
     return wear;
   }
 
-  void after(Session session, Target table, TableCounts counts) throws SQLException {
+  void after(Session session, Target target, TableCounts counts) throws SQLException {
 
-    if (!table.maintained()
-        || !table.loads()
-        || !table.table().stored()
-        || !table.table().owned()) {
+    if (!target.maintained()
+        || !target.loads()
+        || !target.table().stored()
+        || !target.table().owned()) {
       return;
     }
     Wear now =
         wear.merge(
-            table.id(),
+            target.id(),
             new Wear(
                 counts.updated() + counts.deleted(),
                 counts.updated() + 5 * (counts.inserted() + counts.deleted())),
@@ -52,7 +53,7 @@ public final class Upkeep {
     if (Math.max(now.dead(), now.changed()) < LEAST_ROWS) {
       return;
     }
-    long rows = estimateRows(session, table);
+    long rows = Catalog.estimateRows(session, target.table());
     boolean vacuum = now.dead() >= LEAST_ROWS + rows / 4;
     boolean analyse = now.changed() >= 20 * LEAST_ROWS + rows;
     if (vacuum || analyse) {
@@ -61,22 +62,11 @@ public final class Upkeep {
       session.execute("SET lock_timeout = '1s'");
       try {
         session.execute(
-            (vacuum ? "VACUUM " : "") + (analyse ? "ANALYZE " : "") + table.table().sql());
+            (vacuum ? "VACUUM " : "") + (analyse ? "ANALYZE " : "") + target.table().sql());
       } finally {
         session.execute("SET lock_timeout = " + Sql.literal(usual));
       }
-      wear.put(table.id(), new Wear(vacuum ? 0 : now.dead(), analyse ? 0 : now.changed()));
+      wear.put(target.id(), new Wear(vacuum ? 0 : now.dead(), analyse ? 0 : now.changed()));
     }
-  }
-
-  /** The planner's count of the table's rows, partitions included. */
-  public static long estimateRows(Session session, Target table) throws SQLException {
-    return session.one(
-        """
-        WITH RECURSIVE tree (oid) AS (SELECT ?::regclass::oid UNION ALL SELECT inhrelid FROM pg_inherits, tree WHERE inhparent = tree.oid)
-        SELECT coalesce(sum(greatest(reltuples, 0)), 0)::bigint FROM pg_class c JOIN tree ON tree.oid = c.oid
-        WHERE NOT EXISTS (SELECT 1 FROM pg_inherits WHERE inhparent = c.oid)""",
-        row -> row.getLong(1),
-        table.table().sql());
   }
 }

@@ -18,21 +18,16 @@ public final class Database implements Closeable {
 
   private final TargetSpec target;
   private final Waits waits;
-  private final SetUp setUp;
+  private final Session.Task setUp;
   private volatile @Nullable Session session;
   private volatile boolean closed;
-
-  /** What each new connection starts with. */
-  public interface SetUp {
-    void run(Session session) throws SQLException;
-  }
 
   /** The {@code setUp} SQL runs on each new connection. */
   public Database(TargetSpec target, String setUp) {
     this(target, Waits.UNLISTED, session -> session.execute(setUp));
   }
 
-  public Database(TargetSpec target, Waits waits, SetUp setUp) {
+  public Database(TargetSpec target, Waits waits, Session.Task setUp) {
     this.target = target;
     this.waits = waits;
     this.setUp = setUp;
@@ -44,36 +39,32 @@ public final class Database implements Closeable {
    */
   public <T> T retrying(Session.Work<T> work) throws SQLException, InterruptedException {
     try (Wait wait = waits.begin(SUBJECT)) {
-      return retrying(work, wait);
-    }
-  }
 
-  private <T> T retrying(Session.Work<T> work, Wait wait)
-      throws SQLException, InterruptedException {
-    Instant deadline = null;
-    for (long pause = FIRST_PAUSE_MILLIS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MILLIS)) {
-      Instant started = Instant.now();
-      try {
-        return once(work, wait);
-      } catch (SQLException e) {
-        if (closed) {
-          throw new InterruptedException("The job is being cancelled");
+      Instant deadline = null;
+      for (long pause = FIRST_PAUSE_MILLIS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MILLIS)) {
+        Instant started = Instant.now();
+        try {
+          return once(work, wait);
+        } catch (SQLException e) {
+          if (closed) {
+            throw new InterruptedException("The job is being cancelled");
+          }
+          if (Fault.of(e) != Fault.PASSING) {
+            throw e;
+          }
+          if (deadline == null) {
+            deadline = (Fault.lockBusy(e) ? started : Instant.now()).plus(target.retryFor());
+          }
+          if (!Instant.now().isBefore(deadline)) {
+            throw new SQLException(
+                "The database was away or busy for longer than target.retry-for: "
+                    + Fault.describe(e),
+                e.getSQLState(),
+                e);
+          }
+          wait.because(Fault.describe(e));
+          Thread.sleep(pause);
         }
-        if (Fault.of(e) != Fault.PASSING) {
-          throw e;
-        }
-        if (deadline == null) {
-          deadline = (Fault.lockBusy(e) ? started : Instant.now()).plus(target.retryFor());
-        }
-        if (!Instant.now().isBefore(deadline)) {
-          throw new SQLException(
-              "The database was away or busy for longer than target.retry-for: "
-                  + Fault.describe(e),
-              e.getSQLState(),
-              e);
-        }
-        wait.because(Fault.describe(e));
-        Thread.sleep(pause);
       }
     }
   }

@@ -10,8 +10,10 @@ import java.sql.Savepoint;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.flink.connector.jdbc.JdbcConnectionOptions.JdbcConnectionOptionsBuilder;
 import org.apache.flink.connector.jdbc.datasource.connections.SimpleJdbcConnectionProvider;
 import org.jspecify.annotations.Nullable;
@@ -165,6 +167,37 @@ public final class Session implements AutoCloseable {
     }
   }
 
+  /** The same for a query that gives a key and a value in each row. It keeps their order. */
+  public <K, V> Map<K, V> map(
+      String sql, RowReader<K> key, RowReader<V> value, @Nullable Object... parameters)
+      throws SQLException {
+    Map<K, V> rows = new LinkedHashMap<>();
+    list(sql, row -> Map.entry(key.read(row), value.read(row)), parameters)
+        .forEach(entry -> rows.put(entry.getKey(), entry.getValue()));
+    return rows;
+  }
+
+  /** The first row of a query, if it has any. */
+  public <T> Optional<T> first(String sql, RowReader<T> reader, @Nullable Object... parameters)
+      throws SQLException {
+    return list(sql, reader, parameters).stream().findFirst();
+  }
+
+  /** Runs a query whose result is one number. */
+  public long number(String sql, @Nullable Object... parameters) throws SQLException {
+    return one(sql, row -> row.getLong(1), parameters);
+  }
+
+  /** Reads a column of type {@code text[]}. */
+  public static List<String> strings(ResultSet row, int column) throws SQLException {
+    return List.of((String[]) row.getArray(column).getArray());
+  }
+
+  /** Takes an advisory lock until the transaction ends. */
+  public void lock(long key) throws SQLException {
+    execute("SELECT pg_advisory_xact_lock(" + key + ")");
+  }
+
   /** Runs a query that always has a row. */
   public <T> T one(String sql, RowReader<T> reader, @Nullable Object... parameters)
       throws SQLException {
@@ -196,6 +229,23 @@ public final class Session implements AutoCloseable {
   /** Work on a session. */
   public interface Work<T> {
     T run(Session session) throws SQLException;
+  }
+
+  /** Work that has no result. */
+  public interface Task {
+    void run(Session session) throws SQLException;
+
+    default Work<Boolean> asWork() {
+      return session -> {
+        run(session);
+        return true;
+      };
+    }
+  }
+
+  /** A {@link #transaction} that has no result. */
+  public void atomically(Task task) throws SQLException {
+    transaction(task.asWork());
   }
 
   /** Runs the work in one transaction, which is rolled back if the work throws. */
@@ -240,6 +290,19 @@ public final class Session implements AutoCloseable {
     }
     execute("RELEASE SAVEPOINT nested");
     return result;
+  }
+
+  /** Runs the task {@link #nested}, and gives the error if the database refuses its data. */
+  public Optional<SQLException> refusal(Task task) throws SQLException {
+    try {
+      nested(task.asWork());
+      return Optional.empty();
+    } catch (SQLException e) {
+      if (Fault.of(e) != Fault.BAD_DATA) {
+        throw e;
+      }
+      return Optional.of(e);
+    }
   }
 
   /** Whether the last transaction failed at a COMMIT that the server may have carried out. */

@@ -80,8 +80,7 @@ public final class WaitBoard {
     List<String> statements =
         session.rehearse(
             inside -> {
-              // A statement is shown to the role that logged in, which target.session may have
-              // left.
+              // Only the role that logged in sees a statement, and target.session may leave it.
               inside.execute("SET LOCAL ROLE NONE");
               return inside.list(
                   """

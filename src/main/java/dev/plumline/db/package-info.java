@@ -1,2 +1,5 @@
-/** Talking to a database: connections, retries, waits and quoting. Imports {@code config}. */
+/**
+ * Talks to a database: connections, retries, waits, quoting, and what an error means. It knows
+ * nothing of tables or of the work schema.
+ */
 package dev.plumline.db;

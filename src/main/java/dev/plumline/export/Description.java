@@ -33,10 +33,10 @@ final class Description {
     lines.add(
         "export: " + layout.store().root() + directory + "part-*" + layout.kind().extension());
     lines.add("export columns: " + layout.columns());
-    Feed table = layout.table();
-    if (table.target().merges()) {
+    Feed feed = layout.feed();
+    if (feed.target().merges()) {
       lines.add("export rows: " + spec.rows().name().toLowerCase(Locale.ROOT));
-      if (!layout.fields().stream().map(Field::place).toList().containsAll(table.target().key())) {
+      if (!layout.fields().stream().map(Field::place).toList().containsAll(feed.target().key())) {
         lines.add(
             "warning: export.columns lacks part of the key, so a reader cannot tell which row a line replaces or deletes");
       }
@@ -128,7 +128,7 @@ final class Description {
   private static String value(ExportLayout layout, Field field) {
     String name = Sql.literal(field.name());
     ColumnType type =
-        field.place() < 0 ? null : layout.table().target().columns().get(field.place()).type();
+        field.place() < 0 ? null : layout.feed().target().columns().get(field.place()).type();
     if (type != null && type.element() != null) {
       return "plumline_array(line->%s)::%s".formatted(name, field.type());
     }
@@ -138,6 +138,6 @@ final class Description {
   }
 
   private static String name(ExportLayout layout, String ending) {
-    return Sql.identifier(layout.table().target().table().name() + ending);
+    return Sql.identifier(layout.feed().target().table().name() + ending);
   }
 }

@@ -30,30 +30,30 @@ final class ExportLayout {
     static final int SEQUENCE = -3;
   }
 
-  private final Feed table;
+  private final Feed feed;
   private final ExportSpec spec;
   private final ExportStore store;
   private final List<Field> fields = new ArrayList<>();
   private final Prefix prefix;
 
   /** Refuses settings that do not fit the table with a {@link SetupException}. */
-  ExportLayout(Plan plan, Feed table) {
-    this.table = table;
-    spec = requireNonNull(table.spec().export());
+  ExportLayout(Plan plan, Feed feed) {
+    this.feed = feed;
+    spec = requireNonNull(feed.spec().export());
     store = ExportStore.at(spec.path());
-    prefix = Template.parse(table, spec.prefix(), plan.job().source().timeZone(), store);
+    prefix = Template.parse(feed, spec.prefix(), plan.job().source().timeZone(), store);
     if (spec.prefixColumn() != null) {
       add(new Field(spec.prefixColumn(), "text", Field.PREFIX));
     }
     IntStream places =
         spec.columns().isEmpty()
-            ? IntStream.range(0, table.target().columns().size())
-            : spec.columns().stream().mapToInt(name -> place(table, name, "export.columns"));
+            ? IntStream.range(0, feed.target().columns().size())
+            : spec.columns().stream().mapToInt(name -> place(feed, name, "export.columns"));
     for (int place : places.toArray()) {
-      Column column = table.target().columns().get(place);
+      Column column = feed.target().columns().get(place);
       add(new Field(column.name(), column.type().declared(), place));
     }
-    if (table.target().merges()) {
+    if (feed.target().merges()) {
       add(new Field(OP, "text", Field.OP));
       add(new Field(SEQUENCE, "bigint", Field.SEQUENCE));
     }
@@ -61,23 +61,23 @@ final class ExportLayout {
 
   static List<ExportLayout> all(Plan plan) {
     return plan.feeds().stream()
-        .filter(table -> table.spec().export() != null)
-        .map(table -> new ExportLayout(plan, table))
+        .filter(feed -> feed.spec().export() != null)
+        .map(feed -> new ExportLayout(plan, feed))
         .toList();
   }
 
   /** The place of a column that a setting names. */
-  static int place(Feed table, String name, String setting) {
-    int place = table.target().place(name);
+  static int place(Feed feed, String name, String setting) {
+    int place = feed.target().place(name);
     if (place >= 0) {
       return place;
     }
-    List<Column> all = table.target().table().columns();
+    List<Column> all = feed.target().table().columns();
     int unwritten = Names.find(all, name);
     String why;
     if (unwritten < 0) {
       why = "which is not a column";
-    } else if (table.target().computed().containsKey(all.get(unwritten).name())
+    } else if (feed.target().computed().containsKey(all.get(unwritten).name())
         || all.get(unwritten).filling() == Column.Filling.GENERATED) {
       why = "which the database computes, so that the job never sees its value";
     } else {
@@ -87,10 +87,10 @@ final class ExportLayout {
         "%s of %s names \"%s\", %s; choose from %s"
             .formatted(
                 setting,
-                table.id(),
+                feed.id(),
                 name,
                 why,
-                table.target().columns().stream().map(Column::name).collect(joining(", "))));
+                feed.target().columns().stream().map(Column::name).collect(joining(", "))));
   }
 
   private void add(Field field) {
@@ -103,11 +103,11 @@ final class ExportLayout {
   }
 
   String id() {
-    return table.id();
+    return feed.id();
   }
 
-  Feed table() {
-    return table;
+  Feed feed() {
+    return feed;
   }
 
   ExportSpec spec() {

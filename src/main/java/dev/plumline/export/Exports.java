@@ -88,8 +88,8 @@ public final class Exports {
   }
 
   /** What {@code check} prints about a table's export, or nothing if it has none. */
-  public static String describe(Plan plan, Feed table) {
-    return table.spec().export() == null ? "" : Description.of(new ExportLayout(plan, table));
+  public static String describe(Plan plan, Feed feed) {
+    return feed.spec().export() == null ? "" : Description.of(new ExportLayout(plan, feed));
   }
 
   /** Where a receipt's file is once it is published. */

@@ -26,7 +26,7 @@ final class LineFormat {
   private final byte[][] leads;
   private final Converter[] converters;
 
-  LineFormat(Plan plan, Feed table, List<Field> fields, boolean csv) {
+  LineFormat(Plan plan, Feed feed, List<Field> fields, boolean csv) {
     this.csv = csv;
     places = fields.stream().mapToInt(Field::place).toArray();
     leads = new byte[places.length][];
@@ -38,26 +38,26 @@ final class LineFormat {
       }
       leads[i] = lead.toArray();
     }
-    converters = new Converter[table.target().columns().size()];
+    converters = new Converter[feed.target().columns().size()];
     for (int place = 0; place < converters.length; place++) {
-      Column column = table.target().columns().get(place);
-      converters[place] = Converters.of(column.type(), plan.parseOptions(table, column));
+      Column column = feed.target().columns().get(place);
+      converters[place] = Converters.of(column.type(), plan.parseOptions(feed, column));
     }
   }
 
   /** For a reject's record: JSON with all of the row's columns that are not absent. */
-  static String record(Plan plan, Feed table, Cells row) {
+  static String record(Plan plan, Feed feed, Cells row) {
     List<Field> fields = new ArrayList<>();
-    for (int place = 0; place < table.target().columns().size(); place++) {
+    for (int place = 0; place < feed.target().columns().size(); place++) {
       if (!row.absent(place)) {
-        fields.add(new Field(table.target().columns().get(place).name(), "", place));
+        fields.add(new Field(feed.target().columns().get(place).name(), "", place));
       }
     }
     if (fields.isEmpty()) {
       return "{}";
     }
     Bytes line = new Bytes();
-    new LineFormat(plan, table, fields, false).append(row, new Bytes(), true, 0, line);
+    new LineFormat(plan, feed, fields, false).append(row, new Bytes(), true, 0, line);
     return line.toString().stripTrailing();
   }
 

@@ -44,16 +44,16 @@ final class PartFile {
   /** Reads what {@link #save} wrote, and no further. */
   static PartFile restore(InputStream state, Path spillFile) throws IOException {
     Label label = LABEL.read(new DataInputViewStreamWrapper(state));
-    PartFile draft = new PartFile(label.kind(), label.prefix(), label.size(), spillFile);
-    while (draft.room() > 0) {
-      byte[] text = state.readNBytes((int) Math.min(draft.room(), 1 << 20));
+    PartFile part = new PartFile(label.kind(), label.prefix(), label.size(), spillFile);
+    while (part.room() > 0) {
+      byte[] text = state.readNBytes((int) Math.min(part.room(), 1 << 20));
       if (text.length == 0) {
         throw new EOFException("The checkpoint ends within an unfinished export file");
       }
       Files.write(spillFile, text, CREATE, APPEND);
-      draft.spilled += text.length;
+      part.spilled += text.length;
     }
-    return draft;
+    return part;
   }
 
   void save(OutputStream state) throws IOException {

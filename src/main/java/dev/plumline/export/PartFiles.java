@@ -38,7 +38,7 @@ final class PartFiles {
 
   private record Rules(FileKind kind, byte[] header, long maxSize, long rollMillis) {}
 
-  private record Open(PartFile draft, long dueMillis) {}
+  private record Open(PartFile part, long dueMillis) {}
 
   /** A buffer of this size is worth a write of its own. */
   private static final int LARGE_BUFFER = 1 << 19;
@@ -48,7 +48,7 @@ final class PartFiles {
   private final Limits limits;
   private final LongSupplier clock;
   private final Consumer<Receipt.Exported> receipts;
-  private final Map<Integer, Rules> rulesByTable = new HashMap<>();
+  private final Map<Integer, Rules> rulesByFeed = new HashMap<>();
   private final Map<Slice, Open> open = new HashMap<>();
   private final List<PartFile> closing = new ArrayList<>();
   private final ByteReader reader = new ByteReader();
@@ -70,8 +70,8 @@ final class PartFiles {
     this.receipts = receipts;
     for (ExportLayout layout : ExportLayout.all(plan)) {
       ExportSpec spec = layout.spec();
-      rulesByTable.put(
-          plan.feeds().indexOf(layout.table()),
+      rulesByFeed.put(
+          plan.feeds().indexOf(layout.feed()),
           new Rules(
               layout.kind(),
               LineFormat.header(layout),
@@ -92,24 +92,24 @@ final class PartFiles {
   void add(byte[] entries) throws IOException {
     for (reader.over(entries); reader.hasMore(); ) {
       int start = reader.position();
-      int table = reader.varintAsInt();
+      int feed = reader.varintAsInt();
       int prefixFrom = reader.skip(reader.varintAsInt());
       int prefixTo = reader.position();
       int length = reader.varintAsInt();
       int from = reader.skip(length);
       Open file = open.get(probe.over(entries, start, prefixTo));
-      if (file != null && length > file.draft().room()) {
-        closing.add(file.draft());
-        closingBytes += file.draft().size();
+      if (file != null && length > file.part().room()) {
+        closing.add(file.part());
+        closingBytes += file.part().size();
         file = null;
       }
       if (file == null) {
-        file = begin(table, new String(entries, prefixFrom, prefixTo - prefixFrom, UTF_8));
+        file = begin(feed, new String(entries, prefixFrom, prefixTo - prefixFrom, UTF_8));
         open.put(probe.copy(), file);
       }
-      heap += file.draft().append(entries, from, from + length);
-      if (file.draft().buffered() >= LARGE_BUFFER) {
-        heap -= file.draft().spill();
+      heap += file.part().append(entries, from, from + length);
+      if (file.part().buffered() >= LARGE_BUFFER) {
+        heap -= file.part().spill();
       }
     }
     if (closing.size() >= Transfers.AT_ONCE || closingBytes >= limits.heap()) {
@@ -118,16 +118,16 @@ final class PartFiles {
     if (heap > limits.heap()) {
       upload();
       for (Open file : open.values()) {
-        heap -= file.draft().spill();
+        heap -= file.part().spill();
       }
     }
   }
 
-  private Open begin(int table, String prefix) {
-    Rules rules = requireNonNull(rulesByTable.get(table));
-    PartFile draft = new PartFile(rules.kind(), prefix, rules.maxSize(), nextSpillFile());
-    heap += draft.append(rules.header(), 0, rules.header().length);
-    return new Open(draft, clock.getAsLong() + rules.rollMillis());
+  private Open begin(int feed, String prefix) {
+    Rules rules = requireNonNull(rulesByFeed.get(feed));
+    PartFile part = new PartFile(rules.kind(), prefix, rules.maxSize(), nextSpillFile());
+    heap += part.append(rules.header(), 0, rules.header().length);
+    return new Open(part, clock.getAsLong() + rules.rollMillis());
   }
 
   private Path nextSpillFile() {
@@ -138,15 +138,15 @@ final class PartFiles {
   void closeDue() throws IOException {
     long now = clock.getAsLong();
     List<Map.Entry<Slice, Open>> smallestFirst = new ArrayList<>(open.entrySet());
-    smallestFirst.sort(Comparator.comparingLong(entry -> entry.getValue().draft().size()));
+    smallestFirst.sort(Comparator.comparingLong(entry -> entry.getValue().part().size()));
     long carried = 0;
     for (Map.Entry<Slice, Open> entry : smallestFirst) {
-      PartFile draft = entry.getValue().draft();
-      if (entry.getValue().dueMillis() <= now || carried + draft.size() > limits.carried()) {
-        closing.add(draft);
+      PartFile part = entry.getValue().part();
+      if (entry.getValue().dueMillis() <= now || carried + part.size() > limits.carried()) {
+        closing.add(part);
         open.remove(entry.getKey());
       } else {
-        carried += draft.size();
+        carried += part.size();
       }
     }
     upload();
@@ -160,16 +160,16 @@ final class PartFiles {
 
   /** What a checkpoint must save, after {@link #closeDue}. */
   List<PartFile> unfinished() {
-    return open.values().stream().map(Open::draft).toList();
+    return open.values().stream().map(Open::part).toList();
   }
 
   private void upload() throws IOException {
     Duration patience = plan.job().target().retryFor();
     Transfers.map(
-            closing, draft -> Upload.store(draft, plan.bounded(), Waits.of(plan.job()), patience))
+            closing, part -> Upload.store(part, plan.bounded(), Waits.of(plan.job()), patience))
         .forEach(receipts);
-    for (PartFile draft : closing) {
-      heap -= draft.drop();
+    for (PartFile part : closing) {
+      heap -= part.drop();
     }
     closing.clear();
     closingBytes = 0;

@@ -31,8 +31,8 @@ final class Renderer {
     this.plan = plan;
     this.layout = layout;
     this.out = out;
-    format = new LineFormat(plan, layout.table(), layout.fields(), layout.csv());
-    row = new Cells(layout.table().target().columns().size());
+    format = new LineFormat(plan, layout.feed(), layout.fields(), layout.csv());
+    row = new Cells(layout.feed().target().columns().size());
   }
 
   /** Writes an appended row, or says why it cannot. */
@@ -73,7 +73,7 @@ final class Renderer {
   private byte[] keyOf(byte[] cells) {
     row.over(cells);
     key.truncate(0);
-    for (int place : layout.table().target().key()) {
+    for (int place : layout.feed().target().key()) {
       Cells.append(key, place, cells, row.from(place), row.to(place));
     }
     return key.toArray();
@@ -96,7 +96,7 @@ final class Renderer {
         layout.id(),
         origin.toString(),
         "the prefix \"%s…\" %s; shorten the value or change export.prefix".formatted(start, excess),
-        LineFormat.record(plan, layout.table(), row),
+        LineFormat.record(plan, layout.feed(), row),
         null);
   }
 }

@@ -42,10 +42,10 @@ final class SplitOperator extends AbstractStreamOperator<Event>
     Arrays.setAll(lanes, lane -> new Bytes());
     renderers = new Renderer[plan.feeds().size()];
     for (ExportLayout layout : ExportLayout.all(plan)) {
-      int table = plan.feeds().indexOf(layout.table());
+      int feed = plan.feeds().indexOf(layout.feed());
       int spread = Math.min(layout.spec().spread(), lanes.length);
-      renderers[table] =
-          new Renderer(plan, layout, (prefix, text) -> send(table, spread, prefix, text));
+      renderers[feed] =
+          new Renderer(plan, layout, (prefix, text) -> send(feed, spread, prefix, text));
     }
   }
 
@@ -65,12 +65,12 @@ final class SplitOperator extends AbstractStreamOperator<Event>
     }
   }
 
-  private void send(int table, int spread, Bytes prefix, Bytes text) {
-    int hash = prefixKey.over(prefix.array(), 0, prefix.length()).hashCode() + table;
+  private void send(int feed, int spread, Bytes prefix, Bytes text) {
+    int hash = prefixKey.over(prefix.array(), 0, prefix.length()).hashCode() + feed;
     int step = spread == 1 ? 0 : ThreadLocalRandom.current().nextInt(spread);
     int lane = (MathUtils.murmurHash(hash) % lanes.length + step) % lanes.length;
     lanes[lane]
-        .appendVarint(table)
+        .appendVarint(feed)
         .appendSized(prefix.array(), 0, prefix.length())
         .appendSized(text.array(), 0, text.length());
     if (lanes[lane].length() >= BATCH_BYTES) {

@@ -20,16 +20,16 @@ final class Template {
   private static final Set<String> TIME_TYPES = Set.of("date", "timestamp", "timestamptz");
   private static final int LONGEST_PATTERN = 1000;
 
-  private final Feed table;
+  private final Feed feed;
   private final String text;
 
-  private Template(Feed table, String text) {
-    this.table = table;
+  private Template(Feed feed, String text) {
+    this.feed = feed;
     this.text = text;
   }
 
-  static Prefix parse(Feed table, String text, ZoneId zone, ExportStore store) {
-    return new Template(table, text).parse(zone, store);
+  static Prefix parse(Feed feed, String text, ZoneId zone, ExportStore store) {
+    return new Template(feed, text).parse(zone, store);
   }
 
   /** Whether two values stand in one directory name, where different pairs can read the same. */
@@ -78,8 +78,8 @@ final class Template {
   }
 
   private Prefix.Part value(String name, @Nullable String pattern, ZoneId zone) {
-    int place = ExportLayout.place(table, name, "export.prefix");
-    ColumnType type = table.target().columns().get(place).type();
+    int place = ExportLayout.place(feed, name, "export.prefix");
+    ColumnType type = feed.target().columns().get(place).type();
     boolean time = type.builtIn() && TIME_TYPES.contains(type.name());
     boolean zoned = time && type.name().equals("timestamptz");
     if (pattern == null) {
@@ -109,6 +109,6 @@ final class Template {
   }
 
   private SetupException refusal(String fault) {
-    return new SetupException("export.prefix \"%s\" of %s %s".formatted(text, table.id(), fault));
+    return new SetupException("export.prefix \"%s\" of %s %s".formatted(text, feed.id(), fault));
   }
 }

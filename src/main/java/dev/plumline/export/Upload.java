@@ -49,11 +49,11 @@ record Upload(String root, String file, boolean bounded, long patienceMillis, by
   }
 
   /** Stores a file. Each attempt starts afresh under a new name. */
-  static Receipt.Exported store(PartFile draft, boolean bounded, Waits waits, Duration patience)
+  static Receipt.Exported store(PartFile part, boolean bounded, Waits waits, Duration patience)
       throws IOException {
-    FileKind kind = draft.kind();
+    FileKind kind = part.kind();
     ExportStore store = new ExportStore(kind.root());
-    String directory = draft.prefix().isEmpty() ? "" : draft.prefix() + "/";
+    String directory = part.prefix().isEmpty() ? "" : part.prefix() + "/";
     Upload upload =
         store.patiently(
             waits,
@@ -61,11 +61,11 @@ record Upload(String root, String file, boolean bounded, long patienceMillis, by
             () -> {
               String file = directory + newName() + kind.extension();
               return new Upload(
-                  kind.root(), file, bounded, patience.toMillis(), write(draft, store, file));
+                  kind.root(), file, bounded, patience.toMillis(), write(part, store, file));
             });
     return new Receipt.Exported(
         kind.table(),
-        draft.prefix(),
+        part.prefix(),
         kind.root() + directory,
         kind.format(),
         kind.columns(),
@@ -81,7 +81,7 @@ record Upload(String root, String file, boolean bounded, long patienceMillis, by
   /**
    * A gzip file has one member, because Greenplum's s3 protocol reads no further than the first.
    */
-  private static byte[] write(PartFile draft, ExportStore store, String file) throws IOException {
+  private static byte[] write(PartFile part, ExportStore store, String file) throws IOException {
     RecoverableWriter writer = store.writer();
     RecoverableFsDataOutputStream stream = writer.open(store.path(file));
     // Closing the stream would abandon the file, so the layers above it must not.
@@ -93,8 +93,8 @@ record Upload(String root, String file, boolean bounded, long patienceMillis, by
           }
         };
     try {
-      try (OutputStream out = draft.kind().gzip() ? new GZIPOutputStream(buffered) : buffered) {
-        draft.copyTo(out);
+      try (OutputStream out = part.kind().gzip() ? new GZIPOutputStream(buffered) : buffered) {
+        part.copyTo(out);
       }
       return SimpleVersionedSerialization.writeVersionAndSerialize(
           writer.getCommitRecoverableSerializer(), stream.closeForCommit().getRecoverable());

@@ -33,7 +33,7 @@ final class WriteOperator extends AbstractStreamOperator<Receipt>
 
   private final Plan plan;
   private transient @Nullable Path scratch;
-  private transient PartFiles drafts;
+  private transient PartFiles files;
 
   WriteOperator(Plan plan) {
     this.plan = plan;
@@ -45,7 +45,7 @@ final class WriteOperator extends AbstractStreamOperator<Receipt>
         getContainingTask().getEnvironment().getIOManager().getSpillingDirectoriesPaths();
     int subtask = getRuntimeContext().getTaskInfo().getIndexOfThisSubtask();
     scratch = Files.createTempDirectory(Path.of(places[subtask % places.length]), "export-");
-    drafts =
+    files =
         new PartFiles(
             plan,
             scratch,
@@ -53,24 +53,24 @@ final class WriteOperator extends AbstractStreamOperator<Receipt>
             getProcessingTimeService()::getCurrentProcessingTime,
             file -> output.collect(new StreamRecord<>(file)));
     for (StatePartitionStreamProvider partition : context.getRawOperatorStateInputs()) {
-      drafts.restore(partition.getStream());
+      files.restore(partition.getStream());
     }
   }
 
   @Override
   public void processElement(StreamRecord<Lines> element) throws IOException {
-    drafts.add(element.getValue().entries());
+    files.add(element.getValue().entries());
   }
 
   @Override
   public void prepareSnapshotPreBarrier(long checkpointId) throws IOException {
     if (stopping()) {
-      drafts.closeAll();
+      files.closeAll();
     } else {
-      drafts.closeDue();
+      files.closeDue();
     }
     Set<String> unfinished =
-        drafts.unfinished().stream().map(draft -> draft.kind().table()).collect(Collectors.toSet());
+        files.unfinished().stream().map(part -> part.kind().table()).collect(Collectors.toSet());
     if (!unfinished.isEmpty()) {
       output.collect(new StreamRecord<>(new Receipt.Unfinished(unfinished)));
     }
@@ -84,16 +84,16 @@ final class WriteOperator extends AbstractStreamOperator<Receipt>
 
   @Override
   public void snapshotState(StateSnapshotContext context) throws Exception {
-    for (PartFile draft : drafts.unfinished()) {
+    for (PartFile part : files.unfinished()) {
       OperatorStateCheckpointOutputStream state = context.getRawOperatorStateOutput();
       state.startNewPartition();
-      draft.save(state);
+      part.save(state);
     }
   }
 
   @Override
   public void endInput() throws IOException {
-    drafts.closeAll();
+    files.closeAll();
   }
 
   @Override

@@ -1,5 +1,5 @@
 /**
- * Writes rows to files, one directory per prefix, and publishes them after the commit. It may
- * import {@code fold} and the packages before it.
+ * Writes rows to files, one directory per prefix, and makes them visible when told to. It knows
+ * nothing of the ledger, which says when.
  */
 package dev.plumline.export;

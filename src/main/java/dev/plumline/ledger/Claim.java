@@ -16,7 +16,7 @@ public final class Claim {
   private final Run run;
   private final WorkSchema work;
 
-  private record Holder(String run, long submittedMicros, List<String> tables) {}
+  record Holder(String run, long submittedMicros, List<String> tables) {}
 
   public Claim(Plan plan, Run run) {
     this.plan = plan;
@@ -39,7 +39,7 @@ public final class Claim {
    * transaction ends.
    */
   public void takeAhead(Session session) throws SQLException {
-    session.execute("SELECT pg_advisory_xact_lock(" + work.commitLock() + ")");
+    session.lock(work.commitLock());
     verify(session);
     take(session);
   }
@@ -61,11 +61,8 @@ public final class Claim {
 
   /** Fails the job if a later run has the name. */
   public boolean verify(Session session) throws SQLException {
-    if (holder(session)
-        .filter(
-            holder ->
-                !holder.run().equals(run.id()) && holder.submittedMicros() >= run.submittedMicros())
-        .isPresent()) {
+    Optional<Holder> other = holder(session).filter(holder -> !holder.run().equals(run.id()));
+    if (other.isPresent() && other.get().submittedMicros() >= run.submittedMicros()) {
       throw new JobFailure(
           "A newer run has taken over the name " + work.job() + ", so this one stops");
     }
@@ -73,21 +70,15 @@ public final class Claim {
   }
 
   private Optional<Holder> holder(Session session) throws SQLException {
-    return plan.bounded()
-        ? Optional.empty()
-        : session
-            .list(
-                "SELECT run, submitted, tables FROM "
-                    + work.table("jobs")
-                    + " WHERE job = ? ORDER BY submitted DESC LIMIT 1",
-                row ->
-                    new Holder(
-                        row.getString(1),
-                        row.getLong(2),
-                        List.of((String[]) row.getArray(3).getArray())),
-                work.job())
-            .stream()
-            .findFirst();
+    return plan.bounded() ? Optional.empty() : holder(session, work);
+  }
+
+  static Optional<Holder> holder(Session session, WorkSchema work) throws SQLException {
+    return session.first(
+        "SELECT run, submitted, tables FROM %s WHERE job = ? ORDER BY submitted DESC LIMIT 1"
+            .formatted(work.table("jobs")),
+        row -> new Holder(row.getString(1), row.getLong(2), Session.strings(row, 3)),
+        work.job());
   }
 
   private List<String> tables() {

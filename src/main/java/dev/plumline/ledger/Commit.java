@@ -1,8 +1,11 @@
 package dev.plumline.ledger;
 
+import static java.util.stream.Collectors.groupingBy;
+
 import dev.plumline.change.Event;
 import dev.plumline.change.Receipt;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,6 +31,11 @@ public record Commit(
 
   List<byte[]> handles() {
     return receipts(Receipt.Exported.class).stream().map(Receipt.Exported::handle).toList();
+  }
+
+  public Map<String, List<Receipt.Staged>> byStagingTable() {
+    return receipts(Receipt.Staged.class).stream()
+        .collect(groupingBy(Receipt.Staged::stagingTable));
   }
 
   /** What the readers rejected. */

@@ -6,10 +6,9 @@ import dev.plumline.db.Sql;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The record of a job's commits, written in the same transaction as their rows. Each entry carries
@@ -31,7 +30,9 @@ public final class Ledger {
       long unreadable) {}
 
   /** A table's last commit, with its totals after it. */
-  record TableEntry(Instant at, long millis, TableCounts totals) {}
+  record TableEntry(@Nullable Instant at, long millis, TableCounts totals) {
+    static final TableEntry NONE = new TableEntry(null, 0, TableCounts.NONE);
+  }
 
   public Ledger(WorkSchema work) {
     this.work = work;
@@ -50,9 +51,13 @@ public final class Ledger {
     return latest(session, "run = " + Sql.literal(run.id()));
   }
 
-  /** The commit that a savepoint must know of. */
-  public Optional<Entry> latestContinuous(Session session) throws SQLException {
+  Optional<Entry> latestContinuous(Session session) throws SQLException {
     return latest(session, "NOT bounded");
+  }
+
+  /** The token of the last continuous commit, which a savepoint must know of; or null. */
+  public @Nullable String lastToken(Session session) throws SQLException {
+    return latestContinuous(session).map(Entry::token).orElse(null);
   }
 
   public boolean has(Session session, String token) throws SQLException {
@@ -60,53 +65,45 @@ public final class Ledger {
   }
 
   private Optional<Entry> latest(Session session, String condition) throws SQLException {
-    return session
-        .list(
-            """
+    return session.first(
+        """
         SELECT number, token, run, checkpoint, committed_at, records, skipped, unreadable
         FROM %s WHERE job = ? AND %s ORDER BY number DESC LIMIT 1"""
-                .formatted(work.table("commits"), condition),
-            row ->
-                new Entry(
-                    row.getLong(1),
-                    row.getString(2),
-                    row.getString(3),
-                    row.getLong(4),
-                    row.getTimestamp(5).toInstant(),
-                    row.getLong(6),
-                    row.getLong(7),
-                    row.getLong(8)),
-            work.job())
-        .stream()
-        .findFirst();
+            .formatted(work.table("commits"), condition),
+        row ->
+            new Entry(
+                row.getLong(1),
+                row.getString(2),
+                row.getString(3),
+                row.getLong(4),
+                row.getTimestamp(5).toInstant(),
+                row.getLong(6),
+                row.getLong(7),
+                row.getLong(8)),
+        work.job());
   }
 
   /** Each table's latest entry whose number is at most this. */
   Map<String, TableEntry> tables(Session session, long upTo) throws SQLException {
-    Map<String, TableEntry> tables = new TreeMap<>();
-    session
-        .list(
-            """
+    return session.map(
+        """
         SELECT DISTINCT ON (table_name) table_name, committed_at, millis, records, inserted, updated, deleted, rejected, dropped_fields, warnings
         FROM %s WHERE job = ? AND number <= %d ORDER BY table_name, number DESC"""
-                .formatted(work.table("table_commits"), upTo),
-            row ->
-                Map.entry(
-                    row.getString(1),
-                    new TableEntry(
-                        row.getTimestamp(2).toInstant(),
-                        row.getLong(3),
-                        new TableCounts(
-                            row.getLong(4),
-                            row.getLong(5),
-                            row.getLong(6),
-                            row.getLong(7),
-                            row.getLong(8),
-                            row.getLong(9),
-                            List.of((String[]) row.getArray(10).getArray())))),
-            work.job())
-        .forEach(entry -> tables.put(entry.getKey(), entry.getValue()));
-    return tables;
+            .formatted(work.table("table_commits"), upTo),
+        row -> row.getString(1),
+        row ->
+            new TableEntry(
+                row.getTimestamp(2).toInstant(),
+                row.getLong(3),
+                new TableCounts(
+                    row.getLong(4),
+                    row.getLong(5),
+                    row.getLong(6),
+                    row.getLong(7),
+                    row.getLong(8),
+                    row.getLong(9),
+                    Session.strings(row, 10))),
+        work.job());
   }
 
   /** Records a commit, and gives its number. The caller holds the commit lock. */
@@ -121,9 +118,8 @@ public final class Ledger {
     Entry previous = latest(session).orElse(new Entry(0, "", "", 0, Instant.EPOCH, 0, 0, 0));
     long number = previous.number() + 1;
     session.update(
-        "INSERT INTO "
-            + work.table("commits")
-            + " VALUES (?, ?, ?, ?, ?, ?, statement_timestamp(), ?, ?, ?)",
+        "INSERT INTO %s VALUES (?, ?, ?, ?, ?, ?, statement_timestamp(), ?, ?, ?)"
+            .formatted(work.table("commits")),
         work.job(),
         number,
         commit.token(),
@@ -135,13 +131,11 @@ public final class Ledger {
         previous.unreadable() + unreadable);
     Map<String, TableEntry> before = counts.isEmpty() ? Map.of() : tables(session, number);
     for (var table : counts.entrySet()) {
-      TableEntry earlier = before.get(table.getKey());
       TableCounts totals =
-          (earlier == null ? TableCounts.NONE : earlier.totals()).plus(table.getValue());
+          before.getOrDefault(table.getKey(), TableEntry.NONE).totals().plus(table.getValue());
       session.update(
-          "INSERT INTO "
-              + work.table("table_commits")
-              + " VALUES (?, ?, ?, clock_timestamp(), ?, ?, ?, ?, ?, ?, ?, ?)",
+          "INSERT INTO %s VALUES (?, ?, ?, clock_timestamp(), ?, ?, ?, ?, ?, ?, ?, ?)"
+              .formatted(work.table("table_commits")),
           work.job(),
           number,
           table.getKey(),
@@ -163,46 +157,28 @@ public final class Ledger {
    */
   public void prune(Session session, Duration retryFor) throws SQLException {
     long kept =
-        session.one(
+        session.number(
             """
         SELECT coalesce(min(CASE WHEN bounded AND committed_at >= now() - interval '1 hour' - interval '1 second' * %d
                                  THEN number - 1 END), max(number))
         FROM %s WHERE job = ?"""
                 .formatted(retryFor.toSeconds(), work.table("commits")),
-            row -> row.getLong(1),
             work.job());
-    prune(
+    work.prune(
         session,
         "commits",
         "number < %d AND number < (SELECT max(number) FROM %s WHERE job = e.job AND bounded = e.bounded)"
             .formatted(kept, work.table("commits")));
-    prune(
+    work.prune(
         session,
         "table_commits",
         "number < (SELECT max(number) FROM %s WHERE job = e.job AND table_name = e.table_name AND number <= %d)"
             .formatted(work.table("table_commits"), kept));
-    prune(session, SourceTables.TABLE, SourceTables.superseded(work, kept));
-    prune(
+    work.prune(session, SourceTables.TABLE, SourceTables.superseded(work, kept));
+    work.prune(
         session,
         "jobs",
         "submitted < (SELECT max(submitted) FROM %s WHERE job = e.job)"
             .formatted(work.table("jobs")));
-  }
-
-  /**
-   * Deletes the job's rows of a table for which a condition holds, if no other job is in the way.
-   */
-  void prune(Session session, String name, String superseded) throws SQLException {
-    String table = work.table(name);
-    long pruned =
-        session.transaction(
-            inside -> {
-              inside.execute("SET LOCAL lock_timeout = '1s'");
-              return inside.update(
-                  "DELETE FROM " + table + " e WHERE job = ? AND " + superseded, work.job());
-            });
-    if (pruned > 0) {
-      session.execute("VACUUM " + table);
-    }
   }
 }

@@ -39,52 +39,54 @@ public final class Outbox {
   private final Run run;
   private final Database database;
   private final WorkSchema work;
+  private final boolean bounded;
   private long settlements;
 
   public Outbox(Plan plan, Run run, Database database) {
     this.plan = plan;
     this.run = run;
     this.database = database;
+    this.bounded = plan.bounded();
     this.work = new WorkSchema(plan.job());
   }
 
   /** Late in the commit, since on Greenplum other jobs cannot strike off until it ends. */
-  public static void enter(Session session, Plan plan, Commit commit) throws SQLException {
+  public void enter(Session session, Commit commit) throws SQLException {
     List<Exported> files = commit.receipts(Exported.class);
     if (files.isEmpty()) {
       return;
     }
-    List<String> paths = new ArrayList<>();
-    files.forEach(file -> paths.add(Exports.path(file.handle())));
+
     session.update(
         "INSERT INTO %s SELECT ?::text, ?::text, ?::boolean, unnest(?::text[]), unnest(?::text[]), unnest(?::text[])"
-            .formatted(new WorkSchema(plan.job()).table(TABLE)),
-        plan.job().name(),
+            .formatted(work.table(TABLE)),
+        work.job(),
         commit.run(),
-        plan.bounded(),
+        bounded,
         files.stream().map(Exported::table).toArray(String[]::new),
-        paths.toArray(String[]::new),
+        files.stream().map(file -> Exports.path(file.handle())).toArray(String[]::new),
         files.stream()
             .map(file -> Base64.getEncoder().encodeToString(file.handle()))
             .toArray(String[]::new));
   }
 
   /**
-   * Publishes the files of a commit that has just been made.
+   * Publishes the files of a commit that has just been made, and gives the paths that are lost.
    *
    * @param again whether another attempt may have published them
    */
-  public void publish(Commit commit, boolean again) throws IOException, InterruptedException {
-    List<String> lost = publish(commit.handles(), again ? IN_DOUBT : REMOVED);
-    if (plan.bounded() && !lost.isEmpty()) {
-      throw loss(lost);
-    }
+  public List<String> publish(Commit commit, boolean again)
+      throws IOException, InterruptedException {
+    return publish(commit.handles(), again ? IN_DOUBT : REMOVED);
   }
 
-  public static JobFailure loss(List<String> paths) {
-    return new JobFailure(
-        "The tables are loaded, but the export file %s was %s; let nothing clean up hidden files or new multipart uploads while the job runs"
-            .formatted(paths.get(0), REMOVED));
+  /** Fails a bounded run that has lost files. */
+  public static void requireNone(List<String> lost) {
+    if (!lost.isEmpty()) {
+      throw new JobFailure(
+          "The tables are loaded, but the export file %s was %s; let nothing clean up hidden files or new multipart uploads while the job runs"
+              .formatted(lost.get(0), REMOVED));
+    }
   }
 
   /** Publishes what earlier attempts and runs left, except for another run that is still alive. */
@@ -114,7 +116,7 @@ public final class Outbox {
                     Base64.getDecoder().decode(row.getString(3))),
             work.job())) {
       if (!ended.containsKey(entry.run())) {
-        boolean displaced = !entry.bounded() && !plan.bounded();
+        boolean displaced = !entry.bounded() && !bounded;
         ended.put(entry.run(), displaced || work.hasEnded(session, entry.run()));
       }
       if (ended.getOrDefault(entry.run(), false)) {
@@ -162,7 +164,7 @@ public final class Outbox {
             return true;
           });
     } catch (SQLException e) {
-      if (!plan.bounded()) {
+      if (!bounded) {
         throw new JobFailure(
             "The published export files could not be recorded: " + Fault.describe(e), e);
       }
@@ -182,27 +184,23 @@ public final class Outbox {
 
   /** By table id, a warning for each table whose export has lost files. */
   static Map<String, String> warnings(Session session, WorkSchema work) throws SQLException {
-    Map<String, String> warnings = new HashMap<>();
-    if (work.hasTable(session, TABLE)) {
-      session
-          .list(
-              """
+    if (!work.hasTable(session, TABLE)) {
+      return Map.of();
+    }
+    return session.map(
+        """
               SELECT DISTINCT ON (table_name) table_name, count(*) OVER (PARTITION BY table_name), path, lost
               FROM %s WHERE job = ? AND lost IS NOT NULL ORDER BY table_name, path"""
-                  .formatted(work.table(TABLE)),
-              row ->
-                  Map.entry(
-                      row.getString(1),
-                      "%s export file%s missing, as the work schema's table %s lists: %s was %s"
-                          .formatted(
-                              row.getLong(2),
-                              row.getLong(2) == 1 ? " is" : "s are",
-                              TABLE,
-                              row.getString(3),
-                              row.getString(4))),
-              work.job())
-          .forEach(warning -> warnings.put(warning.getKey(), warning.getValue()));
-    }
-    return warnings;
+            .formatted(work.table(TABLE)),
+        row -> row.getString(1),
+        row ->
+            "%s export file%s missing, as the work schema's table %s lists: %s was %s"
+                .formatted(
+                    row.getLong(2),
+                    row.getLong(2) == 1 ? " is" : "s are",
+                    TABLE,
+                    row.getString(3),
+                    row.getString(4)),
+        work.job());
   }
 }

@@ -5,13 +5,12 @@ import dev.plumline.change.StoredJson;
 import dev.plumline.config.JobSpec;
 import dev.plumline.db.Session;
 import dev.plumline.db.Sql;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import org.apache.flink.util.function.FunctionUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,39 +38,36 @@ public final class PositionLog {
     this.work = new WorkSchema(job);
   }
 
-  /** Records a commit's bookmark. The caller holds the commit lock. */
-  public void record(
-      Session session, Commit commit, boolean bounded, @Nullable String previousToken)
-      throws SQLException {
-    if (commit.bookmark() != null) {
-      append(session, commit.bookmark(), bounded, commit.token(), previousToken);
-    }
-  }
-
   /** Records positions that moved with no record read since the commit that has this token. */
   public void amend(Session session, Bookmark bookmark, String token) throws SQLException {
-    session.transaction(
+    session.atomically(
         inside -> {
-          session.execute("SELECT pg_advisory_xact_lock(" + work.commitLock() + ")");
-          if (new Ledger(work)
-              .latestContinuous(session)
-              .map(Ledger.Entry::token)
-              .equals(Optional.of(token))) {
+          session.lock(work.commitLock());
+          if (token.equals(new Ledger(work).lastToken(session))) {
             append(session, bookmark, false, token, token);
           }
-          return true;
         });
   }
 
-  /** A part is left out unless the commit before it has its positions too. */
-  private void append(
+  /**
+   * Records a commit's bookmark. A part is left out unless the commit before it has its positions
+   * too. The caller holds the commit lock.
+   */
+  public void append(
       Session session,
       Bookmark bookmark,
       boolean bounded,
       String token,
       @Nullable String previousToken)
       throws SQLException {
-    Optional<Last> last = last(session, bounded);
+    record Last(long number, String token) {}
+    Optional<Last> last =
+        session.first(
+            "SELECT number, token FROM %s WHERE job = ? AND bounded = ? ORDER BY number DESC LIMIT 1"
+                .formatted(work.table(TABLE)),
+            row -> new Last(row.getLong(1), row.getString(2)),
+            work.job(),
+            bounded);
     if (bookmark.whole() || last.filter(row -> row.token().equals(previousToken)).isPresent()) {
       session.update(
           "INSERT INTO " + work.table(TABLE) + " VALUES (?, ?, ?, ?, ?, ?)",
@@ -80,22 +76,8 @@ public final class PositionLog {
           last.map(Last::number).orElse(0L) + 1,
           token,
           bookmark.whole(),
-          bytes(bookmark));
+          FunctionUtils.uncheckedFunction(FORMAT::toBytes).apply(bookmark));
     }
-  }
-
-  private record Last(long number, String token) {}
-
-  private Optional<Last> last(Session session, boolean bounded) throws SQLException {
-    return session
-        .list(
-            "SELECT number, token FROM %s WHERE job = ? AND bounded = ? ORDER BY number DESC LIMIT 1"
-                .formatted(work.table(TABLE)),
-            row -> new Last(row.getLong(1), row.getString(2)),
-            work.job(),
-            bounded)
-        .stream()
-        .findFirst();
   }
 
   /**
@@ -127,7 +109,10 @@ public final class PositionLog {
             : session.list(
                 "SELECT token, content FROM %s WHERE job = ? AND bounded = %s AND number >= %s ORDER BY number"
                     .formatted(work.table(TABLE), bounded, lastWhole(bounded)),
-                row -> new Row(row.getString(1), bookmark(row.getBytes(2))),
+                row ->
+                    new Row(
+                        row.getString(1),
+                        FunctionUtils.uncheckedFunction(FORMAT::fromBytes).apply(row.getBytes(2))),
                 work.job());
     // A run that is still going may have committed again since the ledger was read.
     int count = rows.stream().map(Row::token).toList().lastIndexOf(commit.token()) + 1;
@@ -143,32 +128,15 @@ public final class PositionLog {
 
   /** Drops what is superseded. */
   public void prune(Session session) throws SQLException {
-    new Ledger(work)
-        .prune(
-            session,
-            TABLE,
-            "number < CASE WHEN bounded THEN %s ELSE %s END"
-                .formatted(lastWhole(true), lastWhole(false)));
+    work.prune(
+        session,
+        TABLE,
+        "number < CASE WHEN bounded THEN %s ELSE %s END"
+            .formatted(lastWhole(true), lastWhole(false)));
   }
 
   private String lastWhole(boolean bounded) {
     return "(SELECT max(number) FROM %s WHERE job = %s AND bounded = %s AND whole)"
         .formatted(work.table(TABLE), Sql.literal(work.job()), bounded);
-  }
-
-  private static byte[] bytes(Bookmark bookmark) {
-    try {
-      return FORMAT.toBytes(bookmark);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-  }
-
-  private static Bookmark bookmark(byte[] bytes) {
-    try {
-      return FORMAT.fromBytes(bytes);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
   }
 }

@@ -26,10 +26,7 @@ public record Run(
     Map<String, List<String>> warnings)
     implements Serializable {
   public static Run submit(Session session, boolean allowReplay) throws SQLException {
-    long now =
-        session.one(
-            "SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::bigint",
-            row -> row.getLong(1));
+    long now = session.number("SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::bigint");
     return new Run(UUID.randomUUID().toString().substring(24), now, allowReplay, false, Map.of());
   }
 

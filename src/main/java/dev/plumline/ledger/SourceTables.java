@@ -110,17 +110,14 @@ public final class SourceTables {
 
   private static Map<Route, Long> totals(Session session, WorkSchema work, long upTo)
       throws SQLException {
-    Map<Route, Long> totals = new LinkedHashMap<>();
-    session
-        .list(
-            """
+    return session.map(
+        """
             SELECT source, table_name, max(skipped) FROM %s WHERE job = ? AND number <= %d
             GROUP BY source, table_name ORDER BY min(number), source"""
-                .formatted(work.table(TABLE), upTo),
-            row -> Map.entry(new Route(row.getString(1), row.getString(2)), row.getLong(3)),
-            work.job())
-        .forEach(total -> totals.put(total.getKey(), total.getValue()));
-    return totals;
+            .formatted(work.table(TABLE), upTo),
+        row -> new Route(row.getString(1), row.getString(2)),
+        row -> row.getLong(3),
+        work.job());
   }
 
   /** Which rows {@code e} a later total has replaced, by the commit of this number. */

@@ -4,7 +4,6 @@ import dev.plumline.change.Event;
 import dev.plumline.config.JobSpec;
 import dev.plumline.db.Fault;
 import dev.plumline.db.Session;
-import dev.plumline.merge.Retries;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -62,7 +61,7 @@ public record Status(
             work,
             Long.MAX_VALUE,
             backlog(session, work),
-            Retries.count(session, work),
+            waitingRows(session, work),
             blockers(session, work))
         : NONE;
   }
@@ -97,23 +96,17 @@ public record Status(
     Ledger ledger = new Ledger(work);
     Map<String, Ledger.TableEntry> entries = ledger.tables(session, upTo);
     Set<String> ids = new TreeSet<>(entries.keySet());
-    ids.addAll(
-        session.list(
-            "SELECT unnest(tables) FROM (SELECT tables FROM "
-                + work.table("jobs")
-                + " WHERE job = ? ORDER BY submitted DESC LIMIT 1) j",
-            row -> row.getString(1),
-            work.job()));
+    Claim.holder(session, work).ifPresent(holder -> ids.addAll(holder.tables()));
     Map<String, String> lostFiles = Outbox.warnings(session, work);
     List<TableStatus> tables = new ArrayList<>();
     for (String id : ids) {
-      Ledger.TableEntry entry = entries.get(id);
-      TableCounts totals = entry == null ? TableCounts.NONE : entry.totals();
+      Ledger.TableEntry entry = entries.getOrDefault(id, Ledger.TableEntry.NONE);
+      TableCounts totals = entry.totals();
       tables.add(
           new TableStatus(
               id,
-              entry == null ? null : entry.at(),
-              entry == null ? 0 : entry.millis(),
+              entry.at(),
+              entry.millis(),
               totals.records(),
               totals.inserted(),
               totals.updated(),
@@ -142,6 +135,18 @@ public record Status(
         .orElse(new Status(0, null, 0, 0, 0, stagedRejects, tables, blockers));
   }
 
+  /** How many rows wait for another, by table. */
+  public static Map<String, Long> waitingRows(Session session, WorkSchema work)
+      throws SQLException {
+    String parked = work.parked().name();
+    String query =
+        "SELECT table_name, count(*) FROM %s WHERE cells IS NOT NULL GROUP BY 1"
+            .formatted(work.table(parked));
+    return work.hasTable(session, parked)
+        ? session.map(query, row -> row.getString(1), row -> row.getLong(2))
+        : Map.of();
+  }
+
   /** Staged rows that are newer than the last commit, by the target's fingerprint. */
   private static Map<String, Long> backlog(Session session, WorkSchema work) throws SQLException {
     Optional<Ledger.Entry> last = new Ledger(work).latestContinuous(session);
@@ -152,15 +157,10 @@ public record Status(
               .map(Ledger.Entry::checkpoint)
               .orElse(0L);
       try {
-        backlog.merge(
-            name.target(),
-            session.one(
-                "SELECT count(*) FROM "
-                    + work.table(name.toString())
-                    + " WHERE _after >= "
-                    + committed,
-                row -> row.getLong(1)),
-            Long::sum);
+        String table = work.table(name.toString());
+        long rows =
+            session.number("SELECT count(*) FROM " + table + " WHERE _after >= " + committed);
+        backlog.merge(name.target(), rows, Long::sum);
       } catch (SQLException e) {
         boolean droppedMeanwhile = "42P01".equals(e.getSQLState());
         if (!droppedMeanwhile && !Fault.lockBusy(e)) {

@@ -36,13 +36,16 @@ public final class WorkSchema {
     return Sql.qualified(schema, name);
   }
 
+  public Definition parked() {
+    return WorkSchemaFormat.parked(job);
+  }
+
   /** Whether its tables are there. Refuses a format that this release does not know. */
   public boolean exists(Session session) throws SQLException {
     if (!hasTable(session, "plumline_format")) {
       return false;
     }
-    int format =
-        session.one("SELECT max(version) FROM " + table("plumline_format"), row -> row.getInt(1));
+    long format = session.number("SELECT max(version) FROM " + table("plumline_format"));
     if (format != WorkSchemaFormat.COMPATIBLE) {
       throw new SetupException(
           "The work schema %s has format %d, and this Plumline reads format %d; use the release that made it, or another target.work-schema"
@@ -72,11 +75,8 @@ public final class WorkSchema {
             && !session.one(
                 "SELECT has_table_privilege(?, 'INSERT')", row -> row.getBoolean(1), table(name))) {
           throw new SetupException(
-              "This role may not write "
-                  + schema
-                  + "."
-                  + name
-                  + "; give each role its own target.work-schema");
+              "This role may not write %s.%s; give each role its own target.work-schema"
+                  .formatted(schema, name));
         }
       }
     }
@@ -84,9 +84,9 @@ public final class WorkSchema {
 
   /** Makes it, or adds what an earlier release's lacks, in one transaction. */
   public void create(Session session, Server server) throws SQLException {
-    session.transaction(
+    session.atomically(
         inside -> {
-          session.execute("SELECT pg_advisory_xact_lock(" + lock("schema") + ")");
+          session.lock(lock("schema"));
           if (!exists(session)) {
             if (!session.exists("SELECT 1 FROM pg_namespace WHERE nspname = ?", schema)) {
               session.execute("CREATE SCHEMA " + Sql.identifier(schema));
@@ -98,7 +98,6 @@ public final class WorkSchema {
           for (Definition definition : WorkSchemaFormat.tables()) {
             add(session, server, definition);
           }
-          return true;
         });
   }
 
@@ -127,6 +126,30 @@ public final class WorkSchema {
         row -> row.getString(1),
         schema,
         prefix);
+  }
+
+  /**
+   * Deletes the job's rows {@code e} of a table for which a condition holds, unless another job is
+   * in the way.
+   */
+  void prune(Session session, String name, String superseded) throws SQLException {
+    String delete =
+        "DELETE FROM %s e WHERE job = %s AND %s"
+            .formatted(table(name), Sql.literal(job), superseded);
+    long pruned =
+        session.transaction(
+            inside -> {
+              inside.execute("SET LOCAL lock_timeout = '1s'");
+              return inside.execute(delete);
+            });
+    if (pruned > 0) {
+      session.execute("VACUUM " + table(name));
+    }
+  }
+
+  /** Waits for a commit in progress, and keeps the next one out until the transaction ends. */
+  public long awaitCommit(Session session) throws SQLException {
+    return session.execute("SELECT pg_advisory_xact_lock_shared(" + commitLock() + ")");
   }
 
   /** The advisory lock that the job's commits hold. */

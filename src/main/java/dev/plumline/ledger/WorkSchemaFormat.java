@@ -70,6 +70,17 @@ public final class WorkSchemaFormat {
 
   private WorkSchemaFormat() {}
 
+  /** A job's own table of parked rows, which format 2 makes when the job first needs it. */
+  static Definition parked(String job) {
+    return new Definition(
+        "parked_" + StagingName.fingerprint(job),
+        """
+        table_name text NOT NULL, key_columns text NOT NULL, since timestamptz NOT NULL,
+        _id bigint, _lot int, _reason text, _source text, _line bigint, _record text, records bigint,
+        _key text, _delete boolean, _live boolean, cells jsonb, stale text[]""",
+        "BY (_key)");
+  }
+
   /** Every step's tables, in the order of the steps. */
   static List<Definition> tables() {
     return List.of(FORMAT_1, FORMAT_2).stream().flatMap(List::stream).toList();

@@ -5,7 +5,7 @@ import dev.plumline.stage.StagedRows;
 
 /** Some of one table's rows on their way through a merge, and those of them that were refused. */
 final class Batch {
-  final Target table;
+  final Target target;
 
   /** Whether a row that clashes with another may wait for a later commit. */
   final boolean mayWait;
@@ -19,8 +19,8 @@ final class Batch {
   /** Those that were refused for good. */
   StagedRows rejects;
 
-  Batch(Target table, StagedRows rows, boolean mayWait, Lots lots) {
-    this.table = table;
+  Batch(Target target, StagedRows rows, boolean mayWait, Lots lots) {
+    this.target = target;
     this.rows = rows;
     this.mayWait = mayWait;
     clashes = lots.open(rows);

@@ -3,19 +3,19 @@ package dev.plumline.merge;
 import dev.plumline.db.Fault;
 import dev.plumline.db.Server;
 import dev.plumline.db.Session;
-import dev.plumline.merge.Constraints.Check;
-import dev.plumline.merge.Constraints.ForeignKey;
-import dev.plumline.merge.Constraints.Unique;
 import dev.plumline.merge.sql.MergeSql;
-import dev.plumline.merge.sql.MergeSql.Deletes;
 import dev.plumline.merge.sql.ScreenSql;
+import dev.plumline.merge.sql.ScreenSql.Check;
+import dev.plumline.merge.sql.ScreenSql.ForeignKey;
+import dev.plumline.merge.sql.ScreenSql.Unique;
+import dev.plumline.merge.sql.Step;
 import dev.plumline.schema.Target;
+import dev.plumline.stage.Lot;
 import dev.plumline.stage.StagedRows;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -59,64 +59,65 @@ final class ConstraintScreen {
   private record Tests(Violation violation, String query, int last) {}
 
   private final Session session;
-  private final Server server;
+
   private final Steps steps;
   private final Lots lots;
-  private final Target table;
+  private final Target target;
   private final Constraints constraints;
-  private final @Nullable Deletes deletes;
+  private final Step step;
 
-  /** For the step that makes these deletes, or for the one that writes if they are null. */
   ConstraintScreen(
-      Session session,
-      Server server,
-      Steps steps,
-      Lots lots,
-      Target table,
-      @Nullable Deletes deletes) {
+      Session session, Server server, Steps steps, Lots lots, Target target, Step step) {
     this.session = session;
-    this.server = server;
     this.steps = steps;
     this.lots = lots;
-    this.table = table;
-    this.deletes = deletes;
-    constraints = new Constraints(session, server, table.table());
+    this.target = target;
+    this.step = step;
+    constraints = new Constraints(session, server, target.table());
   }
 
   /** Tests the constraints of one kind, after those that the database would test before them. */
   List<Suspects> suspects(StagedRows rows, Violation violation) throws SQLException {
     List<Suspects> suspects = new ArrayList<>();
-    if (violation == Violation.OTHER || !table.table().stored()) {
+    if (violation == Violation.OTHER || !target.table().stored()) {
       return suspects;
     }
     Verdict alike = constraints.rowsAreRewritten() ? Verdict.DOUBTFUL : Verdict.ALIKE;
-    MergeSql merge = steps.prepare(table, rows, deletes == null ? "_live" : deletes.condition);
-    for (Tests tests :
-        tests(new ScreenSql(server, table, merge, constraints.collations()), violation)) {
+    for (Tests tests : step.deletes() ? deleteTests(rows) : writeTests(rows, violation)) {
       int first = lots.open(tests.last() + 1);
       if (setAside(rows, tests.query(), first)) {
-        suspects.addAll(
-            session.list(
-                "SELECT _lot, count(*) FROM %s WHERE (%s) AND _lot BETWEEN %s AND %s GROUP BY 1 ORDER BY 1 DESC"
-                    .formatted(rows.table(), rows.ids(rows.table()), first, first + tests.last()),
-                row ->
-                    new Suspects(
-                        rows.inLot(row.getInt(1), row.getLong(2)),
-                        tests.violation(),
-                        row.getInt(1) == first + ScreenSql.LATER ? Verdict.LATER : alike)));
+        session
+            .map(
+                "SELECT _lot, count(*) FROM %s WHERE %s AND _lot BETWEEN %s AND %s GROUP BY 1 ORDER BY 1 DESC"
+                    .formatted(
+                        rows.table(),
+                        rows.inLot(Lot.ALL, 0).condition(),
+                        first,
+                        first + tests.last()),
+                row -> row.getInt(1),
+                row -> row.getLong(2))
+            .forEach(
+                (lot, count) ->
+                    suspects.add(
+                        new Suspects(
+                            rows.inLot(Lot.numbered(lot), count),
+                            tests.violation(),
+                            lot == first + ScreenSql.LATER ? Verdict.LATER : alike)));
       }
     }
     return suspects;
   }
 
-  private List<Tests> tests(ScreenSql sql, Violation violation) throws SQLException {
+  private List<Tests> deleteTests(StagedRows rows) throws SQLException {
+    MergeSql sql = steps.merging(target, rows, step);
+    return constraints.children().stream()
+        .map(key -> new Tests(Violation.FOREIGN_KEY, ScreenSql.parents(sql, step, key), 1))
+        .toList();
+  }
+
+  private List<Tests> writeTests(StagedRows rows, Violation violation) throws SQLException {
+    ScreenSql sql = steps.writing(target, rows).screen(constraints.collations());
     List<Tests> tests = new ArrayList<>();
-    if (deletes != null) {
-      for (ForeignKey key : constraints.children()) {
-        tests.add(new Tests(Violation.FOREIGN_KEY, sql.parents(key, deletes), 1));
-      }
-      return tests;
-    }
     List<Check> checks =
         constraints.checks().stream().filter(check -> sql.foresees(check.columns())).toList();
     if (!checks.isEmpty()) {
@@ -139,25 +140,20 @@ final class ConstraintScreen {
    * cannot be cast or foreseen, finds none.
    */
   private boolean setAside(StagedRows rows, String query, int firstLot) throws SQLException {
+    String failed =
+        Lots.apart(
+            "SELECT _id || ' ' || min(_test) FROM (%s) v WHERE _test IS NOT NULL GROUP BY _id"
+                .formatted(query));
+    String update =
+        "UPDATE %s SET _lot = %s + split_part(failed, ' ', 2)::int FROM %s v (failed) WHERE _id = split_part(failed, ' ', 1)::bigint AND %s"
+            .formatted(rows.table(), firstLot, failed, rows.rest(0).condition());
     try {
-      return session.nested(
-              inside ->
-                  inside.execute(
-                      "UPDATE %s SET _lot = %s + split_part(failed, ' ', 2)::int FROM %s v (failed) WHERE _id = split_part(failed, ' ', 1)::bigint AND %s"
-                          .formatted(
-                              rows.table(),
-                              firstLot,
-                              Lots.apart(
-                                  "SELECT _id || ' ' || min(_test) FROM ("
-                                      + query
-                                      + ") v WHERE _test IS NOT NULL GROUP BY _id"),
-                              rows.rest(0).condition(rows.table()))))
-          > 0;
+      return session.nested(inside -> inside.execute(update)) > 0;
     } catch (SQLException e) {
       if (Fault.of(e) == Fault.PASSING) {
         throw e;
       }
-      LOG.info("Rows of {} could not be screened: {}", table.id(), Fault.describe(e));
+      LOG.info("Rows of {} could not be screened: {}", target.id(), Fault.describe(e));
       return false;
     }
   }

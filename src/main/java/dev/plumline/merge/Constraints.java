@@ -1,12 +1,15 @@
 package dev.plumline.merge;
 
+import static dev.plumline.db.Session.strings;
+
 import dev.plumline.db.Server;
 import dev.plumline.db.Session;
+import dev.plumline.merge.sql.ScreenSql.Check;
+import dev.plumline.merge.sql.ScreenSql.ForeignKey;
+import dev.plumline.merge.sql.ScreenSql.Unique;
 import dev.plumline.schema.Table;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -14,16 +17,14 @@ import java.util.Map;
  * A table's constraints as the catalog has them now, in SQL over its unqualified columns. They are
  * read only after the database has refused rows.
  */
-public final class Constraints {
-  /** A condition that fails if it is false. */
-  public record Check(String sql, List<String> columns) {}
-
-  /** A unique index over the rows that meet its predicate. */
-  public record Unique(List<String> expressions, String predicate) {}
-
-  /** The columns of {@code child} that refer to those of {@code parent}. */
-  public record ForeignKey(
-      String child, List<String> columns, String parent, List<String> referenced) {}
+final class Constraints {
+  /** The table, as {@code root}, and its partitions. */
+  private static final String TREE =
+      """
+      WITH RECURSIVE tree (root, oid) AS (
+        SELECT oid, oid FROM pg_class WHERE oid = ?::regclass
+        UNION ALL SELECT root, inhrelid FROM pg_inherits, tree WHERE inhparent = tree.oid)
+      """;
 
   private final Session session;
   private final Server server;
@@ -38,7 +39,7 @@ public final class Constraints {
   /** Whether a trigger or a rule may change a row before its constraints are tested. */
   boolean rowsAreRewritten() throws SQLException {
     return session.exists(
-        tree()
+        TREE
             + """
             SELECT 1 FROM tree JOIN pg_class c ON c.oid = tree.oid
             WHERE c.relhasrules OR EXISTS (SELECT 1 FROM pg_trigger WHERE tgrelid = c.oid AND tgtype::int & 3 = 3)""",
@@ -47,17 +48,14 @@ public final class Constraints {
 
   /** The clause that gives a value its column's collation, for the columns that have their own. */
   Map<String, String> collations() throws SQLException {
-    Map<String, String> clauses = new HashMap<>();
-    session
-        .list(
-            """
+    return session.map(
+        """
             SELECT a.attname, ' COLLATE ' || quote_ident(n.nspname) || '.' || quote_ident(c.collname)
             FROM pg_attribute a JOIN pg_collation c ON c.oid = a.attcollation JOIN pg_namespace n ON n.oid = c.collnamespace
             WHERE a.attrelid = ?::regclass AND c.collname <> 'default'""",
-            row -> Map.entry(row.getString(1), row.getString(2)),
-            table.sql())
-        .forEach(clause -> clauses.put(clause.getKey(), clause.getValue()));
-    return clauses;
+        row -> row.getString(1),
+        row -> row.getString(2),
+        table.sql());
   }
 
   /** All that a row can be tested for alone: NOT NULL and CHECK, of domains too, and partitions. */
@@ -96,7 +94,7 @@ public final class Constraints {
               (SELECT string_agg(pg_get_expr(conbin, conrelid), ' AND ') FROM pg_constraint
                WHERE conrelid = tree.oid AND contype = 'c' AND conname NOT IN (SELECT conname FROM pg_constraint WHERE conrelid = root))""";
     return session.list(
-        tree()
+        TREE
             + "SELECT coalesce(%s, 'true') FROM tree WHERE oid <> root AND NOT EXISTS (SELECT 1 FROM pg_inherits WHERE inhparent = tree.oid) UNION ALL SELECT 'false'"
                 .formatted(bound),
         row -> row.getString(1),
@@ -137,22 +135,9 @@ public final class Constraints {
         table.sql());
   }
 
-  /** The table, as {@code root}, and its partitions. */
-  private static String tree() {
-    return """
-        WITH RECURSIVE tree (root, oid) AS (
-          SELECT oid, oid FROM pg_class WHERE oid = ?::regclass
-          UNION ALL SELECT root, inhrelid FROM pg_inherits, tree WHERE inhparent = tree.oid)
-        """;
-  }
-
   /** The names of numbered columns, in their order. The whole row has the empty name. */
   private static String names(String relation, String numbers) {
     return "ARRAY(SELECT coalesce((SELECT attname::text FROM pg_attribute WHERE attrelid = %s AND attnum = %s[n]), '') FROM generate_subscripts(%2$s, 1) n ORDER BY n)"
         .formatted(relation, numbers);
-  }
-
-  private static List<String> strings(ResultSet row, int column) throws SQLException {
-    return List.of((String[]) row.getArray(column).getArray());
   }
 }

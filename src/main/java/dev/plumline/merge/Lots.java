@@ -2,6 +2,7 @@ package dev.plumline.merge;
 
 import dev.plumline.db.Session;
 import dev.plumline.db.Sql;
+import dev.plumline.stage.Lot;
 import dev.plumline.stage.StagedRows;
 import java.sql.SQLException;
 
@@ -23,15 +24,19 @@ final class Lots {
     return last - lots + 1;
   }
 
+  Lot next() {
+    return Lot.numbered(open(1));
+  }
+
   /** An empty lot for some of these rows. */
   StagedRows open(StagedRows rows) {
-    return rows.inLot(open(1), 0);
+    return rows.inLot(next(), 0);
   }
 
   /** Moves those of the rows that meet a condition to a new lot. */
   StagedRows take(StagedRows rows, String condition) throws SQLException {
-    int lot = open(1);
-    return rows.inLot(lot, update(rows, "_lot = " + lot, " AND " + condition));
+    Lot lot = next();
+    return rows.inLot(lot, update(rows, "_lot = " + lot.value(), " AND " + condition));
   }
 
   /**
@@ -43,18 +48,18 @@ final class Lots {
   }
 
   /** Moves the rows to a lot, and gives their number. */
-  long move(StagedRows rows, StagedRows lot) throws SQLException {
-    return update(rows, "_lot = " + (lot.lot() > 0 ? lot.lot() : "NULL"), "");
+  long move(StagedRows rows, Lot lot) throws SQLException {
+    return update(rows, "_lot = " + lot.value(), "");
   }
 
   /** The same, noting why the database refuses them. */
-  long move(StagedRows rows, StagedRows lot, String reason) throws SQLException {
-    return update(rows, "_lot = " + lot.lot() + ", _reason = " + Sql.literal(reason), "");
+  long move(StagedRows rows, Lot lot, String reason) throws SQLException {
+    return update(rows, "_lot = " + lot.value() + ", _reason = " + Sql.literal(reason), "");
   }
 
   private long update(StagedRows rows, String assignments, String conditions) throws SQLException {
     return session.execute(
         "UPDATE %s SET %s WHERE %s%s"
-            .formatted(rows.table(), assignments, rows.condition(rows.table()), conditions));
+            .formatted(rows.table(), assignments, rows.condition(), conditions));
   }
 }

@@ -6,12 +6,13 @@ import dev.plumline.ledger.TableCounts;
 import dev.plumline.ledger.WorkSchema;
 import dev.plumline.merge.ConstraintScreen.Violation;
 import dev.plumline.merge.RowQueue.Order;
-import dev.plumline.merge.sql.MergeSql.Deletes;
+import dev.plumline.merge.sql.Step;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Target;
 import dev.plumline.stage.RejectRows;
 import dev.plumline.stage.StagedRows;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -19,7 +20,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Applies one commit's rows to the tables, inside its transaction. Rows go to parent tables first
@@ -33,33 +33,38 @@ public final class Merge {
   private final Steps steps;
   private final Lots lots;
   private final ParkedRows parked;
+  private final Set<Target> retried;
   private final Map<String, TableCounts> counts = new HashMap<>();
   private RejectBudget budget;
   private Order order = Order.FORWARDS;
   private long written;
   private long clashes;
 
-  /** One of the {@link Steps}, for one table. */
-  private interface Statements {
-    TableCounts run(StagedRows rows) throws SQLException;
+  /**
+   * What a commit does about rows that clash with others.
+   *
+   * @param limit how long one may wait. With zero it is rejected at once
+   * @param retried the tables whose waiting rows are tried again
+   * @param overdueRecords the records of the commits that the overdue rows came in, of which they
+   *     are a fraction
+   */
+  public record Waiting(Duration limit, Set<Target> retried, long overdueRecords) {
+    public static final Waiting NEVER = new Waiting(Duration.ZERO, Set.of(), 0);
   }
 
-  public Merge(Session session, Plan plan, RejectBudget budget, long records) {
+  public Merge(Session session, Plan plan, RejectBudget budget, Waiting waiting, long records) {
+    retried = waiting.retried();
     this.session = session;
     this.plan = plan;
     this.budget = budget;
     work = new WorkSchema(plan.job());
     steps = new Steps(session, plan.server());
     lots = new Lots(session);
-    parked = new ParkedRows(session, plan, lots, records);
+    parked = new ParkedRows(session, plan, lots, waiting.limit(), records);
   }
 
-  /**
-   * Applies rounds in order. Each maps tables to the receipts for their rows.
-   *
-   * @param retried the tables whose waiting rows are tried again
-   */
-  public Map<String, TableCounts> apply(List<Map<Target, List<Staged>>> rounds, Set<Target> retried)
+  /** Applies rounds in order. Each maps tables to the receipts for their rows. */
+  public Map<String, TableCounts> apply(List<Map<Target, List<Staged>>> rounds)
       throws SQLException {
     if (rounds.isEmpty() && retried.isEmpty()) {
       return counts;
@@ -67,18 +72,17 @@ public final class Merge {
     RejectBudget unspent = budget.copy();
     // Some rows are valid only together. A deferred check that fails names no row, though, so then
     // it all runs again with none deferred.
-    if (RefusalSearch.attempt(session, () -> applyAndCheck(rounds, retried)).isPresent()) {
+    if (session.refusal(inside -> applyAndCheck(rounds)).isPresent()) {
       counts.clear();
       budget = unspent;
       session.execute("SET CONSTRAINTS ALL IMMEDIATE");
-      applyAndCheck(rounds, retried);
+      applyAndCheck(rounds);
     }
     steps.restoreSettings();
     return counts;
   }
 
-  private void applyAndCheck(List<Map<Target, List<Staged>>> rounds, Set<Target> retried)
-      throws SQLException {
+  private void applyAndCheck(List<Map<Target, List<Staged>>> rounds) throws SQLException {
     for (int round = 0; round < rounds.size() - 1; round++) {
       applyRound(rounds.get(round), Set.of());
     }
@@ -86,12 +90,10 @@ public final class Merge {
     session.execute("SET CONSTRAINTS ALL IMMEDIATE");
   }
 
-  private void applyRound(Map<Target, List<Staged>> round, Set<Target> retried)
-      throws SQLException {
-    List<Batch> batches = parked.batches(round, retried);
+  private void applyRound(Map<Target, List<Staged>> round, Set<Target> woken) throws SQLException {
+    List<Batch> batches = parked.batches(round, woken);
     order = Order.FORWARDS;
-    // Back and forth while that gets any row in, which undoes a chain of references in either
-    // order.
+    // Back and forth while that gets any row in, which undoes a chain of references either way.
     for (long before = Long.MAX_VALUE; ; before = clashes) {
       written = 0;
       applyOnce(batches);
@@ -115,7 +117,7 @@ public final class Merge {
     clashes = 0;
     Set<String> parents =
         batches.stream()
-            .flatMap(batch -> batch.table.table().parents().stream())
+            .flatMap(batch -> batch.target.table().parents().stream())
             .collect(Collectors.toSet());
     List<Batch> deleting =
         new ArrayList<>(batches.stream().filter(batch -> batch.rows.anyDeletes()).toList());
@@ -123,7 +125,8 @@ public final class Merge {
     Map<Batch, StagedRows> referenced = new HashMap<>();
 
     for (Batch batch : deleting) {
-      delete(batch, parents.contains(batch.table.id()) ? Deletes.REPLACED : Deletes.ALL);
+      Step step = parents.contains(batch.target.id()) ? Step.DELETE_REPLACED : Step.DELETE;
+      batch.rows = apply(step, batch, batch.rows);
       // A row that is deleted and made anew, while others refer to it, is replaced where it is.
       if (batch.clashes.rows() > 0) {
         StagedRows live = lots.take(batch.clashes, "_live");
@@ -133,33 +136,27 @@ public final class Merge {
       }
     }
     for (Batch batch : batches) {
-      batch.rows = sift(batch, batch.rows, null, rows -> steps.write(batch.table, rows));
+      batch.rows = apply(Step.WRITE, batch, batch.rows);
       StagedRows live = referenced.get(batch);
       if (live != null) {
-        sift(batch, live, null, rows -> steps.replace(batch.table, rows));
+        apply(Step.REPLACE, batch, live);
       }
     }
     for (Batch batch : deleting) {
-      if (parents.contains(batch.table.id())) {
-        delete(batch, Deletes.FINAL);
+      if (parents.contains(batch.target.id())) {
+        batch.rows = apply(Step.DELETE_LAST, batch, batch.rows);
       }
     }
   }
 
-  private void delete(Batch batch, Deletes which) throws SQLException {
-    batch.rows = sift(batch, batch.rows, which, rows -> steps.delete(batch.table, rows, which));
-  }
-
-  /** Runs the statements on the rows, and gives those that were not refused. */
-  private StagedRows sift(
-      Batch batch, StagedRows rows, @Nullable Deletes deletes, Statements statements)
-      throws SQLException {
+  /** Runs a step on the rows, and gives those that were not refused. */
+  private StagedRows apply(Step step, Batch batch, StagedRows rows) throws SQLException {
     long before = batch.clashes.rows() + batch.rejects.rows();
-    RefusalSearch.Step step =
-        new RefusalSearch.Step() {
+    RefusalSearch.Statements statements =
+        new RefusalSearch.Statements() {
           @Override
           public void apply(StagedRows part) throws SQLException {
-            count(batch.table, statements.run(part));
+            count(batch.target, steps.run(step, batch.target, part));
           }
 
           @Override
@@ -169,9 +166,9 @@ public final class Merge {
           }
         };
     ConstraintScreen screen =
-        new ConstraintScreen(session, plan.server(), steps, lots, batch.table, deletes);
-    new RefusalSearch(session, lots, screen, batch.table.merges() ? order : Order.SOURCE, step)
-        .sift(rows);
+        new ConstraintScreen(session, plan.server(), steps, lots, batch.target, step);
+    Order tries = batch.target.merges() ? order : Order.SOURCE;
+    new RefusalSearch(session, lots, screen, tries, statements).apply(rows);
     long refused = batch.clashes.rows() + batch.rejects.rows() - before;
     return refused == 0 ? rows : rows.rest(refused);
   }
@@ -180,44 +177,44 @@ public final class Merge {
       throws SQLException {
     boolean clash =
         violation == Violation.FOREIGN_KEY
-            || (violation == Violation.UNIQUE && batch.table.merges());
+            || (violation == Violation.UNIQUE && batch.target.merges());
     if (clash && (batch.mayWait || budget.hopeful(clashes))) {
-      long moved = lots.move(rows, batch.clashes, reason);
+      long moved = lots.move(rows, batch.clashes.lot(), reason);
       batch.clashes = batch.clashes.plus(moved);
       clashes += moved;
     } else {
-      reject(batch, lots.move(rows, batch.rejects, reason), reason);
+      reject(batch, lots.move(rows, batch.rejects.lot(), reason), reason);
     }
   }
 
   /** Counts rows that have joined the batch's rejects. */
   private void reject(Batch batch, long rows, String reason) {
-    String example = batch.table.id() + ": " + reason;
+    String example = batch.target.id() + ": " + reason;
     for (long row = 0; row < rows; row++) {
       budget.spendOnRefusal(example);
     }
     batch.rejects = batch.rejects.plus(rows);
-    count(batch.table, TableCounts.rejected(rows));
+    count(batch.target, TableCounts.rejected(rows));
   }
 
   /** Parks the rows that may go on waiting, and writes the rejects. */
   private void settle(Batch batch) throws SQLException {
-    StagedRows overdue = batch.mayWait ? parked.park(batch.table, batch.clashes) : batch.clashes;
+    StagedRows overdue = batch.mayWait ? parked.park(batch.target, batch.clashes) : batch.clashes;
     if (overdue.rows() > 0) {
       String reason =
           session.one(
               "SELECT _reason FROM " + overdue.select("_reason") + " s LIMIT 1",
               row -> row.getString(1));
-      reject(batch, lots.move(overdue, batch.rejects), reason);
+      reject(batch, lots.move(overdue, batch.rejects.lot()), reason);
     }
     if (batch.rejects.rows() > 0) {
-      RejectRows.refuse(session, work, batch.table, batch.rejects);
-      parked.noteRefused(batch.table, batch.rejects);
+      RejectRows.refuse(session, work, batch.target, batch.rejects);
+      parked.noteRefused(batch.target, batch.rejects);
     }
   }
 
-  private void count(Target table, TableCounts more) {
-    counts.merge(table.id(), more, TableCounts::plus);
+  private void count(Target target, TableCounts more) {
+    counts.merge(target.id(), more, TableCounts::plus);
     written += more.written();
     if (more.written() > 0) {
       budget.loaded();

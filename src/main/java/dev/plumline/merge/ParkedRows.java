@@ -3,8 +3,10 @@ package dev.plumline.merge;
 import dev.plumline.change.Receipt.Staged;
 import dev.plumline.db.Session;
 import dev.plumline.ledger.WorkSchema;
+import dev.plumline.merge.sql.ParkedSql;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Target;
+import dev.plumline.stage.Lot;
 import dev.plumline.stage.StagedRows;
 import dev.plumline.stage.StagedRows.Range;
 import java.sql.SQLException;
@@ -32,113 +34,110 @@ final class ParkedRows {
   private final long records;
   private boolean anyTried;
 
-  ParkedRows(Session session, Plan plan, Lots lots, long records) {
+  ParkedRows(Session session, Plan plan, Lots lots, Duration wait, long records) {
     this.records = records;
     this.session = session;
     this.plan = plan;
     this.lots = lots;
     work = new WorkSchema(plan.job());
     sql = new ParkedSql(work);
-    wait = plan.job().errors().waitFor();
+    this.wait = wait;
   }
 
   /** A round's staged rows and the parked ones that go with them, parent tables first. */
   List<Batch> batches(Map<Target, List<Staged>> round, Set<Target> retried) throws SQLException {
-    Set<String> withParked =
-        !plan.bounded() && work.hasTable(session, sql.name())
-            ? Set.copyOf(
-                session.list(
-                    "SELECT DISTINCT table_name FROM " + sql.table(), row -> row.getString(1)))
-            : Set.of();
+    boolean keyed = round.values().stream().anyMatch(receipts -> receipts.get(0).keyed());
+    List<String> withParked =
+        keyed && work.hasTable(session, work.parked().name())
+            ? session.list(
+                "SELECT DISTINCT table_name FROM " + sql.table(), row -> row.getString(1))
+            : List.of();
     anyTried = false;
     List<Batch> batches = new ArrayList<>();
-    for (Target table : plan.targets()) {
-      List<Staged> receipts = round.get(table);
-      if (receipts == null && !retried.contains(table)) {
+    for (Target target : plan.targets()) {
+      List<Staged> receipts = round.get(target);
+      if (receipts == null && !retried.contains(target)) {
         continue;
       }
-      int lot = lots.open(1);
-      long tried = retried.contains(table) ? wake(table, lot) : 0;
+      Lot lot = lots.next();
+      long tried = retried.contains(target) ? wake(target, lot) : 0;
       StagedRows staged = receipts == null ? null : StagedRows.of(work, receipts);
-      if (staged != null && staged.keyed() && withParked.contains(table.id())) {
-        long taken = replace(table, staged, lot);
+      if (staged != null && staged.keyed() && withParked.contains(target.id())) {
+        long taken = replace(target, staged, lot);
         staged = taken == 0 ? staged : staged.rest(taken);
         tried += taken;
       }
       if (tried > 0) {
         anyTried = true;
-        batches.add(new Batch(table, inLot(table, lot), true, lots));
+        batches.add(new Batch(target, inLot(target, lot), true, lots));
       }
       if (staged != null) {
-        boolean mayWait = !plan.bounded() && !wait.isZero() && (staged.keyed() || !table.merges());
-        batches.add(new Batch(table, staged, mayWait, lots));
+        boolean mayWait = !wait.isZero() && (staged.keyed() || !target.merges());
+        batches.add(new Batch(target, staged, mayWait, lots));
       }
     }
     return batches;
   }
 
-  private long wake(Target table, int lot) throws SQLException {
+  private long wake(Target target, Lot lot) throws SQLException {
     return session.execute(
         "UPDATE %s SET _lot = %s WHERE %s AND cells IS NOT NULL"
-            .formatted(sql.table(), lot, ParkedSql.belongsTo(table)));
+            .formatted(sql.table(), lot.value(), ParkedSql.belongsTo(target)));
   }
 
   /** Puts the staged rows whose keys are parked in the place of those, and gives their number. */
-  private long replace(Target table, StagedRows staged, int lot) throws SQLException {
-    String own = ParkedSql.belongsTo(table);
-    StagedRows newer =
-        lots.take(
-            staged,
-            "_id IN "
-                + Lots.apart(
-                    "SELECT _id FROM %s g WHERE _key IN (SELECT _key FROM %s WHERE %s)"
-                        .formatted(staged.select("_id, _key"), sql.table(), own)));
+  private long replace(Target target, StagedRows staged, Lot lot) throws SQLException {
+    String own = ParkedSql.belongsTo(target);
+    String ids =
+        "SELECT _id FROM %s g WHERE _key IN (SELECT _key FROM %s WHERE %s)"
+            .formatted(staged.select("_id, _key"), sql.table(), own);
+    StagedRows newer = lots.take(staged, "_id IN " + Lots.apart(ids));
     if (newer.rows() > 0) {
-      session.execute(sql.insertWaiting(table, newer, String.valueOf(newer.lot()), records));
+      session.execute(sql.insertWaiting(target, newer, newer.lot(), records));
       session.execute(
           "DELETE FROM %s WHERE %s AND _lot IS DISTINCT FROM %s AND _key IN %s; UPDATE %1$s SET _lot = %s WHERE _lot = %3$s"
-              .formatted(sql.table(), own, newer.lot(), newer.select("_key"), lot));
+              .formatted(sql.table(), own, newer.lot().value(), newer.select("_key"), lot.value()));
     }
     return newer.rows();
   }
 
-  private StagedRows inLot(Target table, int lot) throws SQLException {
+  private StagedRows inLot(Target target, Lot lot) throws SQLException {
     return session.one(
         "SELECT min(_id), max(_id), bool_or(_delete), count(*) FROM %s WHERE _lot = %s"
-            .formatted(sql.table(), lot),
+            .formatted(sql.table(), lot.value()),
         row ->
             new StagedRows(
-                    List.of(new Range(sql.table(), row.getLong(1), row.getLong(2))),
-                    new StagedRows.Layout(
-                        ParkedSql.columns(table), table.merges(), ParkedSql.view(table)),
-                    row.getBoolean(3),
-                    StagedRows.UNKNOWN)
-                .inLot(lot, row.getLong(4)));
+                List.of(new Range(sql.table(), row.getLong(1), row.getLong(2))),
+                new ParkedSql.View(target),
+                row.getBoolean(3),
+                StagedRows.UNKNOWN,
+                lot,
+                row.getLong(4)));
   }
 
   /** Lets rows wait, and gives those of them that have waited for {@code errors.wait}. */
-  StagedRows park(Target table, StagedRows rows) throws SQLException {
+  StagedRows park(Target target, StagedRows rows) throws SQLException {
     if (rows.rows() == 0) {
       return rows;
     }
-    if (!rows.parked()) {
+    if (rows.layout() instanceof StagedRows.Staging) {
       create();
-      session.execute(sql.insertWaiting(table, rows, "NULL::int", records));
+      session.execute(sql.insertWaiting(target, rows, Lot.REST, records));
       return lots.open(rows);
     }
     StagedRows overdue = lots.take(rows, ParkedSql.overdue(wait));
-    lots.move(rows, rows.inLot(StagedRows.NO_LOT, 0));
+    lots.move(rows, Lot.REST);
     return overdue;
   }
 
-  void noteRefused(Target table, StagedRows rows) throws SQLException {
-    if (rows.parked() && rows.keyed()) {
+  void noteRefused(Target target, StagedRows rows) throws SQLException {
+    if (rows.layout() instanceof ParkedSql.View && rows.keyed()) {
       session.execute(
           "UPDATE %s SET since = now(), _lot = NULL, _delete = NULL, cells = NULL, stale = NULL, _record = NULL WHERE _lot = %s"
-              .formatted(sql.table(), rows.lot()));
+              .formatted(sql.table(), rows.lot().value()));
     } else if (rows.keyed()) {
       create();
-      session.execute(sql.insertRefused(table, rows.select("_key")));
+      session.execute(sql.insertRefused(target, rows.select("_key")));
     }
   }
 
@@ -147,21 +146,22 @@ final class ParkedRows {
     if (anyTried) {
       session.execute("DELETE FROM " + sql.table() + " WHERE _lot IS NOT NULL");
     }
-    for (var table : round.entrySet()) {
-      List<Staged> withMisfits =
-          table.getValue().stream()
-              .filter(staged -> staged.keyed() && staged.misfits() > 0)
+    for (var receipts : round.entrySet()) {
+      List<Staged> incomplete =
+          receipts.getValue().stream()
+              .filter(staged -> staged.keyed() && staged.unstageable() > 0)
               .toList();
-      if (!withMisfits.isEmpty()) {
+      if (!incomplete.isEmpty()) {
         create();
         session.execute(
             sql.insertRefused(
-                table.getKey(), StagedRows.of(work, withMisfits).select("_key", " AND NOT _live")));
+                receipts.getKey(),
+                StagedRows.of(work, incomplete).select("_key", " AND NOT _live")));
       }
     }
   }
 
   private void create() throws SQLException {
-    work.add(session, plan.server(), sql.definition());
+    work.add(session, plan.server(), work.parked());
   }
 }

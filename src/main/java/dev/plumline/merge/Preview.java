@@ -7,8 +7,10 @@ import dev.plumline.config.SetupException;
 import dev.plumline.config.TableSpec;
 import dev.plumline.db.Fault;
 import dev.plumline.db.Session;
+import dev.plumline.merge.sql.InsertSql;
 import dev.plumline.merge.sql.Lookup;
 import dev.plumline.merge.sql.MergeSql;
+import dev.plumline.merge.sql.Step;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Target;
@@ -26,41 +28,36 @@ public final class Preview {
   private Preview() {}
 
   /** The statements for rows that may give, null or leave out any column. */
-  public static List<String> statements(Plan plan, Target table) {
+  public static List<String> statements(Plan plan, Target target) {
     boolean nulls =
         plan.feeds().stream()
-            .anyMatch(
-                feed ->
-                    feed.target().equals(table)
-                        && feed.spec().nulls() == TableSpec.Nulls.OVERWRITE);
+            .filter(feed -> feed.target().equals(target))
+            .anyMatch(feed -> feed.spec().nulls() == TableSpec.Nulls.OVERWRITE);
+    boolean keyed = StagingSql.keyed(plan, target);
+    List<StagedColumn> columns =
+        target.columns().stream()
+            .map(column -> new StagedColumn(column.name(), true, nulls, true, keyed))
+            .toList();
     StagedRows rows =
         new StagedRows(
             List.of(new StagedRows.Range(STAGING, 1, 1000)),
-            new StagedRows.Layout(
-                table.columns().stream()
-                    .map(
-                        column ->
-                            new StagedColumn(column.name(), true, nulls, true, !plan.bounded()))
-                    .toList(),
-                false,
-                ""),
+            new StagedRows.Staging(columns, keyed),
             true,
             StagedRows.UNKNOWN);
-    MergeSql sql =
-        new MergeSql(plan.server(), table, rows, new Lookup(List.of(), false, List.of()));
-    List<String> statements = new ArrayList<>();
-    if (table.merges()) {
-      statements.add(sql.delete(MergeSql.Deletes.ALL));
-      if (sql.moves()) {
-        statements.addAll(
-            sql.move(
-                table.table().columns().stream()
-                    .filter(column -> column.filling() != Column.Filling.GENERATED)
-                    .map(Column::name)
-                    .toList()));
-      }
-      sql.update().ifPresent(statements::add);
+    if (!target.merges()) {
+      return new InsertSql(plan.server(), target, rows).insert();
     }
+    MergeSql sql = new MergeSql(plan.server(), target, rows, new Lookup.ByScan(List.of(), false));
+    List<String> statements = new ArrayList<>(List.of(sql.delete(Step.DELETE)));
+    if (sql.moves()) {
+      statements.addAll(
+          sql.move(
+              target.table().columns().stream()
+                  .filter(column -> column.filling() != Column.Filling.GENERATED)
+                  .map(Column::name)
+                  .toList()));
+    }
+    sql.update().ifPresent(statements::add);
     statements.addAll(sql.insert());
     return statements;
   }
@@ -69,43 +66,39 @@ public final class Preview {
    * Has the database plan them, which finds a missing grant, a key that cannot be compared and a
    * wrong {@code set} expression. Changes nothing.
    */
-  public static void verify(Session session, Plan plan, Target table) throws SQLException {
+  public static void verify(Session session, Plan plan, Target target) throws SQLException {
     String empty =
-        IntStream.range(0, table.columns().size())
+        IntStream.range(0, target.columns().size())
             .mapToObj(
-                place -> ", NULL::" + table.columns().get(place).type().sql() + " AS c" + place)
+                place -> ", NULL::" + target.columns().get(place).type().sql() + " AS c" + place)
             .collect(
                 joining(
                     "",
                     "FROM (SELECT 0 AS _id, true AS _delete, true AS _live, NULL::varbit AS _nulls, NULL::varbit AS _stale",
                     " OFFSET 0) s "));
-    for (String statement : statements(plan, table)) {
+    for (String statement : statements(plan, target)) {
+      String explain = "EXPLAIN " + statement.replace("FROM " + STAGING + " ", empty);
       try {
-        session.rehearse(
-            inside ->
-                inside.execute(
-                    "SET LOCAL lock_timeout = '1s'; EXPLAIN "
-                        + statement.replace("FROM " + STAGING + " ", empty)));
+        session.rehearse(inside -> inside.execute("SET LOCAL lock_timeout = '1s'; " + explain));
       } catch (SQLException e) {
         if (Fault.lockBusy(e)) {
           // Planning takes the statement's lock. The first commit will find any fault instead.
           return;
         }
+        String grants = target.merges() ? "SELECT, INSERT, UPDATE and DELETE" : "INSERT";
         String hint =
             "42501".equals(e.getSQLState())
-                ? "grant "
-                    + (table.merges() ? "SELECT, INSERT, UPDATE and DELETE" : "INSERT")
-                    + " on it"
+                ? "grant " + grants + " on it"
                 : "check its key, columns and set";
         throw new SetupException(
-            "Cannot load " + table.id() + ": " + Fault.describe(e) + "; " + hint, e);
+            "Cannot load " + target.id() + ": " + Fault.describe(e) + "; " + hint, e);
       }
     }
   }
 
   /** How a merge finds the table's rows, in words. */
-  public static String lookup(Target table) {
-    List<String> index = Lookup.keyIndex(table);
+  public static String lookup(Target target) {
+    List<String> index = Lookups.keyIndex(target);
     return index.isEmpty()
         ? "every commit scans the table, with a hash join built on the staged rows"
         : "small commits use the index on ("
@@ -113,12 +106,12 @@ public final class Preview {
             + "); bulk loads scan the table, with a hash join built on the staged rows";
   }
 
-  public static boolean indexed(Target table) {
-    return !Lookup.keyIndex(table).isEmpty();
+  public static boolean indexed(Target target) {
+    return !Lookups.keyIndex(target).isEmpty();
   }
 
   /** Whether staged rows go only to the segment that needs them. */
-  public static boolean collocated(Plan plan, Target table) {
-    return StagingSql.collocated(plan, table);
+  public static boolean collocated(Plan plan, Target target) {
+    return StagingSql.collocated(plan, target);
   }
 }

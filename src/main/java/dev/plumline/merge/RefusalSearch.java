@@ -32,11 +32,11 @@ final class RefusalSearch {
   private final Lots lots;
   private final ConstraintScreen screen;
   private final RowQueue.Order order;
-  private final Step step;
+  private final Statements statements;
   private int screenings;
 
   /** Something to do with rows, which hears how each part fared and may throw to end the search. */
-  interface Step {
+  interface Statements {
     void apply(StagedRows rows) throws SQLException;
 
     /** Takes the rows out of their lot. */
@@ -44,16 +44,20 @@ final class RefusalSearch {
   }
 
   RefusalSearch(
-      Session session, Lots lots, ConstraintScreen screen, RowQueue.Order order, Step step) {
+      Session session,
+      Lots lots,
+      ConstraintScreen screen,
+      RowQueue.Order order,
+      Statements statements) {
     this.session = session;
     this.lots = lots;
     this.screen = screen;
     this.order = order;
-    this.step = step;
+    this.statements = statements;
   }
 
   /** Afterwards the rows' lot holds those that were applied. */
-  void sift(StagedRows all) throws SQLException {
+  void apply(StagedRows all) throws SQLException {
     List<Suspects> suspects = new ArrayList<>();
     StagedRows rows = all;
     for (Optional<SQLException> refusal = attempt(rows);
@@ -73,13 +77,13 @@ final class RefusalSearch {
     suspects.sort(Comparator.comparing(Suspects::verdict));
     for (Suspects some : suspects) {
       if (some.verdict() == Verdict.LATER) {
-        sift(some.rows());
+        apply(some.rows());
       } else if (some.verdict() == Verdict.DOUBTFUL || some.rows().rows() <= FEW_ROWS) {
         bisect(some.rows());
       } else if (refuseAlike(some)) {
         continue;
       }
-      lots.move(some.rows(), all);
+      lots.move(some.rows(), all.lot());
     }
   }
 
@@ -100,7 +104,7 @@ final class RefusalSearch {
       }
       reason = Fault.headline(refusal.get());
     }
-    step.refused(rows, suspects.violation(), reason);
+    statements.refused(rows, suspects.violation(), reason);
     return true;
   }
 
@@ -132,33 +136,10 @@ final class RefusalSearch {
   }
 
   private void refuse(StagedRows row, SQLException refusal) throws SQLException {
-    step.refused(row, Violation.of(refusal), Fault.describe(refusal));
+    statements.refused(row, Violation.of(refusal), Fault.describe(refusal));
   }
 
   private Optional<SQLException> attempt(StagedRows rows) throws SQLException {
-    return rows.rows() == 0 ? Optional.empty() : attempt(session, () -> step.apply(rows));
-  }
-
-  /** Statements. */
-  interface Attempt {
-    void run() throws SQLException;
-  }
-
-  /**
-   * Runs the statements, or undoes them and gives the reason if the database refuses their data.
-   */
-  static Optional<SQLException> attempt(Session session, Attempt statements) throws SQLException {
-    try {
-      return session.nested(
-          inside -> {
-            statements.run();
-            return Optional.empty();
-          });
-    } catch (SQLException e) {
-      if (Fault.of(e) != Fault.BAD_DATA) {
-        throw e;
-      }
-      return Optional.of(e);
-    }
+    return rows.rows() == 0 ? Optional.empty() : session.refusal(inside -> statements.apply(rows));
   }
 }

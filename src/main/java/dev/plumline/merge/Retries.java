@@ -5,14 +5,15 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.plumline.db.Session;
 import dev.plumline.db.Sql;
+import dev.plumline.ledger.Status;
 import dev.plumline.ledger.WorkSchema;
+import dev.plumline.merge.sql.ParkedSql;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Target;
 import dev.plumline.stage.RejectRows;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 
@@ -38,33 +39,17 @@ public final class Retries {
     sql = new ParkedSql(work);
   }
 
-  /** How many rows wait, by table. */
-  public static Map<String, Long> count(Session session, WorkSchema work) throws SQLException {
-    ParkedSql sql = new ParkedSql(work);
-    Map<String, Long> counts = new HashMap<>();
-    if (work.hasTable(session, sql.name())) {
-      session
-          .list(
-              "SELECT table_name, count(*) FROM "
-                  + sql.table()
-                  + " WHERE cells IS NOT NULL GROUP BY 1",
-              row -> Map.entry(row.getString(1), row.getLong(2)))
-          .forEach(count -> counts.put(count.getKey(), count.getValue()));
-    }
-    return counts;
-  }
-
   /**
    * Takes stock at a start. Rows that wait for a table which the job no longer loads, or loads by
    * another key, become rejects. Overdue rows wait afresh, since what they wait for may have come
    * while the job was stopped. The caller holds the commit lock.
    */
   public void start(Session session) throws SQLException {
-    if (work.hasTable(session, sql.name())) {
+    if (work.hasTable(session, work.parked().name())) {
       String strays =
           plan.targets().stream()
               .filter(Target::loads)
-              .map(table -> " AND NOT " + ParkedSql.belongsTo(table))
+              .map(target -> " AND NOT " + ParkedSql.belongsTo(target))
               .collect(joining("", sql.table() + " WHERE true", ""));
       RejectRows.insert(
           session,
@@ -72,9 +57,11 @@ public final class Retries {
           "table_name, _source || _line, _reason || ' (it was waiting when the job stopped loading the table by this key)', _record, NULL",
           strays + " AND cells IS NOT NULL");
       session.execute("DELETE FROM " + strays);
-      session.execute("UPDATE %s SET since = now() WHERE %s".formatted(sql.table(), overdue()));
+      session.execute(
+          "UPDATE %s SET since = now() WHERE %s"
+              .formatted(sql.table(), ParkedSql.overdue(plan.job().errors().waitFor())));
     }
-    waiting = count(session, work);
+    waiting = Status.waitingRows(session, work);
   }
 
   /** Whether a commit should be made for their sake alone. */
@@ -82,29 +69,24 @@ public final class Retries {
     return !waiting.isEmpty() && passed(pause) && passed(WHEN_IDLE);
   }
 
-  /** The tables whose waiting rows this commit tries. */
-  public Set<Target> tables(Session session) throws SQLException {
-    waiting = plan.bounded() ? Map.of() : count(session, work);
-    return waiting.isEmpty() || (many() && !passed(pause))
-        ? Set.of()
-        : plan.targets().stream().filter(table -> waiting.containsKey(table.id())).collect(toSet());
-  }
-
-  /** The records of the commits that the overdue rows came in, of which they are a fraction. */
-  public long recordsOfOverdue(Session session) throws SQLException {
-    return session.one(
-        "SELECT coalesce(sum(records), 0) FROM (SELECT DISTINCT since, records FROM %s WHERE %s) c"
-            .formatted(sql.table(), overdue()),
-        row -> row.getLong(1));
-  }
-
-  private String overdue() {
-    return ParkedSql.overdue(plan.job().errors().waitFor());
+  /** What the commit that is being made does about waiting rows. */
+  public Merge.Waiting before(Session session) throws SQLException {
+    waiting = Status.waitingRows(session, work);
+    Duration limit = plan.job().errors().waitFor();
+    if (waiting.isEmpty() || (many() && !passed(pause))) {
+      return new Merge.Waiting(limit, Set.of(), 0);
+    }
+    return new Merge.Waiting(
+        limit,
+        plan.targets().stream().filter(target -> waiting.containsKey(target.id())).collect(toSet()),
+        session.number(
+            "SELECT coalesce(sum(records), 0) FROM (SELECT DISTINCT since, records FROM %s WHERE %s) c"
+                .formatted(sql.table(), ParkedSql.overdue(limit))));
   }
 
   /** Takes stock at the end of a commit, in which the merge took this long. */
   public void after(Session session, boolean tried, Duration took) throws SQLException {
-    waiting = plan.bounded() ? Map.of() : count(session, work);
+    waiting = Status.waitingRows(session, work);
     if (tried) {
       lastTry = Instant.now();
       pause = many() ? took.multipliedBy(PAUSE_FACTOR) : Duration.ZERO;
@@ -113,7 +95,7 @@ public final class Retries {
 
   /** Forgets refused keys once state has surely forgotten them, and frees the space of old rows. */
   public void prune(Session session) throws SQLException {
-    if (plan.bounded() || !work.hasTable(session, sql.name())) {
+    if (!work.hasTable(session, work.parked().name())) {
       return;
     }
     Duration ttl = plan.job().stateTtl();

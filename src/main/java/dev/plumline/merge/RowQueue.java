@@ -1,6 +1,7 @@
 package dev.plumline.merge;
 
 import dev.plumline.db.Session;
+import dev.plumline.stage.Lot;
 import dev.plumline.stage.StagedRows;
 import dev.plumline.stage.StagedRows.Range;
 import java.sql.ResultSet;
@@ -45,8 +46,9 @@ final class RowQueue {
 
   static RowQueue of(Session session, StagedRows rows, Order order) throws SQLException {
     // What is left of all the rows is tried with its gaps, which cost nothing.
-    StagedRows listed = rows.lot() > 0 ? rows : rows.inLot(StagedRows.ANY_LOT, rows.rows());
-    if (order == Order.FORWARDS && listed.lot() == StagedRows.ANY_LOT) {
+    boolean withGaps = !rows.lot().isNumbered();
+    StagedRows listed = withGaps ? rows.inLot(Lot.ALL, rows.rows()) : rows;
+    if (order == Order.FORWARDS && withGaps) {
       return new RowQueue(rows, rows.ranges());
     }
     List<Range> ranges = new ArrayList<>();

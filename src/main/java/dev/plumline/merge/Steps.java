@@ -1,17 +1,18 @@
 package dev.plumline.merge;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.plumline.change.JobFailure;
 import dev.plumline.db.Server;
 import dev.plumline.db.Session;
 import dev.plumline.db.Sql;
 import dev.plumline.ledger.TableCounts;
+import dev.plumline.merge.sql.InsertSql;
 import dev.plumline.merge.sql.Lookup;
 import dev.plumline.merge.sql.MergeSql;
+import dev.plumline.merge.sql.Step;
 import dev.plumline.schema.Target;
 import dev.plumline.stage.StagedRows;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -30,24 +31,26 @@ final class Steps {
     this.server = server;
   }
 
-  TableCounts delete(Target table, StagedRows rows, MergeSql.Deletes which) throws SQLException {
-    return TableCounts.written(
-        0, 0, session.execute(prepare(table, rows, which.condition).delete(which)));
+  TableCounts run(Step step, Target target, StagedRows rows) throws SQLException {
+    if (step.deletes()) {
+      return TableCounts.written(0, 0, session.execute(merging(target, rows, step).delete(step)));
+    } else if (step == Step.REPLACE) {
+      Optional<String> update = merging(target, rows, step).replace(currentColumns(target));
+      return TableCounts.written(0, update.isPresent() ? session.execute(update.get()) : 0, 0);
+    }
+    return rows.live() == 0 ? TableCounts.NONE : write(target, rows);
   }
 
-  TableCounts write(Target table, StagedRows rows) throws SQLException {
-    if (rows.live() == 0 || rows.rows() == 0) {
-      return TableCounts.NONE;
-    }
-    MergeSql sql = prepare(table, rows, "_live");
+  private TableCounts write(Target target, StagedRows rows) throws SQLException {
+    InsertSql sql = writing(target, rows);
     long updated = 0;
-    if (table.merges()) {
-      long moved = sql.moves() ? move(table, sql.move(currentColumns(table))) : 0;
-      Optional<String> update = sql.update();
+    if (sql instanceof MergeSql merge) {
+      long moved = merge.moves() ? move(target, merge.move(currentColumns(target))) : 0;
+      Optional<String> update = merge.update();
       updated = update.isPresent() ? session.execute(update.get()) : moved;
     }
     long inserted = 0;
-    if (updated != rows.live() || !uniqueKey(table)) {
+    if (updated != rows.live() || !uniqueKey(target)) {
       for (String insert : sql.insert()) {
         inserted += session.execute(insert);
       }
@@ -55,44 +58,46 @@ final class Steps {
     return TableCounts.written(inserted, updated, 0);
   }
 
-  /** Writes rows that are deleted and made anew over the stored ones. */
-  TableCounts replace(Target table, StagedRows rows) throws SQLException {
-    Optional<String> update = prepare(table, rows, "_live").replace(currentColumns(table));
-    return TableCounts.written(0, update.isPresent() ? session.execute(update.get()) : 0, 0);
-  }
-
   /** The plan lacks the columns that were added since the job started. */
-  private List<String> currentColumns(Target table) throws SQLException {
+  private List<String> currentColumns(Target target) throws SQLException {
     return session.list(
         """
       SELECT attname FROM pg_attribute a
       WHERE attrelid = ?::regclass AND attnum > 0 AND NOT attisdropped AND coalesce(row_to_json(a)->>'attgenerated', '') = ''
       ORDER BY attnum""",
         row -> row.getString(1),
-        table.table().sql());
+        target.table().sql());
   }
 
-  private long move(Target table, List<String> insertAndDelete) throws SQLException {
+  private long move(Target target, List<String> insertAndDelete) throws SQLException {
     long moved = session.execute(insertAndDelete.get(0));
     if (moved > 0 && session.execute(insertAndDelete.get(1)) != moved) {
       throw new JobFailure(
-          table.id()
+          target.id()
               + ": set gives a distribution or partition column another value each time; use an expression that holds for a transaction, such as now()");
     }
     return moved;
   }
 
-  private static boolean uniqueKey(Target table) {
-    return table.table().indexes().stream()
-        .anyMatch(index -> index.unique() && table.keyNames().containsAll(index.columns()));
+  private static boolean uniqueKey(Target target) {
+    return target.table().indexes().stream()
+        .anyMatch(index -> index.unique() && target.keyNames().containsAll(index.columns()));
   }
 
-  /** Sets the planner up for statements on those of the rows that meet a condition. */
-  MergeSql prepare(Target table, StagedRows rows, String condition) throws SQLException {
-    Lookup lookup =
-        table.merges() ? Lookup.choose(session, server, table, rows, condition) : Lookup.NONE;
-    set(table.merges() ? lookup.settings(server) : Map.of());
-    return new MergeSql(server, table, rows, lookup);
+  /** Sets the planner up for the statements that write rows to either kind of table. */
+  InsertSql writing(Target target, StagedRows rows) throws SQLException {
+    if (target.merges()) {
+      return merging(target, rows, Step.WRITE);
+    }
+    restoreSettings();
+    return new InsertSql(server, target, rows);
+  }
+
+  /** The same for any step of a merged table. */
+  MergeSql merging(Target target, StagedRows rows, Step step) throws SQLException {
+    Lookup lookup = Lookups.choose(session, server, target, rows, step);
+    set(lookup.settings(server));
+    return new MergeSql(server, target, rows, lookup);
   }
 
   /** Leaves the user's SQL the settings that the session had. */
@@ -106,16 +111,13 @@ final class Steps {
         usual.put(name, session.setting(name));
       }
     }
-    if (!usual.isEmpty()) {
-      session.execute(
-          usual.entrySet().stream()
-              .map(
-                  setting ->
-                      "SET LOCAL "
-                          + setting.getKey()
-                          + " = "
-                          + Sql.literal(wanted.getOrDefault(setting.getKey(), setting.getValue())))
-              .collect(joining("; ")));
+    List<String> statements = new ArrayList<>();
+    usual.forEach(
+        (name, value) ->
+            statements.add(
+                "SET LOCAL " + name + " = " + Sql.literal(wanted.getOrDefault(name, value))));
+    if (!statements.isEmpty()) {
+      session.execute(String.join("; ", statements));
     }
   }
 }

@@ -5,7 +5,6 @@ import dev.plumline.db.Session;
 import dev.plumline.schema.Table.Distribution;
 import dev.plumline.schema.Table.Storage;
 import dev.plumline.value.ColumnType;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -33,7 +32,7 @@ public final class Catalog {
   public Optional<Table> table(String sqlName) throws SQLException {
     long oid;
     try {
-      oid = session.one("SELECT ?::regclass::oid", row -> row.getLong(1), sqlName);
+      oid = session.number("SELECT ?::regclass::oid", sqlName);
     } catch (SQLException e) {
       if (Set.of("42P01", "3F000", "42602", "42601", "0A000").contains(e.getSQLState())) {
         return Optional.empty();
@@ -66,43 +65,39 @@ public final class Catalog {
   /** The type of an SQL type name, with no length or precision. */
   public ColumnType type(String sqlName) throws SQLException {
     // A name that is not found must not spoil the caller's transaction.
-    long oid =
-        session.rehearse(
-            inside -> inside.one("SELECT ?::regtype::oid", row -> row.getLong(1), sqlName));
+    long oid = session.rehearse(inside -> inside.number("SELECT ?::regtype::oid", sqlName));
     return resolve(oid, -1).type();
   }
 
   private Optional<Table> describe(long oid) throws SQLException {
-    record Head(String schema, String name, Storage storage, boolean owned) {}
-    List<Head> heads =
-        session.list(
-            """
+    return session.first(
+        """
         SELECT n.nspname, c.relname, c.relkind, coalesce(row_to_json(c)->>'relstorage', am.amname, 'heap'),
                pg_has_role(c.relowner, 'USAGE')
         FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace LEFT JOIN pg_am am ON am.oid = c.relam
         WHERE c.oid = ?::oid AND c.relkind IN ('r', 'p', 'v', 'f')""",
-            row ->
-                new Head(
-                    row.getString(1),
-                    row.getString(2),
-                    storage(row.getString(3), row.getString(4)),
-                    row.getBoolean(5)),
-            oid);
-    if (heads.isEmpty()) {
-      return Optional.empty();
-    }
-    Head head = heads.get(0);
-    return Optional.of(
-        new Table(
-            head.schema(),
-            head.name(),
-            head.storage(),
-            columns(oid),
-            indexes(oid),
-            parents(oid),
-            head.owned(),
-            distribution(oid),
-            partitionColumns(oid)));
+        row ->
+            new Table(
+                row.getString(1),
+                row.getString(2),
+                storage(row.getString(3), row.getString(4)),
+                columns(oid),
+                indexes(oid),
+                parents(oid),
+                row.getBoolean(5),
+                distribution(oid),
+                partitionColumns(oid)),
+        oid);
+  }
+
+  /** The planner's count of a table's rows, partitions included. */
+  public static long estimateRows(Session session, Table table) throws SQLException {
+    return session.number(
+        """
+        WITH RECURSIVE tree (oid) AS (SELECT ?::regclass::oid UNION ALL SELECT inhrelid FROM pg_inherits, tree WHERE inhparent = tree.oid)
+        SELECT coalesce(sum(greatest(reltuples, 0)), 0)::bigint FROM pg_class c JOIN tree ON tree.oid = c.oid
+        WHERE NOT EXISTS (SELECT 1 FROM pg_inherits WHERE inhparent = c.oid)""",
+        table.sql());
   }
 
   private static Storage storage(String kind, String method) {
@@ -168,7 +163,7 @@ public final class Catalog {
                         row.getString(4),
                         modifier,
                         element,
-                        strings(row, 9)),
+                        Session.strings(row, 9)),
                     null);
               },
               modifier,
@@ -187,7 +182,7 @@ public final class Catalog {
                i.indisunique, i.indisprimary
         FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid JOIN pg_am am ON am.oid = c.relam
         WHERE i.indrelid = ?::oid AND i.indisvalid AND i.indpred IS NULL AND i.indexprs IS NULL AND am.amname = 'btree'""",
-        row -> new Table.Index(strings(row, 1), row.getBoolean(2), row.getBoolean(3)),
+        row -> new Table.Index(Session.strings(row, 1), row.getBoolean(2), row.getBoolean(3)),
         oid);
   }
 
@@ -206,7 +201,7 @@ public final class Catalog {
       return Distribution.NONE;
     }
     return session
-        .list(
+        .first(
             """
         SELECT p.policytype = 'r',
                ARRAY(SELECT a.attname::text FROM generate_subscripts(p.distkey::int2[], 1) k, pg_attribute a
@@ -216,17 +211,15 @@ public final class Catalog {
                      WHERE o.oid = p.distclass[k] AND n.oid = o.opcnamespace ORDER BY k)
         FROM gp_distribution_policy p WHERE p.localoid = ?::oid""",
             row -> {
-              List<String> columns = strings(row, 2);
+              List<String> columns = Session.strings(row, 2);
               Distribution.Kind spread =
                   columns.isEmpty() ? Distribution.Kind.RANDOM : Distribution.Kind.HASH;
               return new Distribution(
                   row.getBoolean(1) ? Distribution.Kind.REPLICATED : spread,
                   columns,
-                  strings(row, 3));
+                  Session.strings(row, 3));
             },
             oid)
-        .stream()
-        .findFirst()
         .orElse(Distribution.NONE);
   }
 
@@ -251,9 +244,5 @@ public final class Catalog {
         WHERE p.parrelid = ?::oid""",
             row -> row.getString(1),
             oid);
-  }
-
-  private static List<String> strings(ResultSet row, int column) throws SQLException {
-    return List.of((String[]) row.getArray(column).getArray());
   }
 }

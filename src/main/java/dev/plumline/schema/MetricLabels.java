@@ -23,8 +23,8 @@ public final class MetricLabels {
         plan.targets().stream().map(Target::id).collect(groupingBy(MetricLabels::filter, toSet()));
   }
 
-  public String of(Target table) {
-    String id = table.id();
+  public String of(Target target) {
+    String id = target.id();
     return idsByFiltered.getOrDefault(filter(id), Set.of()).size() > 1
         ? id + "_" + HexFormat.of().toHexDigits(Fingerprint.of(id))
         : id;

@@ -32,32 +32,15 @@ public final class Planner {
       throws SQLException {
     Server server = Server.of(session);
     Catalog catalog = new Catalog(session, server);
-    Map<String, Feed> tables = new LinkedHashMap<>();
+    Map<String, Feed> feeds = new LinkedHashMap<>();
     for (TableSpec spec : job.tables()) {
       if (!spec.wildcard()) {
         Table table =
             spec.mode() == Mode.EXPORT && !queryColumns.isEmpty()
-                ? new Table(
-                    "query",
-                    spec.name(),
-                    Table.Storage.QUERY,
-                    queryColumns,
-                    List.of(),
-                    List.of(),
-                    false,
-                    Table.Distribution.NONE,
-                    List.of())
-                : catalog
-                    .table(spec.name())
-                    .orElseThrow(
-                        () ->
-                            new SetupException(
-                                "Table "
-                                    + spec.name()
-                                    + " does not exist in the target; create it, or let target.init-sql do so. Names fold to lower case unless they are in double quotes"));
-        if (tables.put(
-                table.id(), plan(spec, table, job.tables().size() == 1 && spec.from() == null))
-            != null) {
+                ? Table.ofQuery(spec.name(), queryColumns)
+                : catalog.table(spec.name()).orElseThrow(() -> missing(spec));
+        boolean takesAll = job.tables().size() == 1 && spec.from() == null;
+        if (feeds.put(table.id(), feed(spec, table, takesAll)) != null) {
           throw new SetupException(
               "Table " + table.id() + " is named twice in tables; keep one entry");
         }
@@ -71,10 +54,16 @@ public final class Planner {
               spec.name()
                   + " matches no table in the target; create the tables, or let target.init-sql do so");
         }
-        found.forEach(table -> tables.computeIfAbsent(table.id(), id -> plan(spec, table, false)));
+        found.forEach(table -> feeds.computeIfAbsent(table.id(), id -> feed(spec, table, false)));
       }
     }
-    return new Plan(job, server, parentsFirst(tables));
+    return new Plan(job, server, parentsFirst(feeds));
+  }
+
+  private static SetupException missing(TableSpec spec) {
+    return new SetupException(
+        "Table %s does not exist in the target; create it, or let target.init-sql do so. Names fold to lower case unless they are in double quotes"
+            .formatted(spec.name()));
   }
 
   /** The schema whose tables an entry such as {@code shop.*} stands for. */
@@ -85,7 +74,7 @@ public final class Planner {
         : name.toLowerCase(Locale.ROOT);
   }
 
-  private static Feed plan(TableSpec spec, Table table, boolean takesAll) {
+  private static Feed feed(TableSpec spec, Table table, boolean takesAll) {
     Map<String, String> computed = byColumn(spec, table, "set", spec.set());
     List<Column> columns = new ArrayList<>();
     for (Column column :
@@ -126,24 +115,20 @@ public final class Planner {
                 .orElseThrow(
                     () ->
                         new SetupException(
-                            "Table "
-                                + table.id()
-                                + " has no primary key; name the columns that identify a row in key, or append with mode: copy"));
+                            "Table %s has no primary key; name the columns that identify a row in key, or append with mode: copy"
+                                .formatted(table.id())));
     List<Column> key =
         names.stream()
             .map(name -> column(table, "key", name))
             .distinct()
-            // By name, so that a key is stored the same however the job file or the table orders
-            // it.
+            // By name, so that the order in the job file or the table changes no stored key.
             .sorted(Comparator.comparing(Column::name))
             .toList();
     for (Column column : key) {
       if (!written.contains(column)) {
         throw new SetupException(
-            table.id()
-                + ": the key column "
-                + column.name()
-                + " must come from the records; list it in columns and leave it out of set, or choose another key");
+            "%s: the key column %s must come from the records; list it in columns and leave it out of set, or choose another key"
+                .formatted(table.id(), column.name()));
       }
     }
     return key.stream().map(written::indexOf).toList();
@@ -176,19 +161,19 @@ public final class Planner {
     return table.columns().get(place);
   }
 
-  private static List<Feed> parentsFirst(Map<String, Feed> tables) {
+  private static List<Feed> parentsFirst(Map<String, Feed> feeds) {
     List<Feed> ordered = new ArrayList<>();
     Set<String> visited = new HashSet<>();
-    tables.keySet().forEach(id -> visit(id, tables, visited, ordered));
+    feeds.keySet().forEach(id -> visit(id, feeds, visited, ordered));
     return List.copyOf(ordered);
   }
 
   private static void visit(
-      String id, Map<String, Feed> tables, Set<String> visited, List<Feed> ordered) {
-    Feed table = tables.get(id);
-    if (table != null && visited.add(id)) {
-      table.target().table().parents().forEach(parent -> visit(parent, tables, visited, ordered));
-      ordered.add(table);
+      String id, Map<String, Feed> feeds, Set<String> visited, List<Feed> ordered) {
+    Feed feed = feeds.get(id);
+    if (feed != null && visited.add(id)) {
+      feed.target().table().parents().forEach(parent -> visit(parent, feeds, visited, ordered));
+      ordered.add(feed);
     }
   }
 }

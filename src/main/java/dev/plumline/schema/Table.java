@@ -57,6 +57,13 @@ public record Table(
     }
   }
 
+  /** The result of a source's query, which an export takes in place of a table. */
+  static Table ofQuery(String name, List<Column> columns) {
+    List<String> none = List.of();
+    return new Table(
+        "query", name, Storage.QUERY, columns, List.of(), none, false, Distribution.NONE, none);
+  }
+
   /**
    * The name that people, the work schema and savepoints know it by: qualified, and quoted only
    * where it must be.

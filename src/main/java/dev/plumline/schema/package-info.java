@@ -1,5 +1,5 @@
 /**
  * The target's tables as its catalog describes them, and the plan that joins them to the job file.
- * Imports {@code config}, {@code db} and {@code value}.
+ * It knows nothing of records or of Flink.
  */
 package dev.plumline.schema;

@@ -9,7 +9,6 @@ import dev.plumline.db.Sql;
 import dev.plumline.ledger.WorkSchema;
 import dev.plumline.schema.Target;
 import java.sql.SQLException;
-import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.Map;
 import java.util.StringJoiner;
@@ -48,36 +47,33 @@ public final class RejectRows {
   public static Map<String, Long> commit(Session session, WorkSchema work, StagedRows staged)
       throws SQLException {
     insert(session, work, "table_name, origin, reason, record, raw", staged.select("*") + " s");
-    Map<String, Long> counts = new HashMap<>();
-    session
-        .list(
-            "SELECT coalesce(table_name, ''), count(*) FROM %s s GROUP BY 1"
-                .formatted(staged.select("table_name")),
-            row -> Map.entry(row.getString(1), row.getLong(2)))
-        .forEach(count -> counts.put(count.getKey(), count.getValue()));
-    return counts;
+    return session.map(
+        "SELECT coalesce(table_name, ''), count(*) FROM %s s GROUP BY 1"
+            .formatted(staged.select("table_name")),
+        row -> row.getString(1),
+        row -> row.getLong(2));
   }
 
   /**
    * Rejects rows that the database has refused, each for its {@code _reason}. They never leave it.
    */
-  public static void refuse(Session session, WorkSchema work, Target table, StagedRows rows)
+  public static void refuse(Session session, WorkSchema work, Target target, StagedRows rows)
       throws SQLException {
     insert(
         session,
         work,
         "%s, _source || _line, %s_reason, %s, NULL"
             .formatted(
-                Sql.literal(table.id()),
-                table.merges()
+                Sql.literal(target.id()),
+                target.merges()
                     ? "CASE WHEN _live THEN '' ELSE 'the row cannot be deleted: ' END || "
                     : "",
-                rows.parked() ? "_record" : record(table, rows)),
+                rows.layout() instanceof StagedRows.Staging ? record(target, rows) : "_record"),
         rows.select("*") + " g");
   }
 
   /** A staged row, {@code g}, as plain JSON. */
-  public static String record(Target table, StagedRows rows) {
+  public static String record(Target target, StagedRows rows) {
     StringJoiner fields =
         new StringJoiner(",\n", "'{' || array_to_string(ARRAY[", "]::text[], ',') || '}'");
     for (int place = 0; place < rows.columns().size(); place++) {
@@ -85,8 +81,8 @@ public final class RejectRows {
           "to_json(%s::text)::text || ':' || CASE WHEN get_bit(g._nulls, %d) = 1 THEN 'null' ELSE to_json(g.c%2$d)::text END"
               .formatted(Sql.literal(rows.columns().get(place).name()), place));
     }
-    if (table.merges()) {
-      table
+    if (target.merges()) {
+      target
           .deleteFields()
           .forEach(
               (field, value) ->

@@ -30,7 +30,7 @@ final class RowWindow {
   private static final int DELETE = 4;
   private static final int NULLS = 6;
 
-  private final Target table;
+  private final Target target;
   private final Server server;
   private final boolean keyed;
   private final long after;
@@ -45,14 +45,14 @@ final class RowWindow {
   private byte[] sourceBytes = new byte[0];
   private long deletes;
   private long live;
-  private long misfits;
+  private long unstageable;
 
-  RowWindow(Plan plan, Target table, long after) {
-    this.table = table;
+  RowWindow(Plan plan, Target target, long after) {
+    this.target = target;
     server = plan.server();
-    keyed = StagingSql.keyed(plan, table);
+    keyed = StagingSql.keyed(plan, target);
     this.after = after;
-    int columns = table.columns().size();
+    int columns = target.columns().size();
     cells = new Cells(columns);
     bits = new byte[columns];
     valued = new boolean[columns];
@@ -152,19 +152,19 @@ final class RowWindow {
       if (reason != null) {
         rejects.add(
             new Event.Reject(
-                table.id(),
+                target.id(),
                 values.get(SOURCE) + values.get(SOURCE + 1),
                 reason,
                 json(values),
                 null));
         live--;
-        misfits++;
-        if (!table.merges()) {
+        unstageable++;
+        if (!target.merges()) {
           continue;
         }
         values.set(DELETE + 1, "f");
         IntStream.range(0, bits.length)
-            .filter(column -> !table.key().contains(column))
+            .filter(column -> !target.key().contains(column))
             .forEach(column -> values.set(NULLS + 1 + column, null));
       }
       text.beginRow();
@@ -180,7 +180,7 @@ final class RowWindow {
     for (int column = 0; column < bits.length; column++) {
       String value = values.get(NULLS + 1 + column);
       if (value != null || (given != null && given.charAt(column) == '1')) {
-        record.put(table.columns().get(column).name(), value);
+        record.put(target.columns().get(column).name(), value);
       }
     }
     return record.toString();
@@ -196,10 +196,10 @@ final class RowWindow {
             .mapToObj(
                 i ->
                     new StagedColumn(
-                        table.columns().get(i).name(), valued[i], nulled[i], absent[i], stale[i]))
+                        target.columns().get(i).name(), valued[i], nulled[i], absent[i], stale[i]))
             .toList();
     return new Receipt.Staged(
-        table.id(),
+        target.id(),
         staging.toString(),
         after,
         firstId,
@@ -207,7 +207,7 @@ final class RowWindow {
         deletes,
         live,
         keyed,
-        misfits,
+        unstageable,
         columns);
   }
 }

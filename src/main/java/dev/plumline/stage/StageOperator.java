@@ -14,7 +14,6 @@ import dev.plumline.schema.MetricLabels;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Target;
 import java.sql.SQLException;
-import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -60,7 +59,7 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
   private transient boolean stagedSinceCheckpoint;
 
   /** The window that the database is taking. */
-  private record Writing(int table, long bytes, Future<StageWriter.Written> result) {}
+  private record Writing(int feed, long bytes, Future<StageWriter.Written> result) {}
 
   public StageOperator(Plan plan, Run run) {
     this.plan = plan;
@@ -82,8 +81,8 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
     rowsStaged =
         plan.targets().stream()
             .map(
-                table ->
-                    TableMetrics.group(getMetricGroup(), labels.of(table)).counter("rowsStaged"))
+                target ->
+                    TableMetrics.group(getMetricGroup(), labels.of(target)).counter("rowsStaged"))
             .toArray(Counter[]::new);
     rejects = new CopyText();
   }
@@ -114,17 +113,17 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
     return bytes >= Math.min(MOST_BYTES, plan.job().batch().bytes());
   }
 
-  private void add(int table, Consumer<RowWindow> row) throws InterruptedException {
-    RowWindow window = windows[table];
+  private void add(int feed, Consumer<RowWindow> row) throws InterruptedException {
+    RowWindow window = windows[feed];
     if (window == null) {
-      window = new RowWindow(plan, plan.feeds().get(table).target(), lastCheckpoint);
-      windows[table] = window;
+      window = new RowWindow(plan, plan.feeds().get(feed).target(), lastCheckpoint);
+      windows[feed] = window;
     }
     bytes -= window.text().length();
     row.accept(window);
     bytes += window.text().length();
     if (window.text().rows() >= plan.job().batch().size()) {
-      closeWindow(table);
+      closeWindow(feed);
     }
   }
 
@@ -138,26 +137,26 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
   }
 
   private void closeAll() throws InterruptedException {
-    for (int table = 0; table < windows.length; table++) {
-      closeWindow(table);
+    for (int feed = 0; feed < windows.length; feed++) {
+      closeWindow(feed);
     }
     closeRejects();
   }
 
-  private void closeWindow(int number) throws InterruptedException {
-    RowWindow window = windows[number];
+  private void closeWindow(int feed) throws InterruptedException {
+    RowWindow window = windows[feed];
     if (window == null) {
       return;
     }
     awaitWriting();
-    windows[number] = null;
-    Target table = plan.feeds().get(number).target();
-    StagingName staging = StagingName.of(plan, run, table.id(), lastCheckpoint);
+    windows[feed] = null;
+    Target target = plan.feeds().get(feed).target();
+    StagingName staging = StagingName.of(plan, run, target.id(), lastCheckpoint);
     writing =
         new Writing(
-            number,
+            feed,
             window.text().length(),
-            background.submit(() -> writer.write(table, staging, window)));
+            background.submit(() -> writer.write(target, staging, window)));
   }
 
   /** After this, the connection is free. */
@@ -182,10 +181,10 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
     Receipt.Staged receipt = written.receipt();
     if (receipt != null) {
       emit(receipt);
-      rowsStaged[last.table()].inc(receipt.rows());
+      rowsStaged[last.feed()].inc(receipt.rows());
     }
-    for (Event.Reject misfit : written.misfits()) {
-      add(misfit);
+    for (Event.Reject reject : written.rejects()) {
+      add(reject);
     }
   }
 
@@ -193,21 +192,10 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
     awaitWriting();
     if (rejects.rows() > 0) {
       StagingName staging = StagingName.of(plan, run, null, lastCheckpoint);
-      boolean byInsert = plan.targets().stream().allMatch(table -> table.mode() == Mode.INSERT);
+      boolean byInsert = plan.targets().stream().allMatch(target -> target.mode() == Mode.INSERT);
       try {
         long firstId = writer.write(staging, StagingSql.forRejects(), rejects, byInsert);
-        emit(
-            new Receipt.Staged(
-                null,
-                staging.toString(),
-                lastCheckpoint,
-                firstId,
-                firstId + rejects.rows() - 1,
-                0,
-                0,
-                false,
-                0,
-                List.of()));
+        emit(Receipt.Staged.rejects(staging.toString(), lastCheckpoint, firstId, rejects.rows()));
       } catch (SQLException e) {
         throw failure(e);
       }
@@ -245,9 +233,7 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
     if (stagedSinceCheckpoint) {
       stagedSinceCheckpoint = false;
       try {
-        database.retrying(
-            session ->
-                session.execute("SELECT pg_advisory_xact_lock_shared(" + work.commitLock() + ")"));
+        database.retrying(work::awaitCommit);
       } catch (SQLException e) {
         // Whether a long commit is a fault is for the committer to say.
         if (!Fault.lockBusy(e)) {

@@ -37,7 +37,7 @@ final class StageWriter {
   private final int subtask;
 
   /** The receipt for a window's rows, if any are left, and those that staging itself refused. */
-  record Written(Receipt.@Nullable Staged receipt, List<Event.Reject> misfits) {}
+  record Written(Receipt.@Nullable Staged receipt, List<Event.Reject> rejects) {}
 
   StageWriter(Plan plan, Database database, int subtask) {
     this.plan = plan;
@@ -46,31 +46,51 @@ final class StageWriter {
     this.subtask = subtask;
   }
 
-  Written write(Target table, StagingName staging, RowWindow window)
+  Written write(Target target, StagingName staging, RowWindow window)
       throws SQLException, InterruptedException {
     try {
-      return new Written(stage(table, staging, window), List.of());
+      return new Written(stage(target, staging, window), List.of());
     } catch (SQLException e) {
       if (Fault.of(e) != Fault.BAD_DATA) {
         throw e;
       }
-      List<Event.Reject> misfits =
+      String into = work.table(staging.toString()) + StagingSql.of(plan, target).names();
+      CopyText rows = window.text();
+      List<Event.Reject> rejects =
           window.remove(
-              database.retrying(
-                  session ->
-                      UnstageableRows.find(
-                          session,
-                          work.table(staging.toString()) + StagingSql.of(plan, table).names(),
-                          window.text())));
-      return new Written(window.text().rows() > 0 ? stage(table, staging, window) : null, misfits);
+              database.retrying(session -> refusals(session, into, rows, 0, rows.rows())));
+      return new Written(window.text().rows() > 0 ? stage(target, staging, window) : null, rejects);
     }
   }
 
-  private Receipt.Staged stage(Target table, StagingName staging, RowWindow window)
+  /**
+   * The reason, by its place, for each row that even staging refuses, such as one with too many
+   * long values for a page. Halves are tried in transactions that are rolled back.
+   */
+  private static Map<Integer, String> refusals(
+      Session session, String into, CopyText rows, int from, int to) throws SQLException {
+    Map<Integer, String> reasons = new HashMap<>();
+    byte[] part = rows.slice(from, to);
+    try {
+      session.rehearse(inside -> inside.copy("COPY " + into + " FROM STDIN", part, part.length));
+    } catch (SQLException e) {
+      if (Fault.of(e) != Fault.BAD_DATA) {
+        throw e;
+      } else if (to - from == 1) {
+        reasons.put(from, Fault.describe(e));
+      } else {
+        reasons.putAll(refusals(session, into, rows, from, (from + to) / 2));
+        reasons.putAll(refusals(session, into, rows, (from + to) / 2, to));
+      }
+    }
+    return reasons;
+  }
+
+  private Receipt.Staged stage(Target target, StagingName staging, RowWindow window)
       throws SQLException, InterruptedException {
     return window.receipt(
         staging,
-        write(staging, StagingSql.of(plan, table), window.text(), table.mode() == Mode.INSERT));
+        write(staging, StagingSql.of(plan, target), window.text(), target.mode() == Mode.INSERT));
   }
 
   /** Stages the rows, and gives the first one's id. */
@@ -81,13 +101,7 @@ final class StageWriter {
         session -> {
           if (!nextIds.containsKey(name)) {
             // Greenplum 7 ends a transaction that was not asked for after each statement.
-            session.transaction(
-                inside -> {
-                  inside.execute("SELECT pg_advisory_xact_lock(" + work.lock(name) + ")");
-                  return work.hasTable(inside, staging.toString())
-                      ? 0
-                      : inside.execute(shape.create(plan.server(), name));
-                });
+            session.atomically(inside -> create(inside, staging, shape));
             nextIds.put(
                 name,
                 CopyText.LEAST_ID
@@ -98,7 +112,7 @@ final class StageWriter {
           long firstId = nextIds.merge(name, (long) rows.rows(), Long::sum) - rows.rows();
           rows.number(firstId);
           if (byInsert) {
-            session.transaction(inside -> insert(inside, name + shape.names(), rows));
+            session.atomically(inside -> insert(inside, name + shape.names(), rows));
           } else {
             session.copy(
                 "COPY " + name + shape.names() + " FROM STDIN", rows.array(), rows.length());
@@ -107,7 +121,16 @@ final class StageWriter {
         });
   }
 
-  private static int insert(Session session, String name, CopyText rows) throws SQLException {
+  private void create(Session session, StagingName staging, StagingSql.Shape shape)
+      throws SQLException {
+    String name = work.table(staging.toString());
+    session.lock(work.lock(name));
+    if (!work.hasTable(session, staging.toString())) {
+      session.execute(shape.create(plan.server(), name));
+    }
+  }
+
+  private static void insert(Session session, String name, CopyText rows) throws SQLException {
     String parameters = String.join(", ", Collections.nCopies(rows.values(0).size(), "?"));
     try (PreparedStatement statement =
         session.jdbc().prepareStatement("INSERT INTO " + name + " VALUES (" + parameters + ")")) {
@@ -122,7 +145,6 @@ final class StageWriter {
         }
       }
       statement.executeBatch();
-      return rows.rows();
     }
   }
 }

@@ -19,26 +19,28 @@ import java.util.stream.IntStream;
  * @param rows how many there are at most
  */
 public record StagedRows(
-    List<Range> ranges, Layout layout, boolean anyDeletes, long live, int lot, long rows) {
+    List<Range> ranges, Layout layout, boolean anyDeletes, long live, Lot lot, long rows) {
   public static final long UNKNOWN = -1;
 
-  /** For rows of which none has been set aside yet. */
-  public static final int ANY_LOT = -1;
+  /** How the table that holds the rows shows them. */
+  public interface Layout {
+    /** By their place in it. What they say of values may be more than these rows have. */
+    List<StagedColumn> columns();
 
-  /** For the rows that have not been set aside. */
-  public static final int NO_LOT = 0;
+    /** Whether it has {@code _key}. */
+    boolean keyed();
 
-  /**
-   * What their table holds.
-   *
-   * @param columns by their place in it. What they say of values may be more than these rows have
-   * @param keyed whether it has {@code _key}
-   * @param view for parked rows, the select list that shows them as staged ones; else empty
-   */
-  public record Layout(List<StagedColumn> columns, boolean keyed, String view) {}
+    /** What to select from, for the columns that {@link StagingSql} defines. */
+    default String from(String table) {
+      return table;
+    }
+  }
+
+  /** The layout of a staging table. */
+  public record Staging(List<StagedColumn> columns, boolean keyed) implements Layout {}
 
   public StagedRows(List<Range> ranges, Layout layout, boolean anyDeletes, long live) {
-    this(ranges, layout, anyDeletes, live, ANY_LOT, ranges.stream().mapToLong(Range::rows).sum());
+    this(ranges, layout, anyDeletes, live, Lot.ALL, ranges.stream().mapToLong(Range::rows).sum());
   }
 
   /** The rows of a staging table, given by its SQL name, from one id to another. */
@@ -70,25 +72,15 @@ public record StagedRows(
             receipt ->
                 new Range(work.table(receipt.stagingTable()), receipt.firstId(), receipt.lastId())
                     .addTo(ranges));
-    List<StagedColumn> columns =
-        IntStream.range(0, receipts.get(0).columns().size())
-            .mapToObj(
-                place ->
-                    receipts.stream()
-                        .map(receipt -> receipt.columns().get(place))
-                        .reduce(
-                            (one, other) ->
-                                new StagedColumn(
-                                    one.name(),
-                                    one.valued() || other.valued(),
-                                    one.nulled() || other.nulled(),
-                                    one.absent() || other.absent(),
-                                    one.stale() || other.stale()))
-                        .orElseThrow())
-            .toList();
+    List<StagedColumn> columns = new ArrayList<>(receipts.get(0).columns());
+    for (Staged receipt : receipts) {
+      for (int place = 0; place < columns.size(); place++) {
+        columns.set(place, columns.get(place).or(receipt.columns().get(place)));
+      }
+    }
     return new StagedRows(
         ranges,
-        new Layout(columns, receipts.get(0).keyed(), ""),
+        new Staging(columns, receipts.get(0).keyed()),
         receipts.stream().anyMatch(receipt -> receipt.deletes() > 0),
         receipts.stream().mapToLong(Staged::live).sum());
   }
@@ -101,23 +93,19 @@ public record StagedRows(
     return layout.keyed();
   }
 
-  public boolean parked() {
-    return !layout.view().isEmpty();
-  }
-
   public StagedRows only(List<Range> part) {
     return new StagedRows(
         part, layout, anyDeletes, UNKNOWN, lot, part.stream().mapToLong(Range::rows).sum());
   }
 
   /** Those rows of the same ranges that are in a lot. */
-  public StagedRows inLot(int number, long count) {
-    return new StagedRows(ranges, layout, anyDeletes, UNKNOWN, number, count);
+  public StagedRows inLot(Lot other, long count) {
+    return new StagedRows(ranges, layout, anyDeletes, UNKNOWN, other, count);
   }
 
   /** What is left once this many have been set aside. */
   public StagedRows rest(long gone) {
-    return inLot(Math.max(lot, NO_LOT), rows - gone);
+    return inLot(lot.isNumbered() ? lot : Lot.REST, rows - gone);
   }
 
   public StagedRows plus(long more) {
@@ -149,28 +137,21 @@ public record StagedRows(
         .distinct()
         .map(
             table ->
-                "SELECT %s FROM %s WHERE %s%s"
-                    .formatted(
-                        list,
-                        parked() ? "(SELECT " + layout.view() + " FROM " + table + ") p" : table,
-                        condition(table),
-                        conditions))
+                "SELECT %s FROM %s WHERE %s"
+                    .formatted(list, layout.from(table), condition(table) + conditions))
         .collect(joining(" UNION ALL ", "(", ")"));
   }
 
-  /** What picks the rows out of one table. */
-  public String condition(String table) {
-    return "("
-        + ids(table)
-        + ")"
-        + (lot == ANY_LOT ? "" : lot == NO_LOT ? " AND _lot IS NULL" : " AND _lot = " + lot);
+  /** What picks the rows out of their {@link #table}. */
+  public String condition() {
+    return condition(table());
   }
 
-  /** The same, whatever lots they are in. */
-  public String ids(String table) {
+  private String condition(String table) {
+
     return ranges.stream()
         .filter(range -> range.table().equals(table))
         .map(range -> "_id BETWEEN " + range.first() + " AND " + range.last())
-        .collect(joining(" OR "));
+        .collect(joining(" OR ", "(", ")" + lot.condition()));
   }
 }

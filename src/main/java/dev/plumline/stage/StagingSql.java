@@ -56,10 +56,7 @@ public final class StagingSql {
 
   /** Gives a staging table of format 1 what a commit needs to set rows aside. */
   public static String upgrade(Server server, String name) {
-    return "ALTER TABLE "
-        + name
-        + " ADD "
-        + String.join(", ADD ", LOT_COLUMNS)
+    return "ALTER TABLE %s ADD %s".formatted(name, String.join(", ADD ", LOT_COLUMNS))
         + (server.greenplum() ? "" : "; " + identify(name));
   }
 
@@ -77,8 +74,8 @@ public final class StagingSql {
   }
 
   /** Whether a table's rows are staged with their {@code _key} and {@code _stale}. */
-  static boolean keyed(Plan plan, Target table) {
-    return table.merges() && !plan.bounded();
+  public static boolean keyed(Plan plan, Target target) {
+    return target.merges() && !plan.bounded();
   }
 
   /** The text of {@code _key}, which is equal just when the keys are. */
@@ -90,30 +87,29 @@ public final class StagingSql {
    * {@code _nulls} has a bit for each column, set where a NULL is given rather than nothing, and
    * {@code _stale} one that is set where a stored row keeps its value.
    */
-  public static Shape of(Plan plan, Target table) {
+  public static Shape of(Plan plan, Target target) {
     List<String> columns =
         new ArrayList<>(List.of("_id bigint", "_after bigint", "_source text", "_line bigint"));
     columns.addAll(
-        table.merges()
+        target.merges()
             ? List.of("_delete boolean", "_live boolean")
             : List.of("_file bigint", "_part int"));
     columns.add("_nulls varbit");
-    for (int place = 0; place < table.columns().size(); place++) {
-      Column column = table.columns().get(place);
-      columns.add(
-          "c" + place + " " + (typed(plan, table, column) ? stagedType(column.type()) : "text"));
+    for (int place = 0; place < target.columns().size(); place++) {
+      Column column = target.columns().get(place);
+      columns.add("c" + place + " " + (typed(plan, column) ? stagedType(column.type()) : "text"));
     }
-    if (keyed(plan, table)) {
+    if (keyed(plan, target)) {
       columns.addAll(List.of("_key text", "_stale varbit"));
     }
-    return new Shape(columns, distribution(plan, table));
+    return new Shape(columns, distribution(plan, target));
   }
 
   /**
    * A value that the job cannot vouch for is staged as text and cast in the commit, where its
    * refusal costs only its row.
    */
-  private static boolean typed(Plan plan, Target table, Column column) {
+  private static boolean typed(Plan plan, Column column) {
     return plan.converter(column).checked();
   }
 
@@ -127,30 +123,31 @@ public final class StagingSql {
   }
 
   /** Whether each staged row can be put on the segment that holds its target row. */
-  public static boolean collocated(Plan plan, Target table) {
-    Distribution target = table.table().distribution();
-    return target.kind() == Distribution.Kind.HASH
-        && target.columns().stream()
-            .map(table::place)
+  public static boolean collocated(Plan plan, Target target) {
+    Distribution policy = target.table().distribution();
+    return policy.kind() == Distribution.Kind.HASH
+        && policy.columns().stream()
+            .map(target::place)
             .allMatch(
                 place ->
                     place >= 0
-                        && (!table.merges() || table.key().contains(place))
-                        && typed(plan, table, table.columns().get(place)));
+                        && (!target.merges() || target.key().contains(place))
+                        && typed(plan, target.columns().get(place)));
   }
 
   /**
    * Where a merge cannot know a row's segment, every segment gets the staged row, so that the
    * target's rows stay where they are.
    */
-  private static String distribution(Plan plan, Target table) {
-    if (!collocated(plan, table)) {
-      return table.merges() ? "REPLICATED" : "RANDOMLY";
+  private static String distribution(Plan plan, Target target) {
+    if (!collocated(plan, target)) {
+      return target.merges() ? "REPLICATED" : "RANDOMLY";
     }
-    Distribution target = table.table().distribution();
-    return IntStream.range(0, target.columns().size())
+    Distribution policy = target.table().distribution();
+    return IntStream.range(0, policy.columns().size())
         .mapToObj(
-            i -> "c" + table.place(target.columns().get(i)) + " " + target.operatorClasses().get(i))
+            i ->
+                "c" + target.place(policy.columns().get(i)) + " " + policy.operatorClasses().get(i))
         .collect(joining(", ", "BY (", ")"));
   }
 }

@@ -10,7 +10,6 @@ import dev.plumline.ledger.WorkSchema;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.stream.Collectors;
 
 /**
  * Keeps staging small. It works between commits, never waits for a lock, and leaves for next time
@@ -38,27 +37,19 @@ public final class StagingSweep {
 
   /** Empties this run's tables that hold nothing newer than the commit. */
   public void truncateAfter(Session session, Commit commit) throws SQLException {
-    commit.receipts(Receipt.Staged.class).stream()
-        .collect(
-            Collectors.groupingBy(
-                Receipt.Staged::stagingTable, Collectors.summingLong(Receipt.Staged::rows)))
+    commit
+        .byStagingTable()
         .forEach(
-            (name, rows) ->
-                used.merge(name, Math.max(rows, WORTHWHILE_ROWS / WORTHWHILE_COMMITS), Long::sum));
+            (name, receipts) -> {
+              long rows = receipts.stream().mapToLong(Receipt.Staged::rows).sum();
+              used.merge(name, Math.max(rows, WORTHWHILE_ROWS / WORTHWHILE_COMMITS), Long::sum);
+            });
     for (var entry : Map.copyOf(used).entrySet()) {
       String table = work.table(entry.getKey());
-      if (entry.getValue() >= WORTHWHILE_ROWS
-          && whenFree(
-              session,
-              table,
-              inside -> {
-                if (inside.exists(
-                    "SELECT 1 FROM " + table + " WHERE _after >= " + commit.checkpoint())) {
-                  return false;
-                }
-                inside.execute("TRUNCATE " + table);
-                return true;
-              })) {
+      String newer = "SELECT 1 FROM " + table + " WHERE _after >= " + commit.checkpoint();
+      Session.Work<Boolean> truncate =
+          inside -> !inside.exists(newer) && inside.execute("TRUNCATE " + table) == 0;
+      if (entry.getValue() >= WORTHWHILE_ROWS && whenFree(session, table, truncate)) {
         used.remove(entry.getKey());
       }
     }

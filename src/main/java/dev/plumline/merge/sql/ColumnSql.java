@@ -11,7 +11,6 @@ import dev.plumline.schema.Target;
 import dev.plumline.stage.StagedRows;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Objects;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -21,18 +20,18 @@ import java.util.stream.Stream;
  * g}, the staged rows.
  */
 final class ColumnSql {
-  private final Target plan;
+  private final Target target;
   private final Table table;
   private final StagedRows staged;
 
   /** The places in staging of the columns that some row gives. */
   private final Map<Column, Integer> given = new LinkedHashMap<>();
 
-  ColumnSql(Target plan, StagedRows staged) {
-    this.plan = plan;
-    this.table = plan.table();
+  ColumnSql(Target target, StagedRows staged) {
+    this.target = target;
+    this.table = target.table();
     this.staged = staged;
-    for (Column column : plan.columns()) {
+    for (Column column : target.columns()) {
       int place = staged.place(column.name());
       if (place >= 0
           && (isKey(column)
@@ -68,15 +67,15 @@ final class ColumnSql {
             Pattern.CASE_INSENSITIVE);
     return !computed(other)
         && other.filling() != Column.Filling.GENERATED
-        && word.matcher(plan.computed().getOrDefault(computedColumn.name(), "")).find();
+        && word.matcher(target.computed().getOrDefault(computedColumn.name(), "")).find();
   }
 
   boolean computed(Column column) {
-    return plan.computed().containsKey(column.name());
+    return target.computed().containsKey(column.name());
   }
 
   boolean isKey(Column column) {
-    return plan.keyNames().contains(column.name());
+    return target.keyNames().contains(column.name());
   }
 
   /** Whether its value in a new row can be told without drawing on a sequence. */
@@ -95,17 +94,29 @@ final class ColumnSql {
         column,
         other -> {
           String stored = "t." + other.sql();
-          return given.containsKey(other) && !isKey(other) && about(other).stale()
+          if (!given.containsKey(other)) {
+            return cast(stored, other.type().declared());
+          }
+          return !isKey(other) && about(other).stale()
               ? "CASE WHEN get_bit(g._stale, %s) = 1 THEN %s ELSE %s END"
-                  .formatted(given.get(other), stored, merged(other, stored))
-              : merged(other, stored);
+                  .formatted(given.get(other), stored, givenOr(other, stored))
+              : givenOr(other, stored);
         });
   }
 
   /** A column's value in a new row. */
   String inserted(Column column) {
     return resolved(
-        column, other -> merged(other, Objects.requireNonNullElse(other.defaultSql(), "NULL")));
+        column,
+        other -> {
+          String usual = other.defaultSql();
+          if (usual == null) {
+            return given.containsKey(other) ? value(other) : cast("NULL", other.type().sql());
+          }
+          return given.containsKey(other)
+              ? givenOr(other, cast(usual, other.type().sql()))
+              : cast(usual, other.type().declared());
+        });
   }
 
   /** The column's value, where this gives those of the columns that are not computed. */
@@ -125,25 +136,18 @@ final class ColumnSql {
   }
 
   /** The staged value, or the other one where the row gives none. */
-  private String merged(Column column, String otherwise) {
-    if (!given.containsKey(column)) {
-      return "CAST("
-          + otherwise
-          + " AS "
-          + (otherwise.equals("NULL") ? column.type().sql() : column.type().declared())
-          + ")";
-    }
-    if (isKey(column) || !about(column).absent() || otherwise.equals("NULL")) {
+  private String givenOr(Column column, String fallback) {
+    if (isKey(column) || !about(column).absent()) {
       return value(column);
     }
-    String fallback =
-        otherwise.startsWith("t.")
-            ? otherwise
-            : "CAST(" + otherwise + " AS " + column.type().sql() + ")";
     return about(column).nulled()
         ? "CASE WHEN get_bit(g._nulls, %d) = 1 THEN NULL ELSE coalesce(%s, %s) END"
             .formatted(given.get(column), value(column), fallback)
         : "coalesce(%s, %s)".formatted(value(column), fallback);
+  }
+
+  private static String cast(String value, String type) {
+    return "CAST(" + value + " AS " + type + ")";
   }
 
   String value(Column column) {
@@ -152,7 +156,7 @@ final class ColumnSql {
 
   /** The line break ends any comment in the user's SQL. */
   String expression(Column column) {
-    return "CAST((" + plan.computed().get(column.name()) + "\n) AS " + column.type().sql() + ")";
+    return cast("(" + target.computed().get(column.name()) + "\n)", column.type().sql());
   }
 
   StagedColumn about(Column column) {

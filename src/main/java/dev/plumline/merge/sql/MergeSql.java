@@ -5,60 +5,33 @@ import static java.util.stream.Collectors.joining;
 import dev.plumline.db.Server;
 import dev.plumline.db.Sql;
 import dev.plumline.schema.Column;
-import dev.plumline.schema.Table;
 import dev.plumline.schema.Target;
 import dev.plumline.stage.StagedRows;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/**
- * The statements that apply staged rows to a table, in SQL that PostgreSQL 9.4 takes. {@code t} is
- * the target and {@code g} the staged rows. Columns that none of the rows gives are left out.
- */
-public final class MergeSql {
-  private static final String OVERRIDING = " OVERRIDING SYSTEM VALUE";
-
-  private final Server server;
-  private final Target plan;
-  private final Table table;
-  private final StagedRows staged;
+/** The statements for a merged table, whose stored rows are found by their key. */
+public final class MergeSql extends InsertSql {
   private final Lookup lookup;
-  private final ColumnSql values;
 
-  public MergeSql(Server server, Target plan, StagedRows staged, Lookup lookup) {
-    this.server = server;
-    this.plan = plan;
-    this.table = plan.table();
-    this.staged = staged;
+  public MergeSql(Server server, Target target, StagedRows staged, Lookup lookup) {
+    super(server, target, staged);
     this.lookup = lookup;
-    values = new ColumnSql(plan, staged);
   }
 
-  /** Which of the rows that delete their key. */
-  public enum Deletes {
-    ALL("_delete"),
-    REPLACED("_delete AND _live"),
-    FINAL("_delete AND NOT _live");
-
-    public final String condition;
-
-    Deletes(String condition) {
-      this.condition = condition;
-    }
+  @Override
+  public ScreenSql screen(Map<String, String> collations) {
+    return new ScreenSql.Merged(this, collations);
   }
 
-  public String delete(Deletes which) {
-    return """
-        DELETE FROM %s t
-        USING %s g
-        WHERE %s"""
-        .formatted(table.sql(), rows(which.condition), match(which.condition));
+  public String delete(Step step) {
+    return delete(rows(step), match(step));
   }
 
-  ColumnSql values() {
-    return values;
+  private String delete(String rows, String condition) {
+    return "DELETE FROM %s t\nUSING %s g\nWHERE %s".formatted(table.sql(), rows, condition);
   }
 
   /** Whether any row may change its distribution or partition column. */
@@ -78,14 +51,13 @@ public final class MergeSql {
    */
   public List<String> move(List<String> current) {
     String moves =
-        match("_live")
-            + placing().stream()
-                .map(
-                    column ->
-                        "t.%s IS DISTINCT FROM CAST(%s AS %s)"
-                            .formatted(
-                                column.sql(), values.updated(column), column.type().declared()))
-                .collect(joining(" OR ", "\n  AND (", ")"));
+        match(Step.WRITE)
+            + placing().stream().map(this::changes).collect(joining(" OR ", "\n  AND (", ")"));
+    String moved =
+        current.stream()
+            .map(
+                name -> table.column(name).map(values::updated).orElse("t." + Sql.identifier(name)))
+            .collect(joining(",\n       "));
 
     return List.of(
         """
@@ -97,21 +69,15 @@ public final class MergeSql {
                 table.sql(),
                 current.stream().map(Sql::identifier).collect(joining(", ")),
                 server.version() >= 100000 ? OVERRIDING : "",
-                current.stream()
-                    .map(
-                        name ->
-                            table
-                                .column(name)
-                                .map(values::updated)
-                                .orElse("t." + Sql.identifier(name)))
-                    .collect(joining(",\n       ")),
-                rows("_live"),
+                moved,
+                liveRows(),
                 moves),
-        """
-        DELETE FROM %s t
-        USING %s g
-        WHERE %s"""
-            .formatted(table.sql(), rows("_live"), moves));
+        delete(liveRows(), moves));
+  }
+
+  private String changes(Column column) {
+    return "t.%s IS DISTINCT FROM CAST(%s AS %s)"
+        .formatted(column.sql(), values.updated(column), column.type().declared());
   }
 
   /** Empty if the rows give nothing but their keys. */
@@ -119,11 +85,8 @@ public final class MergeSql {
     return update(
         values
             .written()
-            .filter(
-                column ->
-                    !values.isKey(column)
-                        && !places(column)
-                        && column.filling() != Column.Filling.IDENTITY_ALWAYS)
+            .filter(column -> !values.isKey(column) && !places(column))
+            .filter(column -> column.filling() != Column.Filling.IDENTITY_ALWAYS)
             .map(column -> column.sql() + " = " + values.updated(column)));
   }
 
@@ -136,100 +99,32 @@ public final class MergeSql {
   public Optional<String> replace(List<String> current) {
     return update(
         current.stream()
-            .filter(
-                name ->
-                    table
-                        .column(name)
-                        .filter(column -> values.isKey(column) || column.identity())
-                        .isEmpty())
-            .map(
-                name ->
-                    Sql.identifier(name)
-                        + " = "
-                        + table.column(name).map(values::inserted).orElse("DEFAULT")));
+            .filter(name -> !target.keyNames().contains(name))
+            .filter(name -> table.column(name).filter(Column::identity).isEmpty())
+            .map(name -> Sql.identifier(name) + " = " + inserted(name)));
+  }
+
+  private String inserted(String name) {
+    return table.column(name).map(values::inserted).orElse("DEFAULT");
   }
 
   private Optional<String> update(Stream<String> each) {
     String assignments = each.collect(joining(",\n    "));
-    return assignments.isEmpty()
-        ? Optional.empty()
-        : Optional.of(
-            """
-        UPDATE %s t
-        SET %s
-        FROM %s g
-        WHERE %s"""
-                .formatted(table.sql(), assignments, rows("_live"), match("_live")));
+    String update =
+        "UPDATE %s t\nSET %s\nFROM %s g\nWHERE %s"
+            .formatted(table.sql(), assignments, liveRows(), match(Step.WRITE));
+    return assignments.isEmpty() ? Optional.empty() : Optional.of(update);
   }
 
-  /**
-   * An identity's next value cannot be asked for without a grant, so rows that lack one get a
-   * statement without that column.
-   */
-  public List<String> insert() {
-    List<Column> optional =
-        values
-            .given()
-            .filter(
-                column ->
-                    column.identity() && !values.isKey(column) && values.about(column).absent())
-            .toList();
-    List<String> statements = new ArrayList<>();
-    for (int lacking = 0; lacking < 1 << optional.size(); lacking++) {
-      List<Column> columns = new ArrayList<>(values.written().toList());
-      List<String> conditions = new ArrayList<>();
-      for (int i = 0; i < optional.size(); i++) {
-        boolean lacks = (lacking >> i & 1) == 1;
-        conditions.add(values.value(optional.get(i)) + (lacks ? " IS NULL" : " IS NOT NULL"));
-        if (lacks) {
-          columns.remove(optional.get(i));
-        }
-      }
-      statements.add(insert(columns, conditions));
-    }
-    return statements;
+  @Override
+  List<String> insertConditions() {
+    String stored = matches(keys().map(key -> "t." + key.sql()).collect(joining(", ")));
+    return List.of("NOT EXISTS (SELECT 1 FROM %s t WHERE %s)".formatted(stored, sameKey()));
   }
 
-  private String insert(List<Column> columns, List<String> conditions) {
-    if (plan.merges()) {
-      conditions.add(
-          "NOT EXISTS (SELECT 1 FROM %s t WHERE %s)"
-              .formatted(
-                  matches(keys().map(key -> "t." + key.sql()).collect(joining(", "))), sameKey()));
-    }
-    // An expression sees a column's default only if the statement computes it, and then the row
-    // must get that very value.
-    values
-        .read()
-        .filter(column -> !columns.contains(column) && !column.identity())
-        .forEach(columns::add);
-    List<Column> plain = columns.stream().filter(column -> !values.computed(column)).toList();
-    String source =
-        "SELECT %s\nFROM %s g%s"
-            .formatted(
-                plain.stream()
-                    .map(column -> values.inserted(column) + " AS " + column.sql())
-                    .collect(joining(",\n       ")),
-                rows(plan.merges() ? "_live" : "true"),
-                conditions.isEmpty() ? "" : "\nWHERE " + String.join("\n  AND ", conditions));
-    if (!plan.computed().isEmpty()) {
-      source =
-          "SELECT %s FROM (%s) %s"
-              .formatted(
-                  columns.stream()
-                      .map(
-                          column ->
-                              values.computed(column) ? values.expression(column) : column.sql())
-                      .collect(joining(", ")),
-                  source,
-                  Sql.identifier(table.name()));
-    }
-    return "INSERT INTO %s%s%s\n%s"
-        .formatted(
-            table.sql(),
-            columns.isEmpty() ? "" : " (" + names(columns) + ")",
-            overriding(columns),
-            source);
+  @Override
+  String liveRows() {
+    return rows(Step.WRITE);
   }
 
   /**
@@ -238,41 +133,32 @@ public final class MergeSql {
    */
   String matches(String list) {
     return "(SELECT %s FROM %s t, %s g WHERE %s OFFSET 0)"
-        .formatted(list, table.sql(), rows("_live"), match("_live"));
+        .formatted(list, table.sql(), liveRows(), match(Step.WRITE));
   }
 
-  String rows(String condition) {
+  String rows(Step step) {
     // The planner takes each such condition to leave one row in two hundred.
-    return staged.select(
-        "*",
-        " AND "
-            + condition
-            + (plan.merges() && lookup.understated()
-                ? " AND _id + 0 = _id AND _after + 0 = _after"
-                : ""));
+    String few = lookup.understated() ? " AND _id + 0 = _id AND _after + 0 = _after" : "";
+    return staged.select("*", " AND " + step.condition() + few);
   }
 
-  String match(String condition) {
-    List<Column> indexed =
-        keys().filter(key -> lookup.indexColumns().contains(key.name())).toList();
-    if (indexed.isEmpty()) {
+  String match(Step step) {
+    if (lookup instanceof Lookup.ByScan scan) {
       return sameKey()
-          + lookup.spans().stream().map(span -> "\n  AND " + span.sql()).collect(joining());
+          + scan.spans().stream().map(span -> "\n  AND " + span.sql()).collect(joining());
     }
+    List<String> indexed = ((Lookup.ByIndex) lookup).columns();
     String listed =
-        indexed.stream()
+        keys()
+            .filter(key -> indexed.contains(key.name()))
             .map(
                 key ->
                     "%s = ANY (ARRAY(SELECT DISTINCT %s FROM %s g))"
-                        .formatted(stored(key), values.value(key), rows(condition)))
+                        .formatted(stored(key), values.value(key), rows(step)))
             .collect(joining(" AND "));
     // Greenplum would copy a plain condition to the staged rows, and search the list for each one.
-    String never =
-        server.greenplum()
-            ? " OR "
-                + stored(plan.columns().get(plan.place(lookup.indexColumns().get(0))))
-                + " = ANY ('{}')"
-            : "";
+    Column first = target.columns().get(target.place(indexed.get(0)));
+    String never = server.greenplum() ? " OR " + stored(first) + " = ANY ('{}')" : "";
     return sameKey() + "\n  AND (" + listed + never + ")";
   }
 
@@ -285,18 +171,8 @@ public final class MergeSql {
     return "t." + key.sql() + (key.type().labels().isEmpty() ? "" : "::" + key.type().sql());
   }
 
-  private String overriding(List<Column> columns) {
-    return columns.stream().anyMatch(column -> column.filling() == Column.Filling.IDENTITY_ALWAYS)
-        ? OVERRIDING
-        : "";
-  }
-
-  private static String names(List<Column> columns) {
-    return columns.stream().map(Column::sql).collect(joining(", "));
-  }
-
   private Stream<Column> keys() {
-    return plan.keyColumns().stream();
+    return target.keyColumns().stream();
   }
 
   private boolean places(Column column) {

@@ -2,12 +2,7 @@ package dev.plumline.merge.sql;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.plumline.db.Server;
 import dev.plumline.db.Sql;
-import dev.plumline.merge.Constraints.Check;
-import dev.plumline.merge.Constraints.ForeignKey;
-import dev.plumline.merge.Constraints.Unique;
-import dev.plumline.merge.sql.MergeSql.Deletes;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Target;
 import java.util.List;
@@ -19,28 +14,37 @@ import java.util.stream.IntStream;
 /**
  * Queries that find the staged rows which a constraint would refuse, without writing any. Each
  * gives a row's {@code _id}, and as {@code _test} the number of the test that it fails, or NULL.
+ * This class takes every row to be new, as an appended one is.
  */
-public final class ScreenSql {
+public sealed class ScreenSql {
   /** The test of a row whose fate depends on another staged row, which must go first. */
   public static final int LATER = 0;
 
-  private final Server server;
-  private final Target plan;
-  private final MergeSql merge;
-  private final ColumnSql values;
+  /** A condition that fails if it is false. */
+  public record Check(String sql, List<String> columns) {}
+
+  /** A unique index over the rows that meet its predicate. */
+  public record Unique(List<String> expressions, String predicate) {}
+
+  /** The columns of {@code child} that refer to those of {@code parent}. */
+  public record ForeignKey(
+      String child, List<String> columns, String parent, List<String> referenced) {}
+
+  final Target target;
+  final ColumnSql values;
+  private final InsertSql insert;
   private final Map<String, String> collations;
 
   /** A name for the staged row's id that no column has. */
-  private final String id;
+  final String id;
 
-  public ScreenSql(Server server, Target plan, MergeSql merge, Map<String, String> collations) {
-    this.server = server;
-    this.plan = plan;
-    this.merge = merge;
-    this.values = merge.values();
+  ScreenSql(InsertSql insert, Map<String, String> collations) {
+    this.insert = insert;
+    this.target = insert.target;
+    this.values = insert.values;
     this.collations = collations;
     String free = "_id";
-    while (plan.table().column(free).isPresent()) {
+    while (target.table().column(free).isPresent()) {
       free += "_";
     }
     id = free;
@@ -49,7 +53,7 @@ public final class ScreenSql {
   /** Whether it can be told what these columns will hold. */
   public boolean foresees(List<String> columns) {
     return columns.stream()
-        .allMatch(name -> plan.table().column(name).filter(values::foreseeable).isPresent());
+        .allMatch(name -> target.table().column(name).filter(values::foreseeable).isPresent());
   }
 
   /** Tests 1 and up are the checks, in order. */
@@ -58,12 +62,12 @@ public final class ScreenSql {
         .formatted(
             id,
             each(checks, i -> "WHEN NOT (%s) THEN %s".formatted(checks.get(i).sql(), i + 1), " "),
-            rows());
+            rows(false));
   }
 
   /** Test 1 is for rows whose parent is neither stored nor among them. */
   public String orphans(ForeignKey key) {
-    List<String> own = qualified(Sql.identifier(plan.table().name()), key.columns());
+    List<String> own = qualified(Sql.identifier(target.table().name()), key.columns());
     List<String> referenced = qualified("_parent", key.referenced());
     String among =
         !key.parent().equals(key.child())
@@ -71,22 +75,22 @@ public final class ScreenSql {
             : " LEFT JOIN (SELECT DISTINCT %s FROM %s) _parent ON %s WHERE %s IS NULL"
                 .formatted(
                     key.referenced().stream().map(Sql::identifier).collect(joining(", ")),
-                    rows(),
+                    rows(false),
                     equal(own, referenced),
                     referenced.get(0));
     return "SELECT %s AS _id, CASE WHEN %s AND NOT EXISTS (SELECT 1 FROM %s _parent WHERE %s) THEN 1 END AS _test FROM %s%s"
-        .formatted(id, notNull(own), key.parent(), equal(own, referenced), rows(), among);
+        .formatted(id, notNull(own), key.parent(), equal(own, referenced), rows(false), among);
   }
 
   /** Test 1 is for deletes of rows that have children. */
-  public String parents(ForeignKey key, Deletes which) {
+  public static String parents(MergeSql merge, Step step, ForeignKey key) {
     return "SELECT g._id, CASE WHEN EXISTS (SELECT 1 FROM %s _child WHERE %s) THEN 1 END AS _test FROM %s t, %s g WHERE %s"
         .formatted(
             key.child(),
             equal(qualified("_child", key.columns()), qualified("t", key.referenced())),
-            plan.table().sql(),
-            merge.rows(which.condition),
-            merge.match(which.condition));
+            merge.table.sql(),
+            merge.rows(step),
+            merge.match(step));
   }
 
   /**
@@ -96,24 +100,19 @@ public final class ScreenSql {
    */
   public Optional<String> duplicates(Unique index) {
     List<String> parts = index.expressions();
-    if (plan.merges()
-        && plan.keyNames().stream()
-            .allMatch(key -> parts.contains(key) || parts.contains(Sql.identifier(key)))) {
-      return Optional.empty();
-    }
+
     String listed = each(parts, i -> parts.get(i) + " AS " + id + i, ", ");
     String keys =
-        plan.keyNames().stream().map(key -> ", " + Sql.identifier(key)).collect(joining());
+        target.keyNames().stream().map(key -> ", " + Sql.identifier(key)).collect(joining());
     List<String> wanted = IntStream.range(0, parts.size()).mapToObj(i -> "n." + id + i).toList();
     String same =
         equal(IntStream.range(0, parts.size()).mapToObj(i -> "t." + id + i).toList(), wanted);
     String holders =
         "(SELECT %s%s FROM %s WHERE %s) t"
-            .formatted(listed, keys, plan.table().sql(), index.predicate());
-    // PostgreSQL looks each value up in the index. Greenplum could only do that with a scan for
-    // each.
+            .formatted(listed, keys, target.table().sql(), index.predicate());
+    // PostgreSQL looks each value up in the index. Greenplum would scan the table for each.
     String joined =
-        server.greenplum()
+        insert.server.greenplum()
             ? holders + " ON " + same
             : "LATERAL (SELECT * FROM %s WHERE %s OFFSET 0) t ON true".formatted(holders, same);
     return Optional.of(
@@ -125,24 +124,37 @@ public final class ScreenSql {
         WHERE %10$s"""
             .formatted(
                 id,
-                plan.merges()
-                    ? "CASE WHEN g._id IS NULL THEN 1 WHEN g._id <> n.%s THEN %s END"
-                        .formatted(id, LATER)
-                    : "1",
+                testIfHeld(),
                 String.join(", ", wanted),
                 LATER,
                 listed,
                 rows(true),
                 index.predicate(),
                 joined,
-                plan.merges()
-                    ? " LEFT JOIN " + merge.rows("_live") + " g ON " + merge.sameKey()
-                    : "",
+                joinStagedHolder(),
                 notNull(wanted)));
   }
 
-  private String rows() {
-    return rows(false);
+  String testIfHeld() {
+    return "1";
+  }
+
+  /** What joins the row that holds a value, {@code t}, to its staged row. */
+  String joinStagedHolder() {
+    return "";
+  }
+
+  String sourceOrder() {
+    return "g._file, g._source, g._line, g._part";
+  }
+
+  /** The staged rows, {@code g}, and what {@link #written} needs beside them. */
+  String from() {
+    return insert.liveRows() + " g";
+  }
+
+  String written(Column column) {
+    return values.inserted(column);
   }
 
   /**
@@ -150,27 +162,15 @@ public final class ScreenSql {
    * asked.
    */
   private String rows(boolean ordered) {
-    List<Column> columns = plan.table().columns().stream().filter(values::foreseeable).toList();
-    String plain =
-        "SELECT g._id AS %s%s%s FROM %s"
-            .formatted(
-                id,
-                ordered
-                    ? ", row_number() OVER (ORDER BY %s) AS %s_order"
-                        .formatted(
-                            plan.merges()
-                                ? "g._source, g._line"
-                                : "g._file, g._source, g._line, g._part",
-                            id)
-                    : "",
-                columns.stream()
-                    .filter(column -> !generated(column))
-                    .map(column -> named(column, written(column)))
-                    .collect(joining()),
-                plan.merges()
-                    ? "%s g LEFT JOIN %s t ON %s"
-                        .formatted(merge.rows("_live"), merge.matches("t.*"), merge.sameKey())
-                    : merge.rows("true") + " g");
+    List<Column> columns = target.table().columns().stream().filter(values::foreseeable).toList();
+    String number =
+        ordered ? ", row_number() OVER (ORDER BY %s) AS %s_order".formatted(sourceOrder(), id) : "";
+    String list =
+        columns.stream()
+            .filter(column -> !generated(column))
+            .map(column -> named(column, written(column)))
+            .collect(joining());
+    String plain = "SELECT g._id AS %s%s%s FROM %s".formatted(id, number, list, from());
     return "(SELECT *%s FROM (%s) %3$s) %3$s"
         .formatted(
             columns.stream()
@@ -178,18 +178,7 @@ public final class ScreenSql {
                 .map(column -> named(column, String.valueOf(column.defaultSql())))
                 .collect(joining()),
             plain,
-            Sql.identifier(plan.table().name()));
-  }
-
-  private String written(Column column) {
-    return plan.merges()
-        ? "CASE WHEN t.%s IS NULL THEN %s ELSE CAST(%s AS %s) END"
-            .formatted(
-                Sql.identifier(plan.keyNames().get(0)),
-                values.inserted(column),
-                values.updated(column),
-                column.type().sql())
-        : values.inserted(column);
+            Sql.identifier(target.table().name()));
   }
 
   private String named(Column column, String value) {
@@ -219,5 +208,52 @@ public final class ScreenSql {
 
   private static String each(List<?> list, IntFunction<String> item, String separator) {
     return IntStream.range(0, list.size()).mapToObj(item).collect(joining(separator));
+  }
+
+  /** The same for a merged table, where a row may update a stored one. */
+  static final class Merged extends ScreenSql {
+    private final MergeSql merge;
+
+    Merged(MergeSql merge, Map<String, String> collations) {
+      super(merge, collations);
+      this.merge = merge;
+    }
+
+    @Override
+    public Optional<String> duplicates(Unique index) {
+      List<String> parts = index.expressions();
+      return target.keyNames().stream()
+              .allMatch(key -> parts.contains(key) || parts.contains(Sql.identifier(key)))
+          ? Optional.empty()
+          : super.duplicates(index);
+    }
+
+    @Override
+    String testIfHeld() {
+      return "CASE WHEN g._id IS NULL THEN 1 WHEN g._id <> n.%s THEN %s END".formatted(id, LATER);
+    }
+
+    @Override
+    String joinStagedHolder() {
+      return " LEFT JOIN " + merge.liveRows() + " g ON " + merge.sameKey();
+    }
+
+    @Override
+    String sourceOrder() {
+      return "g._source, g._line";
+    }
+
+    @Override
+    String from() {
+      return "%s LEFT JOIN %s t ON %s"
+          .formatted(super.from(), merge.matches("t.*"), merge.sameKey());
+    }
+
+    @Override
+    String written(Column column) {
+      String key = Sql.identifier(target.keyNames().get(0));
+      return "CASE WHEN t.%s IS NULL THEN %s ELSE CAST(%s AS %s) END"
+          .formatted(key, values.inserted(column), values.updated(column), column.type().sql());
+    }
   }
 }

@@ -10,6 +10,7 @@ import dev.plumline.db.Session;
 import dev.plumline.db.Sql;
 import dev.plumline.job.Launch;
 import dev.plumline.job.Start;
+import dev.plumline.merge.Lookups;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Target;
 import dev.plumline.stage.StagedRows;
@@ -59,25 +60,21 @@ class PlanShapeTest {
       StagedRows staged =
           new StagedRows(
               List.of(new StagedRows.Range("s", 1, rows)),
-              new StagedRows.Layout(
+              new StagedRows.Staging(
                   Stream.of("id", "a", "b")
                       .map(name -> new StagedColumn(name, true, false, true, true))
                       .toList(),
-                  true,
-                  ""),
+                  true),
               true,
               rows);
       try (Session session = job.db.session()) {
-        Lookup lookup = Lookup.choose(session, plan.server(), table, staged, "_live");
+        Lookup lookup = Lookups.choose(session, plan.server(), table, staged, Step.WRITE);
         for (var setting : lookup.settings(plan.server()).entrySet()) {
           session.execute("SET " + setting.getKey() + " = " + Sql.literal(setting.getValue()));
         }
         MergeSql sql = new MergeSql(plan.server(), table, staged, lookup);
         for (String statement :
-            List.of(
-                sql.delete(MergeSql.Deletes.ALL),
-                sql.update().orElseThrow(),
-                sql.insert().get(0))) {
+            List.of(sql.delete(Step.DELETE), sql.update().orElseThrow(), sql.insert().get(0))) {
           String explained =
               session.one("EXPLAIN (FORMAT JSON) " + statement, row -> row.getString(1));
           List<String> paths = new ArrayList<>();

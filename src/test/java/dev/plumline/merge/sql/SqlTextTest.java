@@ -34,7 +34,7 @@ class SqlTextTest {
   private static final Server POSTGRES = new Server("PostgreSQL 17", 170000, false, "UTF8");
   private static final Server GREENPLUM_6 = new Server("Greenplum 6", 90426, true, "UTF8");
   private static final Server GREENPLUM_7 = new Server("Greenplum 7", 120012, true, "UTF8");
-  private static final Lookup BY_INDEX = new Lookup(List.of("id"), true, List.of());
+  private static final Lookup BY_INDEX = new Lookup.ByIndex(List.of("id"));
 
   private static final List<Column> COLUMNS =
       List.of(
@@ -54,7 +54,7 @@ class SqlTextTest {
         POSTGRES,
         table(Distribution.NONE),
         "merge",
-        new Lookup(List.of(), true, List.of(new KeySpan(COLUMNS.get(0), -5, 70))));
+        new Lookup.ByScan(List.of(new Lookup.KeySpan(COLUMNS.get(0), -5, 70)), true));
   }
 
   @Test
@@ -64,7 +64,7 @@ class SqlTextTest {
         GREENPLUM_6,
         table(hashed("id", "int8_ops")),
         "merge",
-        new Lookup(List.of(), false, List.of()));
+        new Lookup.ByScan(List.of(), false));
   }
 
   @Test
@@ -74,7 +74,7 @@ class SqlTextTest {
         GREENPLUM_6,
         table(hashed("id", "int8_ops"), "region"),
         "merge",
-        new Lookup(List.of(), true, List.of()));
+        new Lookup.ByScan(List.of(), true));
   }
 
   @Test
@@ -94,7 +94,7 @@ class SqlTextTest {
         GREENPLUM_7,
         table(new Distribution(Distribution.Kind.RANDOM, List.of(), List.of())),
         "copy",
-        Lookup.NONE);
+        null);
   }
 
   private static void assertText(
@@ -129,25 +129,25 @@ class SqlTextTest {
                         place > 0,
                         mode.equals("merge") && place == 1))
             .toList();
-    MergeSql sql =
-        new MergeSql(
-            server,
-            table,
-            new StagedRows(
-                List.of(new StagedRows.Range("staged", 1, 9)),
-                new StagedRows.Layout(given, false, ""),
-                true,
-                8),
-            lookup);
+    StagedRows rows =
+        new StagedRows(
+            List.of(new StagedRows.Range("staged", 1, 9)),
+            new StagedRows.Staging(given, false),
+            true,
+            8);
+    InsertSql sql =
+        table.merges()
+            ? new MergeSql(server, table, rows, lookup)
+            : new InsertSql(server, table, rows);
 
     List<String> statements =
         new ArrayList<>(List.of(StagingSql.of(plan, table).create(server, "staged")));
-    if (table.merges()) {
-      statements.add(sql.delete(MergeSql.Deletes.ALL));
-      if (sql.moves()) {
-        statements.addAll(sql.move(List.of("id", "region", "Odd \"name\"", "added")));
+    if (sql instanceof MergeSql merge) {
+      statements.add(merge.delete(Step.DELETE));
+      if (merge.moves()) {
+        statements.addAll(merge.move(List.of("id", "region", "Odd \"name\"", "added")));
       }
-      sql.update().ifPresent(statements::add);
+      merge.update().ifPresent(statements::add);
     } else {
       statements.add(StagingSql.forRejects().create(server, "staged_rejects"));
     }

@@ -1,0 +1,122 @@
+package dev.plumline.merge;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.plumline.db.Server;
+import dev.plumline.db.Session;
+import dev.plumline.merge.sql.Lookup;
+import dev.plumline.merge.sql.Step;
+import dev.plumline.schema.Catalog;
+import dev.plumline.schema.Column;
+import dev.plumline.schema.Target;
+import dev.plumline.stage.StagedRows;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+
+/** Chooses a {@link Lookup} from the number of staged rows, their keys, and the target's size. */
+public final class Lookups {
+  private static final Set<String> INTEGERS = Set.of("int2", "int4", "int8");
+
+  /** Up to this many rows are always worth looking up one by one. */
+  private static final long FEW_ROWS = 10_000;
+
+  /**
+   * Beyond a few, rows are looked up one by one while they are no more than one in this many of the
+   * target's.
+   */
+  private static final long SPARSE = 50;
+
+  private static final long MOST_ROWS = 500_000;
+
+  /**
+   * An index scan tries every combination of its columns' values; this many for each row are
+   * affordable.
+   */
+  private static final long PROBES_PER_ROW = 20;
+
+  private Lookups() {}
+
+  public static Lookup choose(
+      Session session, Server server, Target target, StagedRows staged, Step step)
+      throws SQLException {
+    long rows = staged.rows();
+    List<String> index = keyIndex(target);
+    if (!index.isEmpty()
+        && (rows <= FEW_ROWS
+            || (rows <= MOST_ROWS
+                && rows <= Catalog.estimateRows(session, target.table()) / SPARSE))) {
+      List<String> used = index.size() == 1 ? index : affordable(session, index, staged);
+      return used.isEmpty() ? new Lookup.ByScan(List.of(), true) : new Lookup.ByIndex(used);
+    }
+    List<Lookup.KeySpan> spans = spans(session, target, staged, step);
+    if (server.version() >= 90500 || rows <= FEW_ROWS) {
+      return new Lookup.ByScan(spans, true);
+    }
+    // Greenplum 6 never enlarges a hash table, so that its planner must know the truth.
+    String columns =
+        target.keyNames().stream()
+            .map(key -> ", c" + staged.place(key))
+            .collect(joining("", " (_id, _lot, _delete, _live", ")"));
+    session.execute(
+        "ANALYZE "
+            + staged.table()
+            + (staged.layout() instanceof StagedRows.Staging ? columns : ""));
+    return new Lookup.ByScan(spans, false);
+  }
+
+  /** The longest run of key columns that an index starts with. */
+  static List<String> keyIndex(Target target) {
+    List<String> scalars =
+        target.keyColumns().stream()
+            .filter(column -> column.type().element() == null)
+            .map(Column::name)
+            .toList();
+    return target.table().indexes().stream()
+        .map(index -> index.columns().stream().takeWhile(scalars::contains).toList())
+        .max(Comparator.comparingInt(List::size))
+        .orElse(List.of());
+  }
+
+  private static List<String> affordable(Session session, List<String> index, StagedRows staged)
+      throws SQLException {
+    long probes = 1;
+    for (int used = 0; used < index.size(); used++) {
+      String values = staged.select("c" + staged.place(index.get(used)) + " AS c");
+      probes *= session.number("SELECT count(DISTINCT c) FROM " + values + " s");
+      if (probes > PROBES_PER_ROW * staged.rows()) {
+        return index.subList(0, used);
+      }
+    }
+    return index;
+  }
+
+  /** One for each integer column of the key. */
+  private static List<Lookup.KeySpan> spans(
+      Session session, Target target, StagedRows staged, Step step) throws SQLException {
+    List<Column> integers =
+        target.keyColumns().stream()
+            .filter(key -> key.type().builtIn() && INTEGERS.contains(key.type().name()))
+            .toList();
+    if (integers.isEmpty()) {
+      return List.of();
+    }
+    String bounds =
+        integers.stream()
+            .map(key -> staged.place(key.name()))
+            .map("min(c%1$s::bigint), max(c%1$s::bigint)"::formatted)
+            .collect(joining(", "));
+    return session.one(
+        "SELECT " + bounds + " FROM " + staged.select("*", " AND " + step.condition()) + " s",
+        row -> {
+          List<Lookup.KeySpan> spans = new ArrayList<>();
+          for (Column key : integers) {
+            int at = 2 * spans.size();
+            spans.add(new Lookup.KeySpan(key, row.getLong(at + 1), row.getLong(at + 2)));
+          }
+          return spans;
+        });
+  }
+}
