@@ -5,7 +5,6 @@ import dev.plumline.config.SetupException;
 import dev.plumline.console.Passwords;
 import dev.plumline.jobfile.JobFile;
 import dev.plumline.local.EmbeddedDatabase;
-import dev.plumline.local.LocalCluster;
 import dev.plumline.local.StateDirectory;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -93,15 +92,11 @@ final class JobArguments {
     if (!job.flink().isEmpty()) {
       FileSystem.initialize(flink, plugins);
     }
-    if (!flink.contains(CoreOptions.DEFAULT_PARALLELISM)) {
-      flink.set(CoreOptions.DEFAULT_PARALLELISM, LocalCluster.DEFAULT_PARALLELISM);
+    int parallelism = flink.getOptional(CoreOptions.DEFAULT_PARALLELISM).orElse(1);
+    if (parallelism < 1) {
+      throw new SetupException("parallelism.default is " + parallelism + "; give 1 or more");
     }
-    if (flink.get(CoreOptions.DEFAULT_PARALLELISM) < 1) {
-      throw new SetupException(
-          "parallelism.default is "
-              + flink.get(CoreOptions.DEFAULT_PARALLELISM)
-              + "; give 1 or more");
-    }
+    flink.set(CoreOptions.DEFAULT_PARALLELISM, parallelism);
     return new Loaded(
         file,
         flink,

@@ -2,16 +2,14 @@ package dev.plumline.cli;
 
 import dev.plumline.config.SetupException;
 import dev.plumline.job.Start;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
+import dev.plumline.local.RunHistory;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.StateRecoveryOptions;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** The arguments of {@code run} and {@code check} that say what state to start from. */
-public final class RestoreArguments {
-  private static final Pattern SCHEME = Pattern.compile("[A-Za-z][A-Za-z0-9+.-]*:/.*");
+final class RestoreArguments {
 
   @Option(
       names = "--from-savepoint",
@@ -35,13 +33,6 @@ public final class RestoreArguments {
           "--from-target starts without state, and the savepoint %s is given too. Leave out one of them."
               .formatted(path));
     }
-    return new Start(path == null ? null : absolute(path), allowReplay, fromTarget);
-  }
-
-  /** A path as Flink wants it: with a scheme. */
-  public static String absolute(String path) {
-    return SCHEME.matcher(path).matches()
-        ? path
-        : "file:" + Path.of(path).toAbsolutePath().normalize();
+    return new Start(path == null ? null : RunHistory.absolute(path), allowReplay, fromTarget);
   }
 }

@@ -16,15 +16,17 @@ import dev.plumline.db.Database;
 import dev.plumline.db.Fault;
 import dev.plumline.db.Session;
 import dev.plumline.db.Sql;
+import dev.plumline.flink.InProcessCluster;
 import dev.plumline.job.Launch;
 import dev.plumline.job.Start;
 import dev.plumline.local.Aftermath;
-import dev.plumline.local.LocalCluster;
 import dev.plumline.local.LocalJob;
+import dev.plumline.local.LocalOptions;
 import dev.plumline.local.RunHistory;
 import dev.plumline.local.StateDirectory;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
+import dev.plumline.schema.Target;
 import dev.plumline.source.Connector;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -37,11 +39,10 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.FutureTask;
+import java.util.concurrent.Future;
 import java.util.stream.Collectors;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.StateRecoveryOptions;
-import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.streaming.api.graph.StreamGraph;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -69,11 +70,11 @@ final class RunCommand implements Callable<Integer> {
     LOG.info("Running job {}", loaded.job().name());
 
     boolean bounded = loaded.job().source().input().bounded();
-    Configuration flink = LocalCluster.configuration(loaded.flink(), state, bounded);
+    Configuration flink = LocalOptions.of(loaded.flink(), state, bounded);
     Progress progress = new Progress();
-    FutureTask<MiniCluster> cluster = LocalCluster.start(flink, loaded.plugins(), progress);
+    Future<InProcessCluster> cluster = InProcessCluster.start(flink, loaded.plugins(), progress);
 
-    LocalCluster.preloadRocksDb(state);
+    LocalOptions.preloadRocksDb(state);
 
     RunHistory history = new RunHistory(state);
     String from = restore.start(flink).savepoint();
@@ -98,7 +99,7 @@ final class RunCommand implements Callable<Integer> {
     Launch launch =
         Launch.prepare(job, flink, new Start(from, restore.allowReplay, restore.fromTarget));
     launch.notes().forEach(Console::note);
-    launch.warnings().forEach(warning -> Console.note("Warning: " + warning));
+
     StreamGraph graph = Submit.graph(launch);
     Tracker tracker = new Tracker(job, launch.run());
     OptionalLong size = Connector.of(job).size();
@@ -190,23 +191,22 @@ final class RunCommand implements Callable<Integer> {
   private void preview(JobSpec job, Plan plan, Summary summary) {
     Set<String> changed =
         summary.tables().stream().map(Summary.Rows::table).collect(Collectors.toSet());
-    List<Feed> tables =
+    List<Target> tables =
         plan.feeds().stream()
-            .filter(each -> each.target().loads())
+            .map(Feed::target)
+            .filter(Target::loads)
             .sorted(Comparator.comparing(table -> !changed.contains(table.id())))
             .limit(TABLES_SHOWN)
             .toList();
-    for (Feed table : tables) {
-      String key = table.target().keyNames().stream().map(Sql::identifier).collect(joining(", "));
+    for (Target table : tables) {
+      String key = table.keyNames().stream().map(Sql::identifier).collect(joining(", "));
       Console.result("\nThe first rows of " + table.id() + ":\n");
       try (Session session = Session.open(job.target())) {
         SqlCommand.print(
             session,
             "SELECT * FROM %s%s LIMIT %s"
                 .formatted(
-                    table.target().table().sql(),
-                    key.isEmpty() ? "" : " ORDER BY " + key,
-                    ROWS_SHOWN));
+                    table.table().sql(), key.isEmpty() ? "" : " ORDER BY " + key, ROWS_SHOWN));
       } catch (SQLException e) {
         // post-sql may have renamed it.
         Console.note(Fault.describe(e));

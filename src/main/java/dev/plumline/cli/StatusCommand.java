@@ -133,13 +133,13 @@ final class StatusCommand implements Callable<Integer> {
               table.table(),
               time(table.lastCommit()),
               Console.duration(Duration.ofMillis(table.commitMillis())),
-              Console.number(table.inserted()),
-              Console.number(table.updated()),
-              Console.number(table.deleted()),
-              Console.number(table.rejected()),
-              Console.number(table.droppedFields()),
-              Console.number(table.stagedRows()),
-              Console.number(table.waitingRows())));
+              table.inserted(),
+              table.updated(),
+              table.deleted(),
+              table.rejected(),
+              table.droppedFields(),
+              table.stagedRows(),
+              table.waitingRows()));
     }
     return text.take();
   }

@@ -4,6 +4,7 @@ import dev.plumline.config.JobSpec;
 import dev.plumline.config.Secret;
 import dev.plumline.config.SetupException;
 import dev.plumline.console.Passwords;
+import dev.plumline.flink.Deployment;
 import dev.plumline.job.Launch;
 import dev.plumline.job.Start;
 import dev.plumline.jobfile.JobFile;
@@ -11,15 +12,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import org.apache.flink.api.common.JobID;
-import org.apache.flink.client.program.rest.RestClusterClient;
-import org.apache.flink.configuration.ConfigConstants;
 import org.apache.flink.configuration.Configuration;
-import org.apache.flink.configuration.DeploymentOptions;
-import org.apache.flink.configuration.GlobalConfiguration;
-import org.apache.flink.configuration.PipelineOptionsInternal;
 import org.apache.flink.configuration.StateRecoveryOptions;
-import org.apache.flink.runtime.jobmanager.HighAvailabilityMode;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
 import org.apache.flink.streaming.api.graph.StreamGraph;
@@ -60,7 +54,7 @@ public final class Submit {
     }
     StreamExecutionEnvironment context = StreamExecutionEnvironment.getExecutionEnvironment();
     Configuration cluster = Configuration.fromMap(context.getConfiguration().toMap());
-    if (recovered(cluster)) {
+    if (Deployment.recovered(cluster)) {
       // Flink wants an execute() all the same, and hands back the recovered job for it.
       context.fromData(0).sinkTo(new DiscardingSink<>());
       context.execute();
@@ -79,7 +73,7 @@ public final class Submit {
         "Submitting job {}{}",
         job.name(),
         job.traceId() == null ? "" : ", traceId=" + job.traceId());
-    Configuration flink = merge(cluster, configurationFile(), job.flink());
+    Configuration flink = merge(cluster, Deployment.configurationFile(), job.flink());
     String savepoint = flink.get(StateRecoveryOptions.SAVEPOINT_PATH);
     // A deployment keeps its arguments through upgrades, each of which brings state.
     if (fromTarget && savepoint != null) {
@@ -109,12 +103,6 @@ public final class Submit {
     return flink;
   }
 
-  private static Configuration configurationFile() {
-    return System.getenv(ConfigConstants.ENV_FLINK_CONF_DIR) == null
-        ? new Configuration()
-        : GlobalConfiguration.loadConfiguration();
-  }
-
   /** The job's graph. Flink copies every option into it and stores it, so credentials come out. */
   static StreamGraph graph(Launch launch) {
     Configuration stored = launch.configuration();
@@ -124,23 +112,5 @@ public final class Submit {
         new StreamExecutionEnvironment(stored, Submit.class.getClassLoader());
     launch.wire(environment);
     return environment.getStreamGraph();
-  }
-
-  /**
-   * Whether this is an application cluster's new job manager, which has the job already. It calls
-   * main again, with the first start's savepoint; preparing again would refuse that as too old, and
-   * would fail while the database is away.
-   */
-  private static boolean recovered(Configuration cluster) throws Exception {
-    String fixed = cluster.get(PipelineOptionsInternal.PIPELINE_FIXED_JOB_ID);
-    if (fixed == null
-        || !"embedded".equals(cluster.get(DeploymentOptions.TARGET))
-        || !HighAvailabilityMode.isHighAvailabilityModeActivated(cluster)) {
-      return false;
-    }
-    try (RestClusterClient<String> client = new RestClusterClient<>(cluster, "application")) {
-      return client.listJobs().get().stream()
-          .anyMatch(job -> job.getJobId().equals(JobID.fromHexString(fixed)));
-    }
   }
 }

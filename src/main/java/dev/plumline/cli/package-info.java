@@ -1,6 +1,5 @@
 /**
- * The ways in: {@link dev.plumline.cli.Main} for {@code bin/plumline}, with the Flink and the
- * PostgreSQL of a local run, and {@link dev.plumline.cli.Submit} for {@code flink run}. May import
- * every other package.
+ * The commands and their arguments. {@code Submit} is the jar's main class on a cluster, and users'
+ * scripts name it. Nothing imports this package.
  */
 package dev.plumline.cli;

@@ -36,6 +36,11 @@ public record JobSpec(
   public record ErrorLimit(@Nullable Long count, @Nullable Double fraction, Duration waitFor)
       implements Serializable {}
 
+  /** The job as its graph holds it. Flink's options may hold passwords. */
+  public JobSpec withoutFlink() {
+    return new JobSpec(name, source, target, batch, stateTtl, errors, Map.of(), tables, traceId);
+  }
+
   /** The same job against another database, once an embedded one has an address. */
   public JobSpec withLogin(Login login) {
     return new JobSpec(

@@ -1,5 +1,5 @@
 /**
- * What the user asked for: the job model, and the job files that it is read from. Imports nothing
- * of Plumline's.
+ * What the user asked for: the immutable model of a job, and the error for a wrong setup. It knows
+ * no other package, and nothing of how a job file is written.
  */
 package dev.plumline.config;

@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.PrintStream;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
@@ -77,6 +78,16 @@ public final class Console {
             word ->
                 SHELL_WORD.matcher(word).matches() ? word : "'" + word.replace("'", "'\\''") + "'")
         .collect(joining(" "));
+  }
+
+  /** A path as short as the working directory allows. */
+  public static String path(Path path) {
+    Path here = Path.of("").toAbsolutePath();
+    return (path.startsWith(here) && !path.equals(here) ? here.relativize(path) : path).toString();
+  }
+
+  static String shortened(String text, int longest) {
+    return text.length() > longest ? text.substring(0, longest) + "…" : text;
   }
 
   public static String number(long value) {

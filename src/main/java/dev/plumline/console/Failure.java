@@ -95,9 +95,6 @@ public record Failure(int status, String message) {
     if (error instanceof FileSystemException || error instanceof LinkageError) {
       return error.getClass().getSimpleName() + ": " + message;
     }
-    String withoutTrace = message.replaceFirst("(?s)\\R\\s+at .*", "");
-    return withoutTrace.length() > LONGEST
-        ? withoutTrace.substring(0, LONGEST) + "…"
-        : withoutTrace;
+    return Console.shortened(message.replaceFirst("(?s)\\R\\s+at .*", ""), LONGEST);
   }
 }

@@ -2,7 +2,6 @@ package dev.plumline.console;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.plumline.local.StateDirectory;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -66,7 +65,7 @@ public final class Log {
   /** A line that says where the log is, with a line break before it; empty without a log. */
   public static String pointer() {
     Path current = file;
-    return current == null ? "" : "\nThe log is " + StateDirectory.shown(current);
+    return current == null ? "" : "\nThe log is " + Console.path(current);
   }
 
   private static final class Layout extends Formatter {

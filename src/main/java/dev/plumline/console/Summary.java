@@ -71,11 +71,11 @@ public record Summary(
         each.add(
             List.of(
                 rows.table,
-                Console.number(rows.records),
-                Console.number(rows.inserted),
-                Console.number(rows.updated),
-                Console.number(rows.deleted),
-                Console.number(rows.rejected)));
+                rows.records,
+                rows.inserted,
+                rows.updated,
+                rows.deleted,
+                rows.rejected));
       }
       text.add(each.take()).add("");
     }

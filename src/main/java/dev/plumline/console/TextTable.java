@@ -30,8 +30,13 @@ public final class TextTable {
     return this;
   }
 
-  public void add(List<String> row) {
-    rows.add(row.stream().map(TextTable::oneLine).toList());
+  /** Adds a row. A count is written with its thousands set apart. */
+  public void add(List<?> row) {
+    rows.add(row.stream().map(TextTable::cell).toList());
+  }
+
+  private static String cell(Object value) {
+    return value instanceof Long count ? Console.number(count) : oneLine(value.toString());
   }
 
   /** The rows added since the last call. The first call sets the widths and gives the headings. */

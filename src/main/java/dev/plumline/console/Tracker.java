@@ -15,6 +15,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -57,20 +58,15 @@ public final class Tracker {
 
   /** Looks for news until the run ends, on a thread of its own, since the database may hang. */
   public void follow() {
-    Thread thread =
-        new Thread(
-            () -> {
-              try {
-                do {
-                  Thread.sleep(INTERVAL.toMillis());
-                } while (look());
-              } catch (InterruptedException e) {
-                Thread.currentThread().interrupt();
-              }
-            },
-            "plumline-tracker");
+    Thread thread = new Thread(this::lookUntilEnded, "plumline-tracker");
     thread.setDaemon(true);
     thread.start();
+  }
+
+  private void lookUntilEnded() {
+    do {
+      LockSupport.parkNanos(INTERVAL.toNanos());
+    } while (look());
   }
 
   private boolean look() {
@@ -120,11 +116,7 @@ public final class Tracker {
       for (Event.Reject reject : rejects) {
         String line = TextTable.oneLine(reject.origin() + ": " + reject.reason());
         if (wantsRejects() && rejectsShown.add(line)) {
-          Console.note(
-              "Rejected "
-                  + (line.length() > LONGEST_REASON
-                      ? line.substring(0, LONGEST_REASON) + "…"
-                      : line));
+          Console.note("Rejected " + Console.shortened(line, LONGEST_REASON));
         }
       }
     }

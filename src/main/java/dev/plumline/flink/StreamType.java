@@ -4,17 +4,17 @@ import java.io.IOException;
 import java.io.Serializable;
 import java.util.function.Supplier;
 import org.apache.flink.api.common.serialization.SerializerConfig;
-import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.api.java.typeutils.GenericTypeInfo;
 import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputView;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Tells Flink how the elements of a stream cross the network. Elements are never changed, so they
- * are never copied; and checkpoints are aligned, so they are never stored.
+ * are never copied; and checkpoints are aligned, so they are never stored. Of the generic type it
+ * keeps only the description, not Kryo.
  */
-public final class StreamType<T> extends TypeInformation<T> {
+public final class StreamType<T> extends GenericTypeInfo<T> {
   private static final long serialVersionUID = 1L;
 
   /** Writes and reads elements. Each task gets its own. */
@@ -27,12 +27,11 @@ public final class StreamType<T> extends TypeInformation<T> {
   /** Makes codecs. */
   public interface Codecs<T> extends Supplier<Codec<T>>, Serializable {}
 
-  private final Class<T> type;
   private final TypeSerializer<T> serializer;
 
   /** A type with a serializer of its own, as one that is stored needs. */
   public StreamType(Class<T> type, TypeSerializer<T> serializer) {
-    this.type = type;
+    super(type);
     this.serializer = serializer;
   }
 
@@ -55,52 +54,7 @@ public final class StreamType<T> extends TypeInformation<T> {
   }
 
   @Override
-  public Class<T> getTypeClass() {
-    return type;
-  }
-
-  @Override
-  public boolean isBasicType() {
-    return false;
-  }
-
-  @Override
-  public boolean isTupleType() {
-    return false;
-  }
-
-  @Override
   public boolean isKeyType() {
     return true;
-  }
-
-  @Override
-  public int getArity() {
-    return 1;
-  }
-
-  @Override
-  public int getTotalFields() {
-    return 1;
-  }
-
-  @Override
-  public boolean canEqual(Object other) {
-    return other instanceof StreamType;
-  }
-
-  @Override
-  public boolean equals(@Nullable Object other) {
-    return other instanceof StreamType<?> wire && type.equals(wire.type);
-  }
-
-  @Override
-  public int hashCode() {
-    return type.hashCode();
-  }
-
-  @Override
-  public String toString() {
-    return type.getSimpleName();
   }
 }

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.plumline.config.JobSpec;
 import dev.plumline.config.SetupException;
 import dev.plumline.config.SourceSpec;
+import dev.plumline.config.TableSpec;
 import dev.plumline.db.Address;
 import dev.plumline.db.Fault;
 import dev.plumline.db.Session;
@@ -17,10 +18,11 @@ import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Table;
 import dev.plumline.schema.Table.Distribution;
+import dev.plumline.schema.Target;
 import java.sql.SQLException;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The report of {@code plumline check}: what a run would do, and what would make it do better. */
@@ -63,7 +65,7 @@ public final class Check {
             ? "once, at the end of the input"
             : "every " + job.batch().timeout().toMillis() + " ms");
     line("target", plan.server().title() + " at " + Address.of(job.target().login()));
-    Warnings.of(plan).forEach(warning -> line("warning", warning));
+    Warnings.of(plan).forEach(this::warn);
     plan.feeds().forEach(this::write);
     if (savepoint != null) {
       text.append("\nRestore from ").append(savepoint).append('\n');
@@ -76,107 +78,90 @@ public final class Check {
     return text.toString();
   }
 
-  private void write(Feed table) {
-    text.append("\nTable ").append(table.id()).append('\n');
-    line("kind", kind(table.target().table()));
-    line("mode", words(table.spec().mode()));
+  private void write(Feed feed) {
+    Target target = feed.target();
+    Table table = target.table();
+    TableSpec spec = feed.spec();
+    text.append("\nTable ").append(feed.id()).append('\n');
+    line("kind", kind(table));
+    line("mode", words(spec.mode()));
     line(
         "columns",
-        table.target().columns().stream()
+        target.columns().stream()
             .map(column -> column.name() + " " + column.type().declared())
             .collect(joining(", ")));
-    table
-        .target()
-        .computed()
-        .forEach((column, expression) -> line("set", column + " = " + expression));
-    line("nulls", words(table.spec().nulls()));
-    if (table.target().merges()) {
-      line("key", String.join(", ", table.target().keyNames()));
-      line(
-          "order",
-          table.spec().orderBy().isEmpty()
-              ? "source order"
-              : String.join(", ", table.spec().orderBy()) + ", then source order");
-      line("plan", Preview.lookup(table.target()));
-      advise(table);
+    target.computed().forEach((column, expression) -> line("set", column + " = " + expression));
+    line("nulls", words(spec.nulls()));
+    if (target.merges()) {
+      line("key", String.join(", ", target.keyNames()));
+      String order = String.join(", ", spec.orderBy());
+      line("order", order.isEmpty() ? "source order" : order + ", then source order");
+      line("plan", Preview.lookup(target));
+      advise(target);
+      warnOfMerge(target);
     }
-    if (table.target().loads() && table.target().table().storage() == Table.Storage.VIEW) {
-      line(
-          "warning",
-          "a column that only some records give is NULL in the others; give it its default with ALTER VIEW");
-    }
-    if (table.target().loads()
-        && table.spec().maintain()
-        && !plan.bounded()
-        && table.target().table().stored()
-        && !table.target().table().owned()) {
-      line("warning", "this role does not own the table, so the job cannot vacuum or analyse it");
-    }
-    if (table.target().loads()) {
+    if (target.loads()) {
+      if (table.storage() == Table.Storage.VIEW) {
+        warn(
+            "a column that only some records give is NULL in the others; give it its default with ALTER VIEW");
+      }
+      if (spec.maintain() && !plan.bounded() && table.stored() && !table.owned()) {
+        warn("this role does not own the table, so the job cannot vacuum or analyse it");
+      }
       line("SQL", "");
-      Preview.statements(plan, table.target())
-          .forEach(statement -> text.append((statement + ";").indent(4)));
+      Preview.statements(plan, target).forEach(sql -> text.append((sql + ";").indent(4)));
     }
-    if (table.spec().export() != null) {
-      text.append(Exports.describe(plan, table).indent(2));
+    if (spec.export() != null) {
+      text.append(Exports.describe(plan, feed).indent(2));
     }
   }
 
-  private void advise(Feed plan) {
-    Table table = plan.target().table();
-    String key =
-        plan.target().key().stream()
-            .map(place -> plan.target().columns().get(place).sql())
-            .collect(joining(", "));
-    if (!Preview.indexed(plan.target()) && table.storage() != Table.Storage.VIEW) {
+  private void advise(Target target) {
+    Table table = target.table();
+    String key = target.keyColumns().stream().map(Column::sql).collect(joining(", "));
+    if (!Preview.indexed(target) && table.storage() != Table.Storage.VIEW) {
       line(
           "advice",
-          "small commits would not scan the table after CREATE INDEX ON "
-              + table.sql()
-              + " ("
-              + key
-              + ")");
+          "small commits would not scan the table after CREATE INDEX ON %s (%s)"
+              .formatted(table.sql(), key));
     }
     Distribution.Kind spread = table.distribution().kind();
     if ((spread == Distribution.Kind.HASH || spread == Distribution.Kind.RANDOM)
-        && !Preview.collocated(this.plan, plan.target())
-        && !new HashSet<>(plan.target().keyNames())
-            .equals(new HashSet<>(table.distribution().columns()))) {
+        && !Preview.collocated(plan, target)
+        && !Set.copyOf(target.keyNames()).equals(Set.copyOf(table.distribution().columns()))) {
       line(
           "advice",
-          "every segment gets every staged row; one would after ALTER TABLE "
-              + table.sql()
-              + " SET DISTRIBUTED BY ("
-              + key
-              + ")");
+          "every segment gets every staged row; one would after ALTER TABLE %s SET DISTRIBUTED BY (%s)"
+              .formatted(table.sql(), key));
     }
-    if (!table.parents().isEmpty() && !this.plan.server().greenplum()) {
-      line(
-          "warning",
-          "a row that commits before its parent in "
-              + String.join(", ", table.parents())
-              + " waits for it, and is rejected after errors.wait");
+  }
+
+  private void warnOfMerge(Target target) {
+    String parents = String.join(", ", target.table().parents());
+    if (!parents.isEmpty() && !plan.server().greenplum()) {
+      warn(
+          "a row that commits before its parent in %s waits for it, and is rejected after errors.wait"
+              .formatted(parents));
     }
-    table.indexes().stream()
-        .filter(index -> index.unique() && !index.columns().containsAll(plan.target().keyNames()))
-        .forEach(
-            index ->
-                line(
-                    "warning",
-                    "two rows that swap their unique ("
-                        + String.join(", ", index.columns())
-                        + ") are rejected"));
-    plan.target().columns().stream()
-        .filter(
-            column ->
-                column.filling() == Column.Filling.IDENTITY_ALWAYS
-                    && !plan.target().keyNames().contains(column.name()))
-        .forEach(
-            column ->
-                line(
-                    "warning",
-                    column.name()
-                        + " is GENERATED ALWAYS AS IDENTITY, so it is set in new rows and never updated"));
+    for (var index : target.table().indexes()) {
+      if (index.unique() && !index.columns().containsAll(target.keyNames())) {
+        warn(
+            "two rows that swap their unique (%s) are rejected"
+                .formatted(String.join(", ", index.columns())));
+      }
+    }
+    for (Column column : target.columns()) {
+      if (column.filling() == Column.Filling.IDENTITY_ALWAYS
+          && !target.keyNames().contains(column.name())) {
+        warn(
+            column.name()
+                + " is GENERATED ALWAYS AS IDENTITY, so it is set in new rows and never updated");
+      }
+    }
+  }
+
+  private void warn(String warning) {
+    line("warning", warning);
   }
 
   private static String kind(Table table) {

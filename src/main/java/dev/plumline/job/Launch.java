@@ -21,6 +21,7 @@ import dev.plumline.schema.Plan;
 import dev.plumline.source.Connector;
 import dev.plumline.stage.StageOperator;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.configuration.Configuration;
@@ -34,7 +35,7 @@ import org.slf4j.LoggerFactory;
  * A job that has passed its checks and is ready to be submitted.
  *
  * @param read the positions that it goes on from if it has no state
- * @param notes what the user should know of such a start, a line each. They are in the log already
+ * @param notes what the user should know before it starts, a line each. They are in the log already
  */
 public record Launch(
     Plan plan, Run run, Configuration configuration, Positions read, List<String> notes) {
@@ -50,10 +51,11 @@ public record Launch(
       Preflight.runInitSql(session, job);
       Preflight checked = Preflight.of(session, job, start);
       new WorkSchema(job).create(session, checked.plan().server());
-      Warnings.of(checked.plan()).forEach(LOG::warn);
+
       StatelessStart stateless =
           StatelessStart.claim(session, checked.plan(), checked.run(), start);
-      List<String> notes = stateless.lines(start);
+      List<String> notes = new ArrayList<>(stateless.lines(start));
+      Warnings.of(checked.plan()).forEach(warning -> notes.add("Warning: " + warning));
       notes.forEach(LOG::warn);
       return new Launch(
           checked.plan(),
@@ -64,11 +66,6 @@ public record Launch(
     } catch (SQLException e) {
       throw new SetupException(Fault.describe(e), e);
     }
-  }
-
-  /** What the user should know before the job starts. It is in the log already. */
-  public List<String> warnings() {
-    return Warnings.of(plan);
   }
 
   /** Adds the operators. Their uids are part of every savepoint. */
@@ -91,7 +88,7 @@ public record Launch(
     // A continuous job always has the export's operators, so that a savepoint restores after its
     // last export is removed.
     boolean exports =
-        !plan.bounded() || plan.feeds().stream().anyMatch(table -> table.spec().export() != null);
+        !plan.bounded() || plan.feeds().stream().anyMatch(feed -> feed.spec().export() != null);
     Exports.Split split = exports ? Exports.wire(folded, plan) : null;
     DataStream<Receipt> staged =
         (split == null ? folded : split.rows())

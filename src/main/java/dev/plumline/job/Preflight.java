@@ -18,7 +18,6 @@ import dev.plumline.schema.Planner;
 import dev.plumline.source.Connector;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Map;
 import java.util.regex.Pattern;
 
 /**
@@ -47,25 +46,14 @@ record Preflight(Plan plan, Run run, List<String> restore) {
   static Preflight of(Session session, JobSpec job, Start start) throws SQLException {
     Connector input = Connector.of(job);
     input.check(job);
-    // Flink's options have been applied by now, and may hold passwords.
-    JobSpec shipped =
-        new JobSpec(
-            job.name(),
-            job.source(),
-            job.target(),
-            job.batch(),
-            job.stateTtl(),
-            job.errors(),
-            Map.of(),
-            job.tables(),
-            job.traceId());
+
     List<Column> queryColumns = input.queryColumns(job, new Catalog(session, Server.of(session)));
-    Plan plan = Planner.plan(shipped, session, queryColumns);
+    Plan plan = Planner.plan(job.withoutFlink(), session, queryColumns);
     Decoder.validate(plan, queryColumns);
     input.check(plan);
-    for (Feed table : plan.feeds()) {
-      if (table.target().loads()) {
-        Preview.verify(session, plan, table.target());
+    for (Feed feed : plan.feeds()) {
+      if (feed.target().loads()) {
+        Preview.verify(session, plan, feed.target());
       }
     }
     Exports.check(plan);

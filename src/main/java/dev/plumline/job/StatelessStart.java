@@ -114,7 +114,7 @@ record StatelessStart(
             .collect(toSet());
     String tables =
         plan.feeds().stream()
-            .filter(table -> table.accumulates() && fed.contains(table.id()))
+            .filter(feed -> feed.accumulates() && fed.contains(feed.id()))
             .map(Feed::id)
             .collect(joining(", "));
     if (tables.isEmpty()) {
@@ -145,15 +145,15 @@ record StatelessStart(
 
   private static Map<String, List<String>> warnings(Plan plan, Reached last, List<String> ofAll) {
     Map<String, List<String>> warnings = new LinkedHashMap<>();
-    for (Feed table : plan.feeds()) {
+    for (Feed feed : plan.feeds()) {
       List<String> own = new ArrayList<>(ofAll);
-      if (last.unfinishedExports().contains(table.id())) {
+      if (last.unfinishedExports().contains(feed.id())) {
         own.add(
             "The export of %s lacks rows: those that were in files not yet closed at commit %d were lost with the job's state"
-                .formatted(table.id(), last.commit()));
+                .formatted(feed.id(), last.commit()));
       }
       if (!own.isEmpty()) {
-        warnings.put(table.id(), own);
+        warnings.put(feed.id(), own);
       }
     }
     return warnings;

@@ -21,10 +21,10 @@ final class Warnings {
       return List.of();
     }
     List<String> scaled = new ArrayList<>();
-    for (Feed table : plan.feeds()) {
-      for (Column column : table.target().columns()) {
+    for (Feed feed : plan.feeds()) {
+      for (Column column : feed.target().columns()) {
         if (lendsItsScale(requireNonNullElse(column.type().element(), column.type()))) {
-          scaled.add(table.id() + "." + column.name());
+          scaled.add(feed.id() + "." + column.name());
         }
       }
     }

@@ -1,5 +1,5 @@
 /**
- * Puts the parts together: checks a job against its source and target, and wires its operators.
- * Imports every package but {@code cli}.
+ * Checks a job, decides where it starts, and wires its operators; {@code Launch} is the diagram. It
+ * is the same on a cluster and in a local run, and prints nothing.
  */
 package dev.plumline.job;

@@ -14,17 +14,13 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
-/** A job file that has been read and found valid: Plumline's own, or one of DataX or go-etl. */
-public final class JobFile {
-  private final JobSpec job;
-  private final @Nullable String translation;
-
-  private JobFile(JobSpec job, @Nullable String translation) {
-    this.job = job;
-    this.translation = translation;
-  }
+/**
+ * A job file that has been read and found valid: Plumline's own, or one of DataX or go-etl.
+ *
+ * @param translation for those two, the same job as Plumline's YAML, with no password in it
+ */
+public record JobFile(JobSpec job, Optional<String> translation) {
 
   /**
    * Reads a job file, or throws a {@link SetupException} that names the line and the fix.
@@ -50,23 +46,14 @@ public final class JobFile {
             ? JsonTree.read(content, file)
             : YamlTree.read(content, file);
     if (!DataxJob.recognises(root)) {
-      return new JobFile(JobSection.read(root), null);
+      return new JobFile(JobSection.read(root), Optional.empty());
     }
     Translation translation = DataxJob.translate(root);
-    return new JobFile(JobSection.read(translation.tree()), translation.yaml());
+    return new JobFile(JobSection.read(translation.tree()), Optional.of(translation.yaml()));
   }
 
   /** The variables of {@code -p "-Dname=value -Dother='a b'"}, which may be given many times. */
   public static Map<String, String> variables(List<String> pOptions) {
     return Variables.parse(pOptions);
-  }
-
-  public JobSpec job() {
-    return job;
-  }
-
-  /** For a DataX or go-etl file, the same job as Plumline's YAML, with no password in it. */
-  public Optional<String> translation() {
-    return Optional.ofNullable(translation);
   }
 }

@@ -7,6 +7,7 @@ import static java.nio.file.StandardOpenOption.WRITE;
 import dev.plumline.config.Login;
 import dev.plumline.config.Secret;
 import dev.plumline.config.SetupException;
+import dev.plumline.console.Console;
 import dev.plumline.console.Exit;
 import java.io.Closeable;
 import java.io.IOException;
@@ -83,20 +84,20 @@ public final class EmbeddedDatabase implements Closeable {
   }
 
   private void create() throws IOException, InterruptedException {
-    Path draft = directory.resolve("data.new");
-    FileUtils.deleteDirectory(draft.toFile());
-    Files.setOwner(Files.createDirectory(draft), Files.getOwner(directory));
+    Path partial = directory.resolve("data.new");
+    FileUtils.deleteDirectory(partial.toFile());
+    Files.setOwner(Files.createDirectory(partial), Files.getOwner(directory));
     StateDirectory.write(password, UUID.randomUUID().toString());
     programs.run(
         "initdb",
-        draft,
+        partial,
         "--username=postgres",
         "--auth=password",
         "--pwfile=../password",
         "--encoding=UTF8",
         "--locale=C",
         "--no-sync");
-    Files.move(draft, data);
+    Files.move(partial, data);
   }
 
   private int start() throws IOException, InterruptedException {
@@ -114,7 +115,7 @@ public final class EmbeddedDatabase implements Closeable {
       throw new SetupException(
           "The embedded PostgreSQL in %s did not start:\n%s"
               .formatted(
-                  StateDirectory.shown(directory),
+                  Console.path(directory),
                   Files.exists(log) ? Files.readString(log).strip() : e.getMessage()),
           e);
     }

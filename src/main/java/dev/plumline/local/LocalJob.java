@@ -5,24 +5,20 @@ import dev.plumline.console.Console;
 import dev.plumline.console.Exit;
 import dev.plumline.console.Failure;
 import dev.plumline.console.Log;
+import dev.plumline.flink.InProcessCluster;
+import dev.plumline.flink.SubmittedJob;
+import dev.plumline.flink.SubmittedJob.Ending;
+import dev.plumline.flink.SubmittedJob.Restart;
+import dev.plumline.flink.SubmittedJob.Sight;
 import java.time.Duration;
-import java.util.Optional;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
-import org.apache.flink.api.common.JobID;
-import org.apache.flink.api.common.JobStatus;
-import org.apache.flink.configuration.CheckpointingOptions;
-import org.apache.flink.core.execution.SavepointFormatType;
-import org.apache.flink.runtime.execution.ExecutionState;
-import org.apache.flink.runtime.executiongraph.AccessExecutionGraph;
-import org.apache.flink.runtime.executiongraph.AccessExecutionVertex;
-import org.apache.flink.runtime.executiongraph.ErrorInfo;
-import org.apache.flink.runtime.jobmaster.JobResult;
-import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.streaming.api.graph.StreamGraph;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -48,9 +44,7 @@ public final class LocalJob {
 
   public record Failed(Throwable cause) implements Outcome {}
 
-  private final MiniCluster cluster;
-  private final StreamGraph graph;
-  private final JobID id;
+  private final SubmittedJob job;
   private final boolean bounded;
   private final AtomicInteger signals = new AtomicInteger();
 
@@ -61,24 +55,25 @@ public final class LocalJob {
   private String lastReason = "";
   private @Nullable CompletableFuture<String> savepoint;
 
-  public LocalJob(MiniCluster cluster, StreamGraph graph, boolean bounded) {
-    this.cluster = cluster;
-    this.graph = graph;
-    this.id = graph.getJobID();
+  /** Submits the job. */
+  public LocalJob(InProcessCluster cluster, StreamGraph graph, boolean bounded)
+      throws ExecutionException, InterruptedException {
     this.bounded = bounded;
+    Exit.onSignal(this::signal);
+    job = new SubmittedJob(cluster, graph);
   }
 
-  /** Runs the job, and calls {@code tick} a few times a second with the time that it has run. */
+  /**
+   * Waits for its end, and calls {@code tick} a few times a second with the time that it has run.
+   */
   public Outcome run(Consumer<Duration> tick) throws ExecutionException, InterruptedException {
-    Exit.onSignal(this::signal);
     long start = System.nanoTime();
-    cluster.submitJob(graph).get();
-    CompletableFuture<JobResult> result = cluster.requestJobResult(id);
+    Future<Ending> ending = job.ending();
     while (true) {
       try {
-        return outcome(result.get(TICK.toMillis(), TimeUnit.MILLISECONDS));
+        return outcome(ending.get(TICK.toMillis(), TimeUnit.MILLISECONDS));
       } catch (TimeoutException stillRunning) {
-        observe(cluster.getExecutionGraph(id).get());
+        observe(job.look());
         obeySignals();
         tick.accept(Duration.ofNanos(System.nanoTime() - start));
       }
@@ -96,18 +91,13 @@ public final class LocalJob {
     }
   }
 
-  private void observe(AccessExecutionGraph job) {
-    running = job.getState() == JobStatus.RUNNING;
-    for (AccessExecutionVertex task : job.getAllExecutionVertices()) {
-      running &= task.getExecutionState() == ExecutionState.RUNNING;
-    }
-    ErrorInfo failure = job.getFailureInfo();
-    boolean restarts =
-        job.getState() == JobStatus.RESTARTING || job.getState() == JobStatus.RUNNING;
-    if (failure != null && failure.getTimestamp() != lastFailure && restarts) {
-      lastFailure = failure.getTimestamp();
+  private void observe(Sight sight) {
+    running = sight.running();
+    Restart restart = sight.restart();
+    if (restart != null && restart.timestamp() != lastFailure) {
+      lastFailure = restart.timestamp();
       announced = false;
-      String reason = Failure.of(failure.getException()).message();
+      String reason = Failure.of(restart.cause()).message();
       if (!reason.equals(lastReason)) {
         Console.note("Restarting from the last checkpoint, because: " + reason + Log.pointer());
       }
@@ -126,12 +116,7 @@ public final class LocalJob {
     if (bounded || signals.get() > 1) {
       cancel();
     } else if (savepoint == null && running) {
-      savepoint =
-          cluster.stopWithSavepoint(
-              id,
-              graph.getJobConfiguration().get(CheckpointingOptions.SAVEPOINT_DIRECTORY),
-              false,
-              SavepointFormatType.CANONICAL);
+      savepoint = job.stopWithSavepoint();
     } else if (savepoint == null && lastFailure != 0) {
       Console.note("The job is restarting and can take no savepoint, so it is cancelled.");
       cancel();
@@ -145,31 +130,20 @@ public final class LocalJob {
 
   private void cancel() {
     cancelled = true;
-    // Refused if the job has just ended by itself, which its result then tells.
-    var unused = cluster.cancelJob(id);
+    job.cancel();
   }
 
-  private Outcome outcome(JobResult result) throws ExecutionException, InterruptedException {
-    if (result.isSuccess()) {
+  private Outcome outcome(Ending ending) throws ExecutionException, InterruptedException {
+    if (ending.succeeded()) {
       return savepoint == null ? new Finished() : new Stopped(savepoint.get());
     }
-    return failureOnStopping()
-        .or(result::getSerializedThrowable)
+    // Flink reports only that a stop failed. The task that failed knows why.
+    List<Throwable> ofTasks = savepoint == null ? List.of() : job.look().taskFailures();
+    return ofTasks.stream()
+        .filter(cause -> Failure.has(cause, JobFailure.class))
+        .findFirst()
+        .or(ending::failure)
         .<Outcome>map(Failed::new)
         .orElseGet(Cancelled::new);
-  }
-
-  /** Flink reports only that a stop failed. The task that failed knows why. */
-  private Optional<Throwable> failureOnStopping() throws ExecutionException, InterruptedException {
-    if (savepoint != null) {
-      for (AccessExecutionVertex task :
-          cluster.getExecutionGraph(id).get().getAllExecutionVertices()) {
-        Optional<Throwable> cause = task.getFailureInfo().map(ErrorInfo::getException);
-        if (cause.isPresent() && Failure.has(cause.get(), JobFailure.class)) {
-          return cause;
-        }
-      }
-    }
-    return Optional.empty();
   }
 }

@@ -13,6 +13,7 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
@@ -58,10 +59,10 @@ final class PostgresPrograms {
   }
 
   private static void unpack(URL archive, Path home) throws IOException {
-    Path draft = Files.createTempDirectory(home.getParent(), ".postgres");
+    Path partial = Files.createTempDirectory(home.getParent(), ".postgres");
     try (var tar = new TarArchiveInputStream(new XZInputStream(archive.openStream()))) {
       for (TarArchiveEntry entry = tar.getNextEntry(); entry != null; entry = tar.getNextEntry()) {
-        Path file = draft.resolve(entry.getName());
+        Path file = partial.resolve(entry.getName());
         Files.createDirectories(entry.isDirectory() ? file : file.getParent());
         if (entry.isSymbolicLink()) {
           Files.createSymbolicLink(file, Path.of(entry.getLinkName()));
@@ -70,9 +71,9 @@ final class PostgresPrograms {
           Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rwxr-xr-x"));
         }
       }
-      Files.move(draft, home, StandardCopyOption.ATOMIC_MOVE);
+      Files.move(partial, home, StandardCopyOption.ATOMIC_MOVE);
     } catch (IOException e) {
-      FileUtils.deleteDirectory(draft.toFile());
+      FileUtils.deleteDirectory(partial.toFile());
       // Another process may have been quicker.
       if (!Files.exists(home)) {
         throw e;
@@ -91,7 +92,7 @@ final class PostgresPrograms {
       return List.of();
     }
     List<String> namespace = List.of("unshare", "--user");
-    if (Files.getAttribute(directory, "unix:uid").equals(0) && works(namespace)) {
+    if (Files.getAttribute(directory, "unix:uid").equals(0) && works(namespace, directory)) {
       return namespace;
     }
     List<String> nobody =
@@ -103,17 +104,17 @@ final class PostgresPrograms {
             "--securebits=+no_setuid_fixup",
             "--inh-caps=+dac_override",
             "--ambient-caps=+dac_override");
-    if (works(nobody)) {
-      execute(List.of("chown", "-R", NOBODY + ":" + NOBODY, directory.toString()));
+    if (works(nobody, directory)) {
+      execute(List.of("chown", "-R", NOBODY + ":" + NOBODY, directory.toString()), directory);
       return nobody;
     }
     throw new SetupException(
         "target.url: PostgreSQL does not run as root, and neither unshare nor setpriv works here. Run Plumline as another user.");
   }
 
-  private static boolean works(List<String> prefix) throws InterruptedException {
+  private static boolean works(List<String> prefix, Path directory) throws InterruptedException {
     try {
-      execute(Stream.concat(prefix.stream(), Stream.of("true")).toList());
+      execute(Stream.concat(prefix.stream(), Stream.of("true")).toList(), directory);
       return true;
     } catch (IOException e) {
       return false;
@@ -126,24 +127,16 @@ final class PostgresPrograms {
     List<String> command = new ArrayList<>(prefix);
     command.add(bin.resolve(program).toString());
     command.addAll(List.of(arguments));
-    ProcessBuilder process = process(command);
+    execute(command, data);
+  }
+
+  private static void execute(List<String> command, Path directory)
+      throws IOException, InterruptedException {
+    ProcessBuilder builder =
+        new ProcessBuilder(command).directory(directory.toFile()).redirectErrorStream(true);
+    builder.environment().keySet().removeIf(name -> name.startsWith("PG"));
     // Not -D, which pg_ctl would pass through a shell.
-    process.environment().put("PGDATA", ".");
-    finish(process.directory(data.toFile()));
-  }
-
-  private static void execute(List<String> command) throws IOException, InterruptedException {
-    finish(process(command));
-  }
-
-  private static ProcessBuilder process(List<String> command) {
-    ProcessBuilder process = new ProcessBuilder(command).redirectErrorStream(true);
-    process.environment().keySet().removeIf(name -> name.startsWith("PG"));
-    process.environment().put("LC_ALL", "C");
-    return process;
-  }
-
-  private static void finish(ProcessBuilder builder) throws IOException, InterruptedException {
+    builder.environment().putAll(Map.of("PGDATA", ".", "LC_ALL", "C"));
     Process process = builder.start();
     process.getOutputStream().close();
     String said = new String(process.getInputStream().readAllBytes(), UTF_8).strip();

@@ -1,9 +1,9 @@
 package dev.plumline.local;
 
-import dev.plumline.cli.RestoreArguments;
 import dev.plumline.config.SetupException;
+import dev.plumline.console.Console;
 import dev.plumline.console.Failure;
-import java.io.DataInputStream;
+import dev.plumline.flink.SavedState;
 import java.io.IOException;
 import java.io.StringReader;
 import java.io.StringWriter;
@@ -23,7 +23,6 @@ import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.FileSystem;
-import org.apache.flink.runtime.checkpoint.Checkpoints;
 import org.apache.flink.util.FileUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -146,11 +145,8 @@ public final class RunHistory {
       var metadata = new org.apache.flink.core.fs.Path(entry.getPath(), "_metadata");
       if (entry.getPath().getName().startsWith(prefix) && files.exists(metadata)) {
         String snapshot = entry.getPath().toString();
-        try (DataInputStream in = new DataInputStream(files.open(metadata))) {
-          snapshots.put(
-              Checkpoints.loadCheckpointMetadata(in, RunHistory.class.getClassLoader(), snapshot)
-                  .getCheckpointId(),
-              snapshot);
+        try {
+          snapshots.put(new SavedState(snapshot).id(), snapshot);
         } catch (IOException | RuntimeException e) {
           throw new SetupException(
               "Cannot read %s (%s). Name another savepoint or checkpoint with --from-savepoint."
@@ -170,8 +166,7 @@ public final class RunHistory {
             (option, name) ->
                 flink.set(
                     option,
-                    RestoreArguments.absolute(
-                        flink.getOptional(option).orElse(next().resolve(name).toString()))));
+                    absolute(flink.getOptional(option).orElse(next().resolve(name).toString()))));
   }
 
   /**
@@ -226,10 +221,17 @@ public final class RunHistory {
     return path.contains(":/") ? path : "file:" + root.resolve(path);
   }
 
+  /** A path as Flink wants it: with a scheme. */
+  public static String absolute(String path) {
+    return path.matches("[A-Za-z][A-Za-z0-9+.-]*:/.*")
+        ? path
+        : "file:" + Path.of(path).toAbsolutePath().normalize();
+  }
+
   /** A snapshot's path as short as the working directory allows. */
   public static String shown(String snapshot) {
     return snapshot.startsWith("file:")
-        ? StateDirectory.shown(Path.of(new org.apache.flink.core.fs.Path(snapshot).getPath()))
+        ? Console.path(Path.of(new org.apache.flink.core.fs.Path(snapshot).getPath()))
         : snapshot;
   }
 }

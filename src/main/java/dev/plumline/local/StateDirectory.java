@@ -5,6 +5,7 @@ import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.plumline.config.SetupException;
+import dev.plumline.console.Console;
 import dev.plumline.console.Failure;
 import java.io.Closeable;
 import java.io.IOException;
@@ -106,19 +107,13 @@ public record StateDirectory(Path root) {
 
   /** Writes a file that only its owner can read, and that is whole or absent after a crash. */
   static void write(Path file, String text) throws IOException {
-    Path draft = Files.createTempFile(file.getParent(), ".draft", null);
-    Files.writeString(draft, text, WRITE, java.nio.file.StandardOpenOption.SYNC);
-    Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
-  }
-
-  /** A path as short as the working directory allows. */
-  public static String shown(Path path) {
-    Path here = Path.of("").toAbsolutePath();
-    return (path.startsWith(here) && !path.equals(here) ? here.relativize(path) : path).toString();
+    Path partial = Files.createTempFile(file.getParent(), ".draft", null);
+    Files.writeString(partial, text, WRITE, java.nio.file.StandardOpenOption.SYNC);
+    Files.move(partial, file, StandardCopyOption.ATOMIC_MOVE);
   }
 
   @Override
   public String toString() {
-    return shown(root);
+    return Console.path(root);
   }
 }

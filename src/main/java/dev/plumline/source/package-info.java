@@ -1,5 +1,5 @@
 /**
- * Flink sources for files, Kafka and queries, each giving {@code format.Message}s, and the checks
- * that are made of them before a job starts. Imports {@code format} and the packages before it.
+ * What all sources share: the {@code Connector} that each kind implements, and the reader that
+ * wraps each kind's own. It knows no particular kind.
  */
 package dev.plumline.source;

@@ -20,15 +20,15 @@ final class DataxColumns {
       Pattern.compile("(?i)true|false|null|current_(date|time|timestamp|user)|localtime(stamp)?");
 
   private final ConfigNode list;
-  private final Translation draft;
+  private final Translation translation;
   private final List<String> names = new ArrayList<>();
   private final Map<String, ConfigNode> computed = new LinkedHashMap<>();
   private final Map<String, ConfigNode> dateFormats = new LinkedHashMap<>();
   private final Map<String, ConfigNode> patternsByShape = new LinkedHashMap<>();
 
-  DataxColumns(ConfigNode list, Translation draft) {
+  DataxColumns(ConfigNode list, Translation translation) {
     this.list = list;
-    this.draft = draft;
+    this.translation = translation;
     if (isStar(list.items())) {
       return;
     }
@@ -81,32 +81,32 @@ final class DataxColumns {
     computed.put(name(position, origin), Translation.literal(origin, sql));
   }
 
-  void dateFormat(int position, ConfigNode origin, String pattern) {
+  void dateFormat(int position, ConfigNode format) {
     if (!names.isEmpty()) {
-      dateFormats.put(name(position, origin), Translation.literal(origin, pattern));
+      dateFormats.put(name(position, format), format);
       return;
     }
     // With no names the pattern serves all columns, which is safe while no value fits two patterns.
-    ConfigNode value = Translation.literal(origin, pattern);
+    String pattern = format.text();
     String shape = pattern.replaceAll("\\b[a-zA-Z]\\b", "xx").replaceAll("[a-zA-Z]", "x");
-    ConfigNode rival = patternsByShape.put(shape, value);
+    ConfigNode rival = patternsByShape.put(shape, format);
     if ((rival != null && !rival.text().equals(pattern)) || pattern.matches("y+\\W?d.*")) {
-      throw needsNames(origin);
+      throw needsNames(format);
     }
   }
 
   /** Writes the table's column settings. */
   void finish() {
-    draft.putList(
+    translation.putList(
         TableSection.COLUMNS,
         list,
         names.stream()
             .filter(name -> !computed.containsKey(name))
             .map(name -> Translation.literal(list, name))
             .toList());
-    draft.putMap(TableSection.SET, list, computed);
-    draft.putMap(TableSection.DATE_FORMATS, list, dateFormats);
-    draft.putList(SourceSection.DATE_FORMAT, list, List.copyOf(patternsByShape.values()));
+    translation.putMap(TableSection.SET, list, computed);
+    translation.putMap(TableSection.DATE_FORMATS, list, dateFormats);
+    translation.putList(SourceSection.DATE_FORMAT, list, List.copyOf(patternsByShape.values()));
   }
 
   private String name(int position, ConfigNode origin) {
@@ -115,11 +115,8 @@ final class DataxColumns {
     }
     if (position >= names.size()) {
       throw origin.error(
-          "is for column "
-              + (position + 1)
-              + ", but the writer takes "
-              + names.size()
-              + "; make them agree");
+          "is for column %d, but the writer takes %d; make them agree"
+              .formatted(position + 1, names.size()));
     }
     return names.get(position);
   }

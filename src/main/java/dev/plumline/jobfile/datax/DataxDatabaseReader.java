@@ -17,32 +17,29 @@ final class DataxDatabaseReader {
   private static final Pattern SHARDS = Pattern.compile("([\\w.]+)\\[(\\d{1,4})-(\\d{1,4})](.*)");
 
   private final Parameters reader;
-  private final Translation draft;
+  private final Translation translation;
   private final DataxColumns columns;
   private final List<ConfigNode> urls = new ArrayList<>();
   private final List<ConfigNode> tables = new ArrayList<>();
   private final List<ConfigNode> queries = new ArrayList<>();
 
-  DataxDatabaseReader(Parameters reader, Translation draft, DataxColumns columns) {
+  DataxDatabaseReader(Parameters reader, Translation translation, DataxColumns columns) {
     this.reader = reader;
-    this.draft = draft;
+    this.translation = translation;
     this.columns = columns;
   }
 
   void translate(String plugin) {
     queries.addAll(reader.list("querySql", "querySQL"));
     for (ConfigNode entry : reader.list("connection")) {
-      Parameters.read(
-          entry,
-          draft,
-          connection -> {
-            if (connection.find("url").isPresent()) {
-              goEtl(connection, plugin);
-            } else {
-              queries.addAll(connection.list("querySql"));
-              jdbc(connection);
-            }
-          });
+      Parameters connection = reader.open(entry);
+      if (connection.find("url").isPresent()) {
+        goEtl(connection, plugin);
+      } else {
+        queries.addAll(connection.list("querySql"));
+        jdbc(connection);
+      }
+      connection.close();
     }
     if (urls.isEmpty()) {
       jdbc(reader);
@@ -55,15 +52,17 @@ final class DataxDatabaseReader {
             url, "a job reads one database, so give each its own job file");
       }
     }
-    draft.put(SourceSection.TYPE, reader.node(), "jdbc");
-    draft.put(JdbcInput.POSITIONAL, reader.node(), "true");
-    draft.put(JdbcInput.URL, urls.get(0));
+    translation.put(SourceSection.TYPE, reader.node(), "jdbc");
+    translation.put(JdbcInput.POSITIONAL, reader.node(), "true");
+    translation.put(JdbcInput.URL, urls.get(0));
     // Those tools set no zone, so their conditions and timestamps go by the server's clock.
     if (JdbcInput.isMysql(urls.get(0).text())) {
-      draft.put(JdbcInput.SESSION_ZONE, urls.get(0), "server");
+      translation.put(JdbcInput.SESSION_ZONE, urls.get(0), "server");
     }
     reader.copy("username", JdbcInput.USERNAME);
-    reader.verbatim("password").ifPresent(password -> draft.put(JdbcInput.PASSWORD, password));
+    reader
+        .verbatim("password")
+        .ifPresent(password -> translation.put(JdbcInput.PASSWORD, password));
     reader.withoutEffect(
         DataxJob.TUNING, "fetchSize", "splitFactor", "splitMode", "samplePercentage");
     reader.refuse(
@@ -78,16 +77,17 @@ final class DataxDatabaseReader {
       reader.withoutEffect("querySql wins over it", "column", "where", "splitPk", "split");
       tables.stream()
           .limit(1)
-          .forEach(table -> draft.note(table, "has no effect: querySql wins over it"));
+          .forEach(table -> translation.note(table, "has no effect: querySql wins over it"));
     }
-    draft.putList(JdbcInput.QUERY, reader.node(), queries);
+    translation.putList(JdbcInput.QUERY, reader.node(), queries);
   }
 
   private void jdbc(Parameters connection) {
     List<ConfigNode> alternatives = connection.jdbcUrl().items();
     alternatives.stream()
         .skip(1)
-        .forEach(spare -> draft.note(spare, "has no effect: only the first address is tried"));
+        .forEach(
+            spare -> translation.note(spare, "has no effect: only the first address is tried"));
     urls.add(GoSyntax.jdbcUrl(alternatives.get(0)));
     for (ConfigNode entry : connection.list("table")) {
       // In SQL, "a, b" would be a join. To DataX it is two tables.
@@ -101,8 +101,7 @@ final class DataxDatabaseReader {
     urls.add(GoSyntax.url(connection.need("url"), plugin));
     connection
         .find("table")
-        .ifPresent(
-            table -> tables.add(Translation.literal(table, GoSyntax.table(table, plugin, draft))));
+        .ifPresent(table -> tables.add(GoSyntax.table(connection.open(table), plugin)));
   }
 
   /** DataX reads {@code t_[00-15]} as sixteen tables. */
@@ -134,11 +133,10 @@ final class DataxDatabaseReader {
             .filter(condition -> !condition.text().isBlank())
             .map(condition -> " WHERE " + condition.written().replaceFirst("[\\s;]+$", ""))
             .orElse("");
-    tables.forEach(
-        table ->
-            queries.add(
-                Translation.template(
-                    table, "SELECT " + list + " FROM " + table.written() + where)));
+    String select = "SELECT " + list + " FROM ";
+    for (ConfigNode table : tables) {
+      queries.add(Translation.template(table, select + table.written() + where));
+    }
     reader.find("splitPk").ifPresent(key -> splitBy(key, selected));
     reader.within(
         "split",
@@ -156,9 +154,9 @@ final class DataxDatabaseReader {
   private void splitBy(ConfigNode key, List<ConfigNode> selected) {
     if (DataxColumns.isStar(selected)
         || selected.stream().anyMatch(column -> bare(column).equalsIgnoreCase(bare(key)))) {
-      draft.put(JdbcInput.SPLIT_BY, key, bare(key));
+      translation.put(JdbcInput.SPLIT_BY, key, bare(key));
     } else {
-      draft.note(key, "has no effect: only a column that is read can split the query");
+      translation.note(key, "has no effect: only a column that is read can split the query");
     }
   }
 

@@ -22,12 +22,12 @@ import java.util.TreeMap;
 /** Translates DataX's {@code txtfilereader} and go-etl's {@code csvreader} into a CSV source. */
 final class DataxFileReader {
   private final Parameters reader;
-  private final Translation draft;
+  private final Translation translation;
   private final DataxColumns columns;
 
-  DataxFileReader(Parameters reader, Translation draft, DataxColumns columns) {
+  DataxFileReader(Parameters reader, Translation translation, DataxColumns columns) {
     this.reader = reader;
-    this.draft = draft;
+    this.translation = translation;
     this.columns = columns;
   }
 
@@ -36,19 +36,17 @@ final class DataxFileReader {
     reader
         .find("skipHeader")
         .filter(SettingTypes::bool)
-        .ifPresent(skip -> draft.put(SourceSection.SKIP_ROWS, skip, "1"));
+        .ifPresent(skip -> translation.put(SourceSection.SKIP_ROWS, skip, "1"));
     Optional<ConfigNode> nullText = reader.verbatim("nullFormat");
-    if (nullText.isEmpty()) {
-      draft.note(
+    if (nullText.isPresent()) {
+      translation.put(SourceSection.NULL_TEXT, nullText.get());
+    } else {
+      translation.note(
           reader.node(),
           "has no nullFormat, so no text is null, not even \\N: null-text is the delimiter, which no field can be");
+      String delimiter = SettingTypes.delimiter(delimiter("fieldDelimiter"));
+      translation.put(SourceSection.NULL_TEXT, reader.node(), delimiter);
     }
-    draft.put(
-        SourceSection.NULL_TEXT,
-        nullText.orElseGet(
-            () ->
-                Translation.literal(
-                    reader.node(), SettingTypes.delimiter(delimiter("fieldDelimiter")))));
     reader
         .find("fileFormat")
         .ifPresent(
@@ -75,39 +73,31 @@ final class DataxFileReader {
   void csv() {
     files("delimiter");
     reader.copy("nullFormat", SourceSection.NULL_TEXT);
-    reader
-        .find("startRow")
-        .ifPresent(
-            row ->
-                draft.put(
-                    SourceSection.SKIP_ROWS,
-                    row,
-                    Integer.toString(Math.max(0, SettingTypes.atLeast(0).apply(row) - 1))));
+    reader.copy(
+        "startRow",
+        SourceSection.SKIP_ROWS,
+        row -> Integer.toString(Math.max(0, SettingTypes.atLeast(0).apply(row) - 1)));
     reader.refuse("remove it, and take the comment lines out of the files", "comment");
     for (ConfigNode entry : reader.list("column")) {
-      Parameters.read(
-          entry,
-          draft,
-          column -> {
-            int position = SettingTypes.atLeast(1).apply(column.need("index")) - 1;
-            dateFormat(column)
-                .ifPresent(format -> columns.dateFormat(position, format, format.text()));
-          });
+      Parameters column = reader.open(entry);
+      int position = SettingTypes.atLeast(1).apply(column.need("index")) - 1;
+      dateFormat(column).ifPresent(format -> columns.dateFormat(position, format));
+      column.close();
     }
   }
 
   private void files(String delimiterKey) {
     ConfigNode paths = reader.need("path");
-    draft.put(SourceSection.TYPE, paths, "file");
-    draft.put(SourceSection.FORMAT, paths, "csv");
-    draft.put(SourceSection.HEADER, paths, "false");
-    draft.putList(
+    translation.put(SourceSection.TYPE, paths, "file");
+    translation.put(SourceSection.FORMAT, paths, "csv");
+    translation.put(SourceSection.HEADER, paths, "false");
+    translation.putList(
         FileInput.PATH,
         paths,
         paths.items().stream()
             .map(path -> Translation.literal(path, Locations.resolve(path)))
             .toList());
-    draft.put(SourceSection.DELIMITER, delimiter(delimiterKey));
+    translation.put(SourceSection.DELIMITER, delimiter(delimiterKey));
     reader.copy("encoding", FileInput.ENCODING);
     Optional<ConfigNode> compress = reader.find("compress");
     boolean otherExtension =
@@ -127,7 +117,7 @@ final class DataxFileReader {
     columns.expect(list);
     List<ConfigNode> picked = new ArrayList<>();
     for (int position = 0; position < list.items().size(); position++) {
-      Parameters column = new Parameters(list.items().get(position), draft);
+      Parameters column = reader.open(list.items().get(position));
       Optional<ConfigNode> index = column.find("index");
       Optional<ConfigNode> value = column.verbatim("value");
       Optional<ConfigNode> format = dateFormat(column);
@@ -143,28 +133,24 @@ final class DataxFileReader {
       } else {
         picked.add(index.get());
         if (format.isPresent()) {
-          columns.dateFormat(position, format.get(), format.get().text());
+          columns.dateFormat(position, format.get());
         }
       }
     }
     if (picked.isEmpty()) {
       throw list.error("holds only constants; take at least one field by its index");
     }
-    draft.putList(SourceSection.PICK, list, picked);
+    translation.putList(SourceSection.PICK, list, picked);
   }
 
   /** The column's pattern, if it is a date. Any other type is left to the target's column. */
   private Optional<ConfigNode> dateFormat(Parameters column) {
-    Optional<ConfigNode> type = column.find("type");
-    if (type.isPresent()
-        && !type.get()
-            .text()
-            .matches("(?i)string|long|double|boolean|date|bool|bigInt|decimal|time")) {
-      throw type.get()
-          .isNot(
-              "one of string, long, double, boolean, date, or go-etl's bool, bigInt, decimal, time");
-    }
-    if (type.isPresent() && !type.get().text().matches("(?i)date|time")) {
+    ConfigNode type = column.find("type").orElse(null);
+    if (type != null && !type.text().matches("(?i)date|time")) {
+      if (!type.text().matches("(?i)string|long|double|boolean|bool|bigInt|decimal")) {
+        throw type.isNot(
+            "one of string, long, double, boolean, date, or go-etl's bool, bigInt, decimal, time");
+      }
       column.withoutEffect("the column is no date", "format");
       return Optional.empty();
     }

@@ -14,7 +14,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /**
  * Translates a job file of DataX, of its older cloud form, or of go-etl. The three share one shape,
@@ -23,8 +22,10 @@ import java.util.stream.Stream;
 public final class DataxJob {
   private static final Pattern UNBRACED = Pattern.compile("\\$(\\w+)");
   private static final List<String> WRITERS = List.of("postgresql", "gpdb", "adbpg", "postgres");
-  private static final List<String> DATABASE_READERS =
+  private static final List<String> READERS =
       List.of(
+          "txtfile",
+          "csv",
           "postgresql",
           "postgres",
           "gpdb",
@@ -37,10 +38,10 @@ public final class DataxJob {
           "rdbms");
   static final String TUNING = "it only tunes the other tool's engine";
 
-  private final Translation draft;
+  private final Translation translation;
 
-  private DataxJob(Translation draft) {
-    this.draft = draft;
+  private DataxJob(Translation translation) {
+    this.translation = translation;
   }
 
   public static boolean recognises(ConfigNode root) {
@@ -50,10 +51,12 @@ public final class DataxJob {
 
   public static Translation translate(ConfigNode file) {
     ConfigNode root = withVariables(file);
-    Translation draft = new Translation(root.place());
-    draft.put(JobSection.NAME, root, Locations.baseName(root.place().file()));
-    Parameters.read(root, draft, new DataxJob(draft)::top);
-    return draft;
+    Translation translation = new Translation(root.place());
+    translation.put(JobSection.NAME, root, Locations.baseName(root.place().file()));
+    Parameters top = new Parameters(root, translation);
+    new DataxJob(translation).top(top);
+    top.close();
+    return translation;
   }
 
   /**
@@ -90,38 +93,21 @@ public final class DataxJob {
     top.copy("traceId", JobSection.TRACE_ID);
     top.find("type").ifPresent(type -> SettingTypes.oneOf(type, Map.of("job", true)));
     top.verbatim("version");
-    top.within(
-        "core",
-        core -> {
-          core.withoutEffect(TUNING, "container");
-          core.within(
-              "transport",
-              transport -> {
-                transport.withoutEffect(TUNING, "exchanger");
-                transport.within(
-                    "channel",
-                    channel -> {
-                      channel.withoutEffect(
-                          TUNING, "class", "capacity", "byteCapacity", "flowControlInterval");
-                      channel.within("speed", DataxJob::refuseThrottle);
-                    });
-              });
-        });
+    top.within("core", DataxJob::core);
     top.within(
         "common",
         common ->
             common.within("column", column -> column.copy("timeZone", SourceSection.TIME_ZONE)));
     if (top.node().entries().containsKey("job")) {
-      Parameters.read(top.need("job"), draft, this::job);
+      top.read(top.need("job"), this::job);
     } else {
-      Parameters.read(
-          top.need("configuration"),
-          draft,
-          cloud -> {
-            cloud.within("setting", this::setting);
-            transfer(cloud);
-          });
+      top.read(top.need("configuration"), this::cloud);
     }
+  }
+
+  private void cloud(Parameters cloud) {
+    cloud.within("setting", this::setting);
+    transfer(cloud);
   }
 
   private void job(Parameters job) {
@@ -133,26 +119,36 @@ public final class DataxJob {
       throw Parameters.cannotHonour(
           content.get(1), "give each reader and writer a job file of their own");
     }
-    Parameters.read(content.get(0), draft, this::transfer);
+    job.read(content.get(0), this::transfer);
+  }
+
+  private static void core(Parameters core) {
+    core.withoutEffect(TUNING, "container");
+    core.within("transport", DataxJob::transport);
+  }
+
+  private static void transport(Parameters transport) {
+    transport.withoutEffect(TUNING, "exchanger");
+    transport.within(
+        "channel",
+        channel -> {
+          channel.withoutEffect(TUNING, "class", "capacity", "byteCapacity", "flowControlInterval");
+          channel.within("speed", DataxJob::refuseThrottle);
+        });
+  }
+
+  private void speed(Parameters speed) {
+    refuseThrottle(speed);
+    ConfigNode channels = speed.find("channel", "concurrent").orElse(null);
+    if (channels != null) {
+      ConfigNode count =
+          Translation.literal(channels, SettingTypes.atLeast(1).apply(channels).toString());
+      translation.putMap(JobSection.FLINK, channels, Map.of("parallelism.default", count));
+    }
   }
 
   private void setting(Parameters setting) {
-    setting.within(
-        "speed",
-        speed -> {
-          refuseThrottle(speed);
-          speed
-              .find("channel", "concurrent")
-              .ifPresent(
-                  channels ->
-                      draft.putMap(
-                          JobSection.FLINK,
-                          channels,
-                          Map.of(
-                              "parallelism.default",
-                              Translation.literal(
-                                  channels, SettingTypes.atLeast(1).apply(channels).toString()))));
-        });
+    setting.within("speed", this::speed);
     setting.within(
         "errorLimit",
         limit -> {
@@ -185,38 +181,25 @@ public final class DataxJob {
     content.refuse(
         "compute the columns in the reader's query, or with set in a Plumline job file",
         "transformer");
-    Parameters.read(
-        content.need("writer"),
-        draft,
-        writer -> {
-          String plugin = plugin(writer, "writer", WRITERS);
-          Parameters.read(
-              writer.need("parameter"),
-              draft,
-              parameters -> {
-                DataxColumns columns = new DataxWriter(parameters, draft).translate(plugin);
-                Parameters.read(content.need("reader"), draft, reader -> reader(reader, columns));
-                columns.finish();
-              });
-        });
+    Parameters writer = content.open(content.need("writer"));
+    String plugin = plugin(writer, "writer", WRITERS);
+    Parameters parameters = writer.open(writer.need("parameter"));
+    DataxColumns columns = new DataxWriter(parameters, translation).translate(plugin);
+    content.read(content.need("reader"), reader -> reader(reader, columns));
+    columns.finish();
+    parameters.close();
+    writer.close();
   }
 
   private void reader(Parameters reader, DataxColumns columns) {
-    String plugin =
-        plugin(
-            reader,
-            "reader",
-            Stream.concat(Stream.of("txtfile", "csv"), DATABASE_READERS.stream()).toList());
-    Parameters.read(
-        reader.need("parameter"),
-        draft,
-        parameters -> {
-          switch (plugin) {
-            case "txtfile" -> new DataxFileReader(parameters, draft, columns).txtfile();
-            case "csv" -> new DataxFileReader(parameters, draft, columns).csv();
-            default -> new DataxDatabaseReader(parameters, draft, columns).translate(plugin);
-          }
-        });
+    String plugin = plugin(reader, "reader", READERS);
+    Parameters parameters = reader.open(reader.need("parameter"));
+    switch (plugin) {
+      case "txtfile" -> new DataxFileReader(parameters, translation, columns).txtfile();
+      case "csv" -> new DataxFileReader(parameters, translation, columns).csv();
+      default -> new DataxDatabaseReader(parameters, translation, columns).translate(plugin);
+    }
+    parameters.close();
   }
 
   /** The plugin's name without its role, which is how the cloud form writes it. */

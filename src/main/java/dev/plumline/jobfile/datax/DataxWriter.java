@@ -22,32 +22,30 @@ final class DataxWriter {
       Pattern.compile("(?i)\\s*(" + DataxColumns.NAME + ")\\s*=\\s*excluded\\.\\1\\s*");
 
   private final Parameters writer;
-  private final Translation draft;
+  private final Translation translation;
 
-  DataxWriter(Parameters writer, Translation draft) {
+  DataxWriter(Parameters writer, Translation translation) {
     this.writer = writer;
-    this.draft = draft;
+    this.translation = translation;
   }
 
   /** Translates all but the columns, which the reader has a say in. */
   DataxColumns translate(String plugin) {
     ConfigNode table = connection();
-    draft.put(TableSection.TABLE_NAME, table);
+    translation.put(TableSection.TABLE_NAME, table);
     writer.copy("username", JobSection.USERNAME);
-    writer.verbatim("password").ifPresent(password -> draft.put(JobSection.PASSWORD, password));
+    writer
+        .verbatim("password")
+        .ifPresent(password -> translation.put(JobSection.PASSWORD, password));
     sql(JobSection.SESSION, table, "session");
     sql(JobSection.PRE_SQL, table, "preSql", "preSQL");
     sql(JobSection.POST_SQL, table, "postSql", "postSQL");
     writer.copy("batchSize", JobSection.BATCH_SIZE);
     writer.copy("batchByteSize", JobSection.BATCH_BYTES);
-    writer
-        .find("batchTimeout")
-        .ifPresent(
-            timeout ->
-                draft.put(
-                    JobSection.BATCH_TIMEOUT,
-                    timeout,
-                    Math.max(10, GoSyntax.millis(timeout, timeout.text())) + "ms"));
+    writer.copy(
+        "batchTimeout",
+        JobSection.BATCH_TIMEOUT,
+        timeout -> Math.max(10, GoSyntax.millis(timeout, timeout.text())) + "ms");
     writer.withoutEffect(
         DataxJob.TUNING,
         "copy_queue_size",
@@ -68,9 +66,9 @@ final class DataxWriter {
     } else {
       writer.withoutEffect("an empty value for a number or a date is always null", "emptyAsNull");
     }
-    DataxColumns columns = new DataxColumns(writer.need("column"), draft);
+    DataxColumns columns = new DataxColumns(writer.need("column"), translation);
     mode(columns);
-    draft.put(TableSection.NULLS, writer.node(), "overwrite");
+    translation.put(TableSection.NULLS, writer.node(), "overwrite");
     return columns;
   }
 
@@ -78,7 +76,7 @@ final class DataxWriter {
   private ConfigNode connection() {
     Optional<ConfigNode> connections = writer.find("connection");
     if (connections.isPresent()) {
-      Parameters connection = new Parameters(only(connections.get(), "database"), draft);
+      Parameters connection = writer.open(only(connections.get(), "database"));
       ConfigNode table = connection.find("url").isPresent() ? goEtl(connection) : jdbc(connection);
       connection.close();
       writer.withoutEffect("jdbcUrl wins over it", "instanceName", "datasource");
@@ -88,27 +86,22 @@ final class DataxWriter {
   }
 
   private ConfigNode jdbc(Parameters connection) {
-    draft.put(JobSection.URL, GoSyntax.jdbcUrl(only(connection.jdbcUrl(), "database")));
+    translation.put(JobSection.URL, GoSyntax.jdbcUrl(only(connection.jdbcUrl(), "database")));
     return only(connection.need("table"), "table");
   }
 
   private ConfigNode goEtl(Parameters connection) {
-    draft.put(JobSection.URL, GoSyntax.url(connection.need("url"), "postgres"));
-    ConfigNode table = connection.need("table");
-    return Translation.literal(table, GoSyntax.table(table, "postgres", draft));
+    translation.put(JobSection.URL, GoSyntax.url(connection.need("url"), "postgres"));
+    return GoSyntax.table(connection.open(connection.need("table")), "postgres");
   }
 
   private ConfigNode hostAndPort() {
     ConfigNode host = writer.need("host");
-    draft.put(
-        JobSection.URL,
-        Translation.template(
-            host,
-            "jdbc:postgresql://%s:%s/%s"
-                .formatted(
-                    host.written(),
-                    writer.need("port").written(),
-                    writer.need("database").written())));
+    String url =
+        "jdbc:postgresql://%s:%s/%s"
+            .formatted(
+                host.written(), writer.need("port").written(), writer.need("database").written());
+    translation.put(JobSection.URL, Translation.template(host, url));
     ConfigNode table = only(writer.need("table"), "table");
     return Translation.template(
         table,
@@ -124,7 +117,7 @@ final class DataxWriter {
   }
 
   private void sql(Option<?> option, ConfigNode table, String... spellings) {
-    draft.putList(
+    translation.putList(
         option,
         writer.node(),
         writer.list(spellings).stream()
@@ -138,11 +131,11 @@ final class DataxWriter {
     ConfigNode mode = writer.find("writeMode").orElse(Translation.literal(writer.node(), "insert"));
     switch (mode.text().toLowerCase(Locale.ROOT)) {
       case "insert", "copy", "copyin" -> {
-        draft.put(TableSection.MODE, mode, "copy");
+        translation.put(TableSection.MODE, mode, "copy");
         writer.withoutEffect("writeMode is not upsert", "upsertSql");
       }
       case "upsert" -> {
-        draft.put(TableSection.MODE, mode, "merge");
+        translation.put(TableSection.MODE, mode, "merge");
         writer.find("upsertSql").ifPresent(sql -> upsert(sql, columns.names()));
       }
       default -> throw mode.isNot("one of insert, copyIn, upsert");
@@ -169,7 +162,7 @@ final class DataxWriter {
     if (!covered.equals(Set.copyOf(written))) {
       throw Parameters.cannotHonour(sql, advice);
     }
-    draft.putList(
+    translation.putList(
         TableSection.KEY, sql, key.stream().map(name -> Translation.literal(sql, name)).toList());
   }
 }

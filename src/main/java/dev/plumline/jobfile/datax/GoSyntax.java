@@ -1,12 +1,12 @@
 package dev.plumline.jobfile.datax;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.plumline.config.SetupException;
 import dev.plumline.jobfile.syntax.ConfigNode;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
+import java.time.temporal.ChronoUnit;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -23,22 +23,7 @@ import java.util.stream.Stream;
 final class GoSyntax {
   private static final Pattern DURATION_PART =
       Pattern.compile("(\\d{1,9}(?:\\.\\d+)?)(ns|us|µs|ms|s|m|h)");
-  private static final Map<String, Long> NANOS =
-      Map.of(
-          "ns",
-          1L,
-          "us",
-          1_000L,
-          "µs",
-          1_000L,
-          "ms",
-          1_000_000L,
-          "s",
-          1_000_000_000L,
-          "m",
-          60_000_000_000L,
-          "h",
-          3_600_000_000_000L);
+
   private static final Pattern MYSQL = Pattern.compile("tcp\\(([^)]+)\\)(/.*)");
   private static final Pattern SQL_SERVER =
       Pattern.compile("sqlserver://([^/:@]+)(:[^/@]+)?(?:/([^@]+))?/?");
@@ -57,17 +42,23 @@ final class GoSyntax {
     }
     BigDecimal nanos = BigDecimal.ZERO;
     for (MatchResult part : DURATION_PART.matcher(text).results().toList()) {
-      nanos =
-          nanos.add(
-              new BigDecimal(part.group(1))
-                  .multiply(BigDecimal.valueOf(requireNonNull(NANOS.get(part.group(2))))));
+      ChronoUnit unit =
+          switch (part.group(2)) {
+            case "h" -> ChronoUnit.HOURS;
+            case "m" -> ChronoUnit.MINUTES;
+            case "s" -> ChronoUnit.SECONDS;
+            case "ms" -> ChronoUnit.MILLIS;
+            case "ns" -> ChronoUnit.NANOS;
+            default -> ChronoUnit.MICROS;
+          };
+      BigDecimal each = BigDecimal.valueOf(unit.getDuration().toNanos());
+      nanos = nanos.add(new BigDecimal(part.group(1)).multiply(each));
     }
     return nanos.movePointLeft(6).setScale(0, RoundingMode.UP).longValue();
   }
 
   /** The SQL name of {@code {db, schema, name}}, whose parts go-etl takes exactly as written. */
-  static String table(ConfigNode node, String plugin, Translation draft) {
-    Parameters table = new Parameters(node, draft);
+  static ConfigNode table(Parameters table, String plugin) {
     List<String> parts =
         switch (plugin) {
           case "mysql" -> List.of("db", "name");
@@ -92,7 +83,7 @@ final class GoSyntax {
             .collect(joining("."));
     table.close();
     table.need("name");
-    return name;
+    return Translation.literal(table.node(), name);
   }
 
   /** DataX hands its URL to the driver as it is. */

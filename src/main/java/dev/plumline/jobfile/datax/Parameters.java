@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
@@ -20,12 +21,12 @@ import java.util.stream.Stream;
  */
 final class Parameters {
   private final ConfigNode node;
-  private final Translation draft;
+  private final Translation translation;
   private final Set<String> known = new LinkedHashSet<>();
 
-  Parameters(ConfigNode node, Translation draft) {
+  Parameters(ConfigNode node, Translation translation) {
     this.node = node;
-    this.draft = draft;
+    this.translation = translation;
   }
 
   ConfigNode node() {
@@ -87,16 +88,26 @@ final class Parameters {
   }
 
   void copy(String key, Option<?> option) {
-    find(key).ifPresent(value -> draft.put(option, value));
+    find(key).ifPresent(value -> translation.put(option, value));
+  }
+
+  /** The same, with the text that {@code convert} makes of the value. */
+  void copy(String key, Option<?> option, Function<ConfigNode, String> convert) {
+    find(key).ifPresent(value -> translation.put(option, value, convert.apply(value)));
   }
 
   /** Reads the map under a key, if there is one, and closes it. */
   void within(String key, Consumer<Parameters> reader) {
-    find(key).ifPresent(value -> read(value, draft, reader));
+    find(key).ifPresent(value -> read(value, reader));
   }
 
-  static void read(ConfigNode node, Translation draft, Consumer<Parameters> reader) {
-    Parameters parameters = new Parameters(node, draft);
+  /** Another map of the same file, which the caller must close. */
+  Parameters open(ConfigNode map) {
+    return new Parameters(map, translation);
+  }
+
+  void read(ConfigNode map, Consumer<Parameters> reader) {
+    Parameters parameters = open(map);
     reader.accept(parameters);
     parameters.close();
   }
@@ -104,7 +115,7 @@ final class Parameters {
   /** Accepts keys that cannot change what is loaded, and says so in the translation. */
   void withoutEffect(String reason, String... keys) {
     for (String key : keys) {
-      find(key).ifPresent(value -> draft.note(value, "has no effect: " + reason));
+      find(key).ifPresent(value -> translation.note(value, "has no effect: " + reason));
     }
   }
 

@@ -4,7 +4,9 @@ import dev.plumline.change.JobFailure;
 import dev.plumline.change.Positions;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
+import java.io.DataInput;
 import java.io.DataInputStream;
+import java.io.DataOutput;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -12,6 +14,8 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.util.function.BiConsumerWithException;
+import org.apache.flink.util.function.FunctionWithException;
 
 /**
  * What a checkpoint keeps of the search for files.
@@ -22,47 +26,9 @@ import org.apache.flink.core.io.SimpleVersionedSerializer;
  */
 record FileState(long nextNumber, Collection<String> known, Collection<FileSplit> waiting) {
   static final SimpleVersionedSerializer<FileSplit> SPLITS =
-      new Stored<>() {
-        @Override
-        void write(FileSplit split, DataOutputStream out) throws IOException {
-          writeSplit(split, out);
-        }
-
-        @Override
-        FileSplit read(DataInputStream in) throws IOException {
-          return readSplit(in);
-        }
-      };
-
+      new Binary<>(FileState::writeSplit, FileState::readSplit);
   static final SimpleVersionedSerializer<FileState> STATES =
-      new Stored<>() {
-        @Override
-        void write(FileState state, DataOutputStream out) throws IOException {
-          out.writeLong(state.nextNumber());
-          out.writeInt(state.known().size());
-          for (String path : state.known()) {
-            out.writeUTF(path);
-          }
-          out.writeInt(state.waiting().size());
-          for (FileSplit split : state.waiting()) {
-            writeSplit(split, out);
-          }
-        }
-
-        @Override
-        FileState read(DataInputStream in) throws IOException {
-          long nextNumber = in.readLong();
-          List<String> known = new ArrayList<>();
-          for (int left = in.readInt(); left > 0; left--) {
-            known.add(in.readUTF());
-          }
-          List<FileSplit> waiting = new ArrayList<>();
-          for (int left = in.readInt(); left > 0; left--) {
-            waiting.add(readSplit(in));
-          }
-          return new FileState(nextNumber, known, waiting);
-        }
-      };
+      new Binary<>(FileState::write, FileState::read);
 
   /** The state of a job that has read this much. */
   static FileState after(Positions read) {
@@ -78,23 +44,46 @@ record FileState(long nextNumber, Collection<String> known, Collection<FileSplit
     return new FileState(last + 1, files.keySet(), unfinished);
   }
 
-  private static void writeSplit(FileSplit split, DataOutputStream out) throws IOException {
+  private void write(DataOutput out) throws IOException {
+    out.writeLong(nextNumber);
+    out.writeInt(known.size());
+    for (String path : known) {
+      out.writeUTF(path);
+    }
+    out.writeInt(waiting.size());
+    for (FileSplit split : waiting) {
+      writeSplit(split, out);
+    }
+  }
+
+  private static FileState read(DataInput in) throws IOException {
+    FileState state = new FileState(in.readLong(), new ArrayList<>(), new ArrayList<>());
+    for (int left = in.readInt(); left > 0; left--) {
+      state.known.add(in.readUTF());
+    }
+    for (int left = in.readInt(); left > 0; left--) {
+      state.waiting.add(readSplit(in));
+    }
+    return state;
+  }
+
+  private static void writeSplit(FileSplit split, DataOutput out) throws IOException {
     out.writeLong(split.number());
     out.writeUTF(split.path());
     out.writeUTF(split.name());
     out.writeLong(split.records());
   }
 
-  private static FileSplit readSplit(DataInputStream in) throws IOException {
+  private static FileSplit readSplit(DataInput in) throws IOException {
     return new FileSplit(in.readLong(), in.readUTF(), in.readUTF(), in.readLong());
   }
 
-  private abstract static class Stored<T> implements SimpleVersionedSerializer<T> {
+  /** The layout that savepoints have had since format 1. */
+  private record Binary<T>(
+      BiConsumerWithException<T, DataOutput, IOException> writer,
+      FunctionWithException<DataInput, T, IOException> reader)
+      implements SimpleVersionedSerializer<T> {
     private static final int VERSION = 1;
-
-    abstract void write(T value, DataOutputStream out) throws IOException;
-
-    abstract T read(DataInputStream in) throws IOException;
 
     @Override
     public int getVersion() {
@@ -104,7 +93,7 @@ record FileState(long nextNumber, Collection<String> known, Collection<FileSplit
     @Override
     public byte[] serialize(T value) throws IOException {
       ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-      write(value, new DataOutputStream(bytes));
+      writer.accept(value, new DataOutputStream(bytes));
       return bytes.toByteArray();
     }
 
@@ -115,7 +104,7 @@ record FileState(long nextNumber, Collection<String> known, Collection<FileSplit
             "The file source's state has version %d, and this release of Plumline reads version %d"
                 .formatted(version, VERSION));
       }
-      return read(new DataInputStream(new ByteArrayInputStream(bytes)));
+      return reader.apply(new DataInputStream(new ByteArrayInputStream(bytes)));
     }
   }
 }

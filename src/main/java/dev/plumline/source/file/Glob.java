@@ -4,7 +4,11 @@ import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Turns a glob into a regular expression over paths. */
+/**
+ * Turns a glob into a regular expression over paths. The JDK's {@code PathMatcher} cannot tell
+ * which directories are worth entering, does not let a double star and its slash stand for nothing,
+ * and refuses a bracket or brace that is not closed.
+ */
 final class Glob {
   private static final Pattern SET = Pattern.compile("\\[([!^]?+)([^/\\]]+)]");
   private static final Pattern MEMBER = Pattern.compile("(.)(?:-(.))?", Pattern.DOTALL);

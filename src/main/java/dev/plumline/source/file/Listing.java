@@ -2,10 +2,9 @@ package dev.plumline.source.file;
 
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -17,6 +16,7 @@ import java.util.regex.Pattern;
  */
 record Listing(List<File> files, List<String> absent) {
   private static final Pattern EVERYTHING = Glob.compile("**");
+  private static final Pattern NUMBER = Pattern.compile("0*(\\d+)");
 
   /**
    * One file.
@@ -26,14 +26,14 @@ record Listing(List<File> files, List<String> absent) {
   record File(String path, String name, long size) {}
 
   static Listing of(List<String> paths) throws IOException {
-    Map<String, File> files = new HashMap<>();
+    Map<String, File> files = new TreeMap<>();
     List<String> absent = new ArrayList<>();
     for (String written : paths) {
       String path = written.replaceFirst("(?<=[^/:])/+$", "");
       InputStore store = InputStore.of(path);
       InputStore.Entry exact = store.find(path);
       if (exact != null && !exact.directory()) {
-        files.putIfAbsent(path, new File(path, exact.name(), exact.size()));
+        files.putIfAbsent(sortKey(path), new File(path, exact.name(), exact.size()));
         continue;
       }
       int glob = exact != null ? -1 : globStart(store, path);
@@ -44,11 +44,20 @@ record Listing(List<File> files, List<String> absent) {
         walk(store, base, "", glob < 0 ? EVERYTHING : Glob.compile(path.substring(glob)), files);
       }
     }
-    return new Listing(
-        files.values().stream()
-            .sorted(Comparator.comparing(File::path, NaturalOrder::compare))
-            .toList(),
-        absent);
+    return new Listing(List.copyOf(files.values()), absent);
+  }
+
+  /**
+   * Orders paths with their numbers compared as numbers, {@code 9.json} before {@code 10.json}, by
+   * putting each number's length before it.
+   */
+  static String sortKey(String path) {
+    return NUMBER
+            .matcher(path)
+            .replaceAll(
+                number -> Matcher.quoteReplacement("0" + (char) number.group(1).length()) + "$1")
+        + "\0"
+        + path;
   }
 
   /** Whether a file may only seem to be gone, because its whole directory is away. */
@@ -84,7 +93,7 @@ record Listing(List<File> files, List<String> absent) {
           walk(store, base, name + "/", matches ? EVERYTHING : pattern, files);
         }
       } else if (matches) {
-        files.putIfAbsent(base + name, new File(base + name, name, entry.size()));
+        files.putIfAbsent(sortKey(base + name), new File(base + name, name, entry.size()));
       }
     }
   }

@@ -153,8 +153,8 @@ record ColumnText(String type, Getter getter) {
     return "0".repeat(Math.max(0, width - digits.length())) + digits;
   }
 
-  private static <T> @Nullable String map(@Nullable T value, Function<T, String> spelling) {
-    return value == null ? null : spelling.apply(value);
+  private static <T> @Nullable String map(@Nullable T value, Function<T, String> toText) {
+    return value == null ? null : toText.apply(value);
   }
 
   private static @Nullable String unlessNull(ResultSet row, String text) throws SQLException {

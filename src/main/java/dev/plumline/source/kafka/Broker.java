@@ -11,6 +11,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Properties;
+import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
@@ -18,6 +19,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.ListTopicsOptions;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.IsolationLevel;
@@ -75,12 +77,16 @@ final class Broker implements AutoCloseable {
     throw new CancellationException();
   }
 
+  Set<String> topics(ListTopicsOptions options) {
+    return answer(admin().listTopics(options).names());
+  }
+
   /** The partitions of the topics that the job reads. */
   Map<TopicPartition, Found> subscribed() {
     return partitions(
         input.topicPattern() == null
             ? input.topics()
-            : answer(admin().listTopics().names()).stream().filter(input::subscribes).toList());
+            : topics(new ListTopicsOptions()).stream().filter(input::subscribes).toList());
   }
 
   /** The partitions of those of these topics that exist. */
@@ -163,7 +169,8 @@ final class Broker implements AutoCloseable {
     return offsets;
   }
 
-  private synchronized Admin admin() {
+  /** The client, which is made on first use. */
+  synchronized Admin admin() {
     if (closed) {
       throw new CancellationException();
     }

@@ -5,13 +5,9 @@ import static java.util.stream.Collectors.joining;
 import dev.plumline.config.SetupException;
 import dev.plumline.db.Wait;
 import dev.plumline.db.Waits;
-import java.time.Duration;
 import java.util.Arrays;
 import java.util.Properties;
 import java.util.Set;
-import java.util.concurrent.ExecutionException;
-import org.apache.flink.util.ExceptionUtils;
-import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ListTopicsOptions;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.common.KafkaException;
@@ -55,31 +51,23 @@ final class KafkaCheck {
   }
 
   private static Set<String> topics(KafkaInput input) {
-    Admin admin = connect(input);
-    try (Wait unused = Waits.UNLISTED.begin(input.subject())) {
-      return admin
-          .listTopics(new ListTopicsOptions().timeoutMs(TIMEOUT_SECONDS * 1000))
-          .names()
-          .get();
-    } catch (ExecutionException e) {
+    try (Broker broker = new Broker(input, Waits.UNLISTED);
+        Wait unused = Waits.UNLISTED.begin(input.subject())) {
+      connect(input, broker);
+      return broker.topics(new ListTopicsOptions().timeoutMs(TIMEOUT_SECONDS * 1000));
+    } catch (KafkaException e) {
       throw new SetupException(explain(input, e), e);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new SetupException("Interrupted while waiting for Kafka", e);
-    } finally {
-      admin.close(Duration.ZERO);
     }
   }
 
   @SuppressWarnings("UnusedException") // The causes can quote a password.
-  private static Admin connect(KafkaInput input) {
-    Properties properties = input.clientProperties();
+  private static void connect(KafkaInput input, Broker broker) {
     try {
       Properties consumer = new Properties();
       consumer.put(ConsumerConfig.KEY_DESERIALIZER_CLASS_CONFIG, ByteArrayDeserializer.class);
-      consumer.putAll(properties);
+      consumer.putAll(input.clientProperties());
       ConsumerConfig unused = new ConsumerConfig(consumer);
-      return Admin.create(properties);
+      broker.admin();
     } catch (KafkaException e) {
       Throwable root = root(e);
       if (Arrays.stream(root.getStackTrace())
@@ -95,15 +83,14 @@ final class KafkaCheck {
     }
   }
 
-  private static String explain(KafkaInput input, ExecutionException failure) {
-    if (ExceptionUtils.findThrowable(failure, TimeoutException.class).isPresent()) {
+  private static String explain(KafkaInput input, KafkaException failure) {
+    if (failure instanceof TimeoutException) {
       return """
           Kafka at %s did not answer within %d seconds.
           Check source.bootstrap-servers, the broker's advertised address, and security.protocol in source.properties"""
           .formatted(input.bootstrapServers(), TIMEOUT_SECONDS);
     }
-    boolean login =
-        ExceptionUtils.findThrowable(failure, AuthenticationException.class).isPresent();
+    boolean login = failure instanceof AuthenticationException;
     return "%s Kafka at %s: %s. Check source.properties"
         .formatted(
             login ? "Cannot log in to" : "Cannot list the topics of",

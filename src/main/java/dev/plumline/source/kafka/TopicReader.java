@@ -24,9 +24,11 @@ final class TopicReader
     extends SingleThreadMultiplexSourceReaderBase<Batch, Message, TopicSplit, TopicReader.Cursor> {
   /** A partition as far as it has been passed on. */
   static final class Cursor {
+    private final KafkaMessages messages;
     private TopicSplit split;
 
     private Cursor(TopicSplit split) {
+      this.messages = new KafkaMessages(split);
       this.split = split;
     }
   }
@@ -38,16 +40,7 @@ final class TopicReader
   private final NavigableMap<Long, List<TopicSplit>> snapshots = new TreeMap<>();
   private final Positions added = new Positions();
 
-  TopicReader(SourceReaderContext context, KafkaInput input, TopicWatch watch) {
-    this(
-        context,
-        input,
-        watch,
-        new KafkaSourceReaderMetrics(context.metricGroup()),
-        new CompletedCheckpoints());
-  }
-
-  private TopicReader(
+  TopicReader(
       SourceReaderContext context,
       KafkaInput input,
       TopicWatch watch,
@@ -55,8 +48,7 @@ final class TopicReader
       CompletedCheckpoints checkpoints) {
     super(
         () -> new TopicFetcher(input, context.getIndexOfSubtask(), watch, metrics, checkpoints),
-        new Emitter(
-            new KafkaMessages(), context.metricGroup().getIOMetricGroup().getNumRecordsInCounter()),
+        new Emitter(context.metricGroup().getIOMetricGroup().getNumRecordsInCounter()),
         ConfigurationUtils.createConfiguration(input.clientProperties()),
         context);
     this.input = input;
@@ -68,12 +60,11 @@ final class TopicReader
             && Boolean.parseBoolean(properties.getProperty("commit.offsets.on.checkpoint", "true"));
   }
 
-  private record Emitter(KafkaMessages messages, Counter recordsIn)
-      implements RecordEmitter<Batch, Message, Cursor> {
+  private record Emitter(Counter recordsIn) implements RecordEmitter<Batch, Message, Cursor> {
     @Override
     public void emitRecord(Batch batch, SourceOutput<Message> output, Cursor cursor) {
       for (ConsumerRecord<byte[], byte[]> record : batch.records()) {
-        output.collect(messages.of(record), record.timestamp());
+        output.collect(cursor.messages.of(record), record.timestamp());
       }
       // Flink has counted the batch as one.
       recordsIn.inc(batch.records().size() - 1L);

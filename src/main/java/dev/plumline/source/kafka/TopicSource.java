@@ -9,6 +9,7 @@ import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.connector.kafka.source.metrics.KafkaSourceReaderMetrics;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 
 /**
@@ -34,7 +35,9 @@ final class TopicSource extends MessageSource<TopicSplit, TopicState> {
 
   @Override
   protected SourceReader<Message, TopicSplit> reader(SourceReaderContext context) {
-    return new TopicReader(context, input, new TopicWatch(input, waits));
+    var metrics = new KafkaSourceReaderMetrics(context.metricGroup());
+    return new TopicReader(
+        context, input, new TopicWatch(input, waits), metrics, new CompletedCheckpoints());
   }
 
   @Override

@@ -7,6 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
@@ -112,7 +113,7 @@ class ListingTest {
     for (int round = 0; round < 50; round++) {
       List<String> shuffled = new ArrayList<>(sorted);
       Collections.shuffle(shuffled, random);
-      shuffled.sort(NaturalOrder::compare);
+      shuffled.sort(Comparator.comparing(Listing::sortKey));
       assertThat(shuffled).isEqualTo(sorted);
     }
   }
