@@ -76,8 +76,8 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
     emitter = this::emit;
     moved = new Positions();
     MetricGroup metrics = getMetricGroup().addGroup("plumline");
-    metrics.counter("records", total(decoder::records));
-    metrics.counter("skipped", total(decoder::skipped));
+    metrics.counter("records", total(() -> decoder.records));
+    metrics.counter("skipped", total(() -> decoder.skipped));
     MetricLabels labels = new MetricLabels(plan);
     for (int i = 0; i < plan.feeds().size(); i++) {
       int number = i;
@@ -104,10 +104,9 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
     String warning = reached.warning();
     if (warning != null) {
       log.warn(warning);
-      output.collect(
-          reused.replace(
-              Event.Tally.ofWarnings(
-                  plan.feeds().stream().collect(toMap(Feed::id, table -> List.of(warning))))));
+      emit(
+          Event.Tally.ofWarnings(
+              plan.feeds().stream().collect(toMap(Feed::id, feed -> List.of(warning)))));
     }
   }
 
@@ -115,10 +114,9 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
     if (complete && unreported) {
       unreported = false;
       TaskInfo task = getRuntimeContext().getTaskInfo();
-      output.collect(
-          reused.replace(
-              new Event.Reached(
-                  task.getIndexOfThisSubtask(), task.getNumberOfParallelSubtasks(), moved.take())));
+      emit(
+          new Event.Reached(
+              task.getIndexOfThisSubtask(), task.getNumberOfParallelSubtasks(), moved.take()));
     }
   }
 
@@ -153,15 +151,14 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
   private void emitTally(boolean last) {
     Event.Tally tally = decoder.takeTally();
     tally.tables().values().forEach(table -> table.warnings().forEach(log::warn));
-    output.collect(
-        reused.replace(
-            new Event.Tally(
-                tally.records(),
-                tally.skipped(),
-                tally.oldestMillis(),
-                last && tally.exhausted(),
-                tally.tables(),
-                tally.sources())));
+    emit(
+        new Event.Tally(
+            tally.records(),
+            tally.skipped(),
+            tally.oldestMillis(),
+            last && tally.exhausted(),
+            tally.tables(),
+            tally.sources()));
   }
 
   /** Shows a count that the decoder keeps anyway. */

@@ -4,7 +4,7 @@ import dev.plumline.change.Event;
 import dev.plumline.change.JobFailure;
 import dev.plumline.config.SourceSpec;
 import dev.plumline.format.Dialect;
-import dev.plumline.format.Format.Trait;
+import dev.plumline.format.SourceFormat.Trait;
 import dev.plumline.format.ValueEncoding;
 import dev.plumline.format.cdc.QueryValues;
 import dev.plumline.message.BadRecordException;
@@ -47,8 +47,10 @@ public final class Decoder {
 
   private final List<Event> held = new ArrayList<>();
 
-  private long records;
-  private long skipped;
+  // Totals for the metrics, which no tally resets.
+  long records;
+  long skipped;
+
   private long talliedRecords;
   private long talliedSkipped;
   private long oldestMillis;
@@ -86,7 +88,7 @@ public final class Decoder {
    * that was kept under another name cannot be restored.
    */
   public static String orderFamily(Plan plan, Feed feed) {
-    return new Mapping(plan, feed).orderFamily();
+    return new FeedMapping(plan, feed).orderFamily();
   }
 
   /**
@@ -262,7 +264,7 @@ public final class Decoder {
   }
 
   /** Whether any message has come since the last tally. */
-  public boolean sawAny() {
+  boolean sawAny() {
     return records > talliedRecords;
   }
 
@@ -286,16 +288,7 @@ public final class Decoder {
     return tally;
   }
 
-  /** All messages so far. This and the other totals are for metrics, and no tally resets them. */
-  public long records() {
-    return records;
-  }
-
-  public long skipped() {
-    return skipped;
-  }
-
-  public long records(int table) {
+  long records(int table) {
     return tables[table].counts.records;
   }
 

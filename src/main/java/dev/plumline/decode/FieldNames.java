@@ -19,11 +19,11 @@ final class FieldNames {
   /**
    * The inputs that a field of this name feeds, and for each whether the name is exactly its own.
    */
-  record Match(int[] inputs, boolean[] exact) {}
+  record Inputs(int[] numbers, boolean[] exact) {}
 
   private final List<Column> columns;
   private final List<String> inputs = new ArrayList<>();
-  private final Map<String, Match> matches = new HashMap<>();
+  private final Map<String, Inputs> matches = new HashMap<>();
 
   FieldNames(List<Column> columns) {
     this.columns = columns;
@@ -51,8 +51,8 @@ final class FieldNames {
     return inputs.indexOf(name);
   }
 
-  Match match(String field) {
-    Match match = matches.get(field);
+  Inputs match(String field) {
+    Inputs match = matches.get(field);
     if (match == null) {
       match = find(field);
       if (matches.size() == MOST_REMEMBERED) {
@@ -65,7 +65,7 @@ final class FieldNames {
     return match;
   }
 
-  private Match find(String field) {
+  private Inputs find(String field) {
     boolean isOption = inputs.lastIndexOf(field) >= columns.size();
     IntStream options =
         IntStream.range(columns.size(), inputs.size())
@@ -82,6 +82,6 @@ final class FieldNames {
     for (int i = 0; i < fed.length; i++) {
       exact[i] = inputs.get(fed[i]).equals(field);
     }
-    return new Match(fed, exact);
+    return new Inputs(fed, exact);
   }
 }

@@ -55,7 +55,7 @@ final class FirstAccept {
     }
     if (event instanceof Event.Reject reject) {
       sawReject = reject;
-    } else {
+    } else if (event instanceof Event.Change) {
       sawChange = true;
     }
   }

@@ -1,7 +1,7 @@
 package dev.plumline.decode;
 
 import dev.plumline.config.SourceSpec;
-import dev.plumline.format.Format;
+import dev.plumline.format.SourceFormat;
 import dev.plumline.format.canal.CanalJson;
 import dev.plumline.format.csv.CsvRows;
 import dev.plumline.format.debezium.DebeziumJson;
@@ -13,7 +13,7 @@ import java.util.Locale;
 
 /** The formats that a job can read. */
 public final class Formats {
-  private static final List<Format> ALL =
+  private static final List<SourceFormat> ALL =
       List.of(
           PlainJson.FORMAT,
           CsvRows.FORMAT,
@@ -24,7 +24,7 @@ public final class Formats {
 
   private Formats() {}
 
-  public static Format of(SourceSpec source) {
+  public static SourceFormat of(SourceSpec source) {
     String word = source.format().name().toLowerCase(Locale.ROOT).replace('_', '-');
     return ALL.stream().filter(format -> format.name().equals(word)).findFirst().orElseThrow();
   }

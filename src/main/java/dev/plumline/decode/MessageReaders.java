@@ -34,7 +34,7 @@ public final class MessageReaders {
     SourceSpec source = plan.job().source();
     List<InputFile.Wanted> wanted =
         Arrays.stream(router.route(InputFile.topic(name), null))
-            .mapToObj(feed -> new Mapping(plan, plan.feeds().get(feed)).wanted())
+            .mapToObj(feed -> new FeedMapping(plan, plan.feeds().get(feed)).wanted())
             .toList();
     return Formats.of(source)
         .cutter()

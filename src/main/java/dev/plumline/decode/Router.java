@@ -3,7 +3,7 @@ package dev.plumline.decode;
 import dev.plumline.change.Event.SourceTally;
 import dev.plumline.config.SetupException;
 import dev.plumline.config.TableSpec;
-import dev.plumline.format.Format.Trait;
+import dev.plumline.format.SourceFormat.Trait;
 import dev.plumline.message.Envelope;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;

@@ -2,7 +2,7 @@ package dev.plumline.decode;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.plumline.decode.FieldNames.Match;
+import dev.plumline.decode.FieldNames.Inputs;
 import dev.plumline.message.BadRecordException;
 import dev.plumline.message.JsonValue;
 import dev.plumline.message.Rejects;
@@ -45,12 +45,12 @@ final class RowFields {
     boolean contested = false;
 
     for (JsonValue field = first; field != null; field = field.next) {
-      Match match = names.match(field.name);
-      if (match.inputs().length == 0) {
+      Inputs match = names.match(field.name);
+      if (match.numbers().length == 0) {
         unknown.add(field.name);
       }
-      for (int i = 0; i < match.inputs().length; i++) {
-        int input = match.inputs()[i];
+      for (int i = 0; i < match.numbers().length; i++) {
+        int input = match.numbers()[i];
         contested |= found[input] != null;
         if (found[input] == null || (match.exact()[i] && !exact[input])) {
           found[input] = field;
@@ -78,7 +78,7 @@ final class RowFields {
   /** A field that lost to an exact match is unknown. Between equals there is no choosing. */
   private void settle(@Nullable JsonValue first) throws BadRecordException {
     for (JsonValue field = first; field != null; field = field.next) {
-      int[] inputs = names.match(field.name).inputs();
+      int[] inputs = names.match(field.name).numbers();
       int lost = 0;
       for (int input : inputs) {
         JsonValue winner = requireNonNull(found[input]);

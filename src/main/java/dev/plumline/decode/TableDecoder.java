@@ -45,7 +45,7 @@ final class TableDecoder {
   }
 
   final Feed feed;
-  final Mapping mapping;
+  final FeedMapping mapping;
   final DecodeCounts counts;
 
   private final int number;
@@ -73,7 +73,7 @@ final class TableDecoder {
     this.dialect = dialect;
     this.scratch = scratch;
     feed = plan.feeds().get(number);
-    mapping = new Mapping(plan, feed);
+    mapping = new FeedMapping(plan, feed);
     counts = new DecodeCounts(feed);
     row = new RowFields(mapping.names);
     old = new RowFields(mapping.names);
@@ -159,7 +159,7 @@ final class TableDecoder {
 
   private boolean deletes() throws BadRecordException {
     for (int i = 0; i < mapping.deleteWhen.size(); i++) {
-      Mapping.Condition condition = mapping.deleteWhen.get(i);
+      FeedMapping.Condition condition = mapping.deleteWhen.get(i);
       JsonValue value = condition.field().in(row);
       if (value == null || !value.hasText(condition.text())) {
         return false;
@@ -236,7 +236,7 @@ final class TableDecoder {
       order.append(Event.Change.CLOCK).appendSortable(dialect.clock());
     }
     for (int i = 0; i < mapping.order.size(); i++) {
-      Mapping.Order each = mapping.order.get(i);
+      FeedMapping.Order each = mapping.order.get(i);
       ColumnMapping column = each.column();
       Stored stored = column == null ? readUntyped(each.selector()) : readAndKeep(column, row);
       if (stored != Stored.VALUE) {

@@ -1,6 +1,6 @@
 package dev.plumline.fold;
 
-import dev.plumline.decode.Mapping;
+import dev.plumline.decode.FeedMapping;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.value.Bytes;
@@ -15,12 +15,12 @@ import java.util.stream.IntStream;
  * @param forms those of {@code order-by}, up to its last enum
  */
 record EnumOrder(List<SortForm> forms) {
-  static EnumOrder of(Plan plan, Feed table) {
-    if (table.spec().orderBy().isEmpty()) {
+  static EnumOrder of(Plan plan, Feed feed) {
+    if (feed.spec().orderBy().isEmpty()) {
       return new EnumOrder(List.of());
     }
     List<SortForm> forms =
-        new Mapping(plan, table)
+        new FeedMapping(plan, feed)
             .orderColumns().stream()
                 .map(column -> column.map(SortForm::of).orElse(SortForm.UNTYPED))
                 .toList();
@@ -56,7 +56,7 @@ record EnumOrder(List<SortForm> forms) {
     byte[] relabelled = new byte[0];
     Bytes version = new Bytes();
     for (Layers layers = new Layers().over(row, 0, row.length); layers.next(); ) {
-      version.truncate(0);
+      version.clear();
       int at = layers.versionFrom;
       for (int form = 0; form < reach; form++) {
         at = forms.get(form).copy(row, at, earlier.get(form), version);

@@ -79,7 +79,7 @@ final class Fold {
     Snapshots before = snapshotsBefore.read(row, from);
     int first = Snapshots.areIn(row, from) ? from + Snapshots.HEAD_BYTES : from;
     Effect effect;
-    stacks.truncate(0);
+    stacks.clear();
     if (isSnapshot) {
       effect = push(row, first, before.changesFrom, version, false, changed, stacks);
       stacks.append(row, before.changesFrom, row.length);
@@ -163,7 +163,7 @@ final class Fold {
 
   /** Every cell that the row knows. */
   byte[] cells(byte[] row, int from) {
-    kept.truncate(0);
+    kept.clear();
     if (Snapshots.areIn(row, from)) {
       snapshots.read(row, from).appendCells(kept);
     } else {
@@ -179,12 +179,12 @@ final class Fold {
    */
   void renumber(byte[] row, int from, int[] places, Bytes out) {
     for (layers.over(row, from, row.length); layers.next(); ) {
-      kept.truncate(0);
+      kept.clear();
       cells.over(row).skip(layers.cellsFrom);
       while (cells.position() < layers.cellsTo) {
         int place = places[cells.varintAsInt()];
         int value = cells.position();
-        skipValue();
+        cells.skip(Math.max(0, cells.varintAsInt() - 1));
         if (place >= 0) {
           kept.appendVarint(place).append(row, value, cells.position());
         }
@@ -194,12 +194,11 @@ final class Fold {
   }
 
   private void keepUngiven(byte[] source, int from, int to, boolean earlier) {
-    kept.truncate(0);
+    kept.clear();
     cells.over(source).skip(from);
     while (cells.position() < to) {
       int start = cells.position();
-      int column = cells.varintAsInt();
-      skipValue();
+      int column = Layers.nextColumn(cells);
       if (given[column] != call) {
         given[column] = call;
         if (earlier) {
@@ -208,10 +207,6 @@ final class Fold {
         kept.append(source, start, cells.position());
       }
     }
-  }
-
-  private void skipValue() {
-    cells.skip(Math.max(0, cells.varintAsInt() - 1));
   }
 
   /** Appends the current layer, with the cells that are kept. */

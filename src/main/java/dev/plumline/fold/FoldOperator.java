@@ -47,20 +47,6 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
   private static final int MOST_DOUBTS_LOGGED = 1000;
   private static final byte[] NO_KEY = {};
 
-  /** What a table's {@code order-by} is. */
-  private enum Ordering {
-    SOURCE,
-    FIELDS,
-    LOG_POSITION;
-
-    static Ordering of(Feed table) {
-      List<String> orderBy = table.spec().orderBy();
-      return orderBy.isEmpty()
-          ? SOURCE
-          : orderBy.contains(TableSpec.LOG_POSITION) ? LOG_POSITION : FIELDS;
-    }
-  }
-
   private final Plan plan;
   private final @Nullable Long fixedBudget;
 
@@ -73,7 +59,8 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
   private transient Versions versions;
   private transient KeyChanges keyChanges;
   private transient Dialect dialect;
-  private transient Ordering[] orderings;
+  private transient boolean[] bySource;
+  private transient boolean[] byLogPosition;
   private transient Set<String> warned;
   private transient long doubts;
   private transient boolean sentBefore;
@@ -113,12 +100,8 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
   @Override
   public void open() throws Exception {
     budget = fixedBudget != null ? fixedBudget : heapShare();
-    fold =
-        new Fold(
-            plan.feeds().stream()
-                .mapToInt(table -> table.target().columns().size())
-                .max()
-                .orElse(0));
+    IntStream widths = plan.feeds().stream().mapToInt(feed -> feed.target().columns().size());
+    fold = new Fold(widths.max().orElse(0));
     held = new HeldRows();
     stored =
         new StoredRows(
@@ -129,20 +112,26 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
             getRuntimeContext().getTaskInfo().getMaxNumberOfParallelSubtasks());
     revisions = new Revisions(plan, fold, highest(sequenceState), this::emit);
     keyChanges = new KeyChanges(versions, this::doubt);
-    orderings = plan.feeds().stream().map(Ordering::of).toArray(Ordering[]::new);
+    bySource = new boolean[plan.feeds().size()];
+    byLogPosition = new boolean[plan.feeds().size()];
+    for (int feed = 0; feed < bySource.length; feed++) {
+      List<String> orderBy = plan.feeds().get(feed).spec().orderBy();
+      bySource[feed] = orderBy.isEmpty();
+      byLogPosition[feed] = orderBy.contains(TableSpec.LOG_POSITION);
+    }
     dialect = Formats.of(plan.job().source()).dialect().apply(plan.job().source());
     warned = new HashSet<>();
     next = new Bytes();
   }
 
   private void warnOfShiftedLabels() {
-    for (Feed table : plan.feeds()) {
-      EnumOrder order = EnumOrder.of(plan, table);
+    for (Feed feed : plan.feeds()) {
+      EnumOrder order = EnumOrder.of(plan, feed);
       if (IntStream.range(0, layouts.current())
-          .anyMatch(generation -> order.lostSince(layouts.labels(generation, table.id())))) {
+          .anyMatch(generation -> order.lostSince(layouts.labels(generation, feed.id())))) {
         warn(
-            table.id(),
-            table.id()
+            feed.id(),
+            feed.id()
                 + ": labels of an enum in order-by have moved, and its keys' earlier records are still ordered by the old places, so a late record may win; start without the savepoint to forget them");
       }
     }
@@ -182,7 +171,7 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
   }
 
   private void apply(Change change) throws IOException {
-    next.truncate(0);
+    next.clear();
     HeldRows.appendKey(next, change.table(), change.key());
     int slot = held.find(next.array(), next.length());
     boolean isHeld = slot >= 0 && !held.evicted(slot);
@@ -216,8 +205,8 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
   private Fold.Effect fold(Change change, Folded before) {
     byte[] row = before.bytes();
     boolean arrived = change.file() == Change.BY_ARRIVAL;
-    Ordering ordering = orderings[change.table()];
-    if (ordering == Ordering.LOG_POSITION) {
+
+    if (byLogPosition[change.table()]) {
       return fold.applyLogged(
           row,
           before.from(),
@@ -228,7 +217,7 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
           next);
     }
     Bytes version =
-        ordering == Ordering.SOURCE && arrived
+        bySource[change.table()] && arrived
             ? keyChanges.version(change, before)
             : versions.of(change);
     return fold.apply(row, before.from(), version, change.delete(), change.cells(), next);
@@ -246,9 +235,7 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
   /** Has {@code status} show a warning. */
   private void warn(String table, String warning) {
     if (warned.add(warning)) {
-      emit(
-          new Event.Tally(
-              0, 0, 0, false, Map.of(table, new Event.TableTally(0, 0, List.of(warning)))));
+      emit(Event.Tally.ofWarnings(Map.of(table, List.of(warning))));
     }
   }
 

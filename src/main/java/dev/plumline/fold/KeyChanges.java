@@ -40,8 +40,7 @@ final class KeyChanges {
   Bytes version(Change change, Folded before) {
     byte[] clock = change.order();
     byte[] row = before.bytes();
-    version.truncate(0);
-    version.append(clock);
+    version.clear().append(clock);
     if (latest.over(row, before.from(), row.length).next()) {
       reader.over(row).skip(latest.versionFrom);
       if (row[latest.versionFrom] == Change.CLOCK) {
@@ -59,8 +58,7 @@ final class KeyChanges {
         inDoubt.accept(change, before.origin());
       }
       if (order < 0 && !(raced && told)) {
-        version.truncate(0);
-        version.append(row, latest.versionFrom, clockTo);
+        version.clear().append(row, latest.versionFrom, clockTo);
       }
     }
     version.appendSortable(versions.nextArrival());

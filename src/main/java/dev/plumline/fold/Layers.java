@@ -41,6 +41,13 @@ final class Layers {
     return true;
   }
 
+  /** Passes over the cell at a reader's position, and gives its column. */
+  static int nextColumn(ByteReader cells) {
+    int column = cells.varintAsInt();
+    cells.skip(Math.max(0, cells.varintAsInt() - 1));
+    return column;
+  }
+
   static void append(byte[] version, int from, int to, boolean delete, Bytes cells, Bytes out) {
     out.appendVarint(2L * (to - from) + (delete ? 1 : 0))
         .append(version, from, to)

@@ -1,5 +1,7 @@
 package dev.plumline.fold;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.plumline.change.StoredJson;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Feed;
@@ -44,8 +46,8 @@ public record Layouts(
   public record StoredColumn(String name, String type) {
     private static final StoredColumn FORGOTTEN = new StoredColumn("", "");
 
-    public static List<StoredColumn> of(Feed table) {
-      return table.target().columns().stream()
+    public static List<StoredColumn> of(Feed feed) {
+      return feed.target().columns().stream()
           .map(column -> new StoredColumn(column.name(), column.type().name()))
           .toList();
     }
@@ -54,16 +56,14 @@ public record Layouts(
      * The place that its stored values have in this table, or -1 if it is gone or its type is no
      * longer sure to take them.
      */
-    public int placeIn(Feed table) {
-      for (int place = 0; place < table.target().columns().size(); place++) {
-        Column column = table.target().columns().get(place);
-        if (column.name().equals(name)) {
-          return table.target().key().contains(place) || widens(type, column.type().name())
-              ? place
-              : -1;
-        }
-      }
-      return -1;
+    public int placeIn(Feed feed) {
+      List<Column> columns = feed.target().columns();
+      int place = columns.stream().map(Column::name).toList().indexOf(name);
+      boolean fits =
+          place >= 0
+              && (feed.target().key().contains(place)
+                  || widens(type, columns.get(place).type().name()));
+      return fits ? place : -1;
     }
   }
 
@@ -81,14 +81,16 @@ public record Layouts(
    * table or column that returns has no history.
    */
   Layouts continuedBy(Plan plan) {
-    Map<String, Feed> tables = new TreeMap<>();
-    plan.feeds().stream()
-        .filter(each -> each.target().merges())
-        .forEach(table -> tables.put(table.id(), table));
+    Map<String, Feed> feeds = new TreeMap<>();
     Map<String, List<StoredColumn>> current = new TreeMap<>();
-    tables.forEach((id, table) -> current.put(id, StoredColumn.of(table)));
     Map<String, List<List<String>>> enums = new TreeMap<>();
-    tables.forEach((id, table) -> enums.put(id, EnumOrder.of(plan, table).labels()));
+    for (Feed feed : plan.feeds()) {
+      if (feed.target().merges()) {
+        feeds.put(feed.id(), feed);
+        current.put(feed.id(), StoredColumn.of(feed));
+        enums.put(feed.id(), EnumOrder.of(plan, feed).labels());
+      }
+    }
     enums.values().removeIf(List::isEmpty);
     // Where none were kept, today's labels are the best guess.
     List<Map<String, List<List<String>>>> allLabels =
@@ -101,22 +103,19 @@ public record Layouts(
     allLabels.add(enums);
     List<Map<String, List<StoredColumn>>> all = new ArrayList<>();
     for (Map<String, List<StoredColumn>> generation : generations) {
-      Map<String, List<StoredColumn>> surviving = new TreeMap<>();
-      generation.forEach(
-          (id, columns) -> {
-            Feed table = tables.get(id);
-            if (table != null) {
-              surviving.put(
-                  id,
-                  columns.stream()
-                      .map(column -> column.placeIn(table) < 0 ? StoredColumn.FORGOTTEN : column)
-                      .toList());
-            }
-          });
+      Map<String, List<StoredColumn>> surviving = new TreeMap<>(generation);
+      surviving.keySet().retainAll(feeds.keySet());
+      surviving.replaceAll((id, columns) -> forgetLost(columns, requireNonNull(feeds.get(id))));
       all.add(surviving);
     }
     all.add(current);
     return new Layouts(all, allLabels);
+  }
+
+  private static List<StoredColumn> forgetLost(List<StoredColumn> columns, Feed feed) {
+    return columns.stream()
+        .map(column -> column.placeIn(feed) < 0 ? StoredColumn.FORGOTTEN : column)
+        .toList();
   }
 
   int current() {
@@ -129,8 +128,8 @@ public record Layouts(
   }
 
   /** Where each column of that generation is now. Empty if the table's history is forgotten. */
-  Optional<int[]> places(int generation, Feed table) {
-    return Optional.ofNullable(generations.get(generation).get(table.id()))
-        .map(columns -> columns.stream().mapToInt(column -> column.placeIn(table)).toArray());
+  Optional<int[]> places(int generation, Feed feed) {
+    return Optional.ofNullable(generations.get(generation).get(feed.id()))
+        .map(columns -> columns.stream().mapToInt(column -> column.placeIn(feed)).toArray());
   }
 }

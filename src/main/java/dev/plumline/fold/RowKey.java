@@ -35,7 +35,7 @@ public record RowKey(long table, byte[] key) {
   }
 
   static long[] fingerprints(Plan plan) {
-    return plan.feeds().stream().mapToLong(table -> Fingerprint.of(table.id())).toArray();
+    return plan.feeds().stream().mapToLong(feed -> Fingerprint.of(feed.id())).toArray();
   }
 
   @Override

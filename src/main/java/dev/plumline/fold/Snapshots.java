@@ -65,7 +65,7 @@ final class Snapshots {
     for (layers.over(row, changesFrom, row.length); layers.next(); ) {
       delete = layers.delete ? layers.start : delete;
       for (overCells(layers); cells.position() < layers.cellsTo; ) {
-        givers[nextColumn()] = layers.start;
+        givers[Layers.nextColumn(cells)] = layers.start;
       }
     }
     hasDelete = delete != NONE;
@@ -78,7 +78,7 @@ final class Snapshots {
       int judged = NONE;
       boolean wins = true;
       for (overCells(snapshot); cells.position() < snapshot.cellsTo; ) {
-        int column = nextColumn();
+        int column = Layers.nextColumn(cells);
         int rival = givers[column] == NONE ? delete : givers[column];
         wins = rival == judged ? wins : beats(rival);
         judged = rival;
@@ -93,7 +93,7 @@ final class Snapshots {
     for (layers.over(row, snapshotsFrom, row.length); layers.next(); ) {
       for (overCells(layers); cells.position() < layers.cellsTo; ) {
         int start = cells.position();
-        if (won.get(nextColumn()) == (layers.start < changesFrom)) {
+        if (won.get(Layers.nextColumn(cells)) == (layers.start < changesFrom)) {
           out.append(row, start, cells.position());
         }
       }
@@ -138,11 +138,5 @@ final class Snapshots {
 
   private void overCells(Layers layer) {
     cells.over(row).skip(layer.cellsFrom);
-  }
-
-  private int nextColumn() {
-    int column = cells.varintAsInt();
-    cells.skip(Math.max(0, cells.varintAsInt() - 1));
-    return column;
   }
 }

@@ -8,7 +8,6 @@ import dev.plumline.value.number.Decimal;
 import dev.plumline.value.number.NumberConverter;
 import dev.plumline.value.text.EnumConverter;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 
 /**
@@ -22,16 +21,6 @@ record SortForm(String family, List<String> labels) {
   /** The form of a field that is no column. */
   static final SortForm UNTYPED = new SortForm("untyped", List.of());
 
-  private static final Map<String, Integer> WIDTHS =
-      Map.of(
-          "boolean", 1,
-          "date", 4,
-          "time", 5,
-          "timetz", 8,
-          "timestamp", 8,
-          "timestamptz", 8,
-          "float", 8,
-          "uuid", 16);
   private static final Set<String> DELIMITED =
       Set.of("text", "citext", "enum", "untyped", NumberConverter.EXACT);
 
@@ -44,7 +33,7 @@ record SortForm(String family, List<String> labels) {
 
   /** Whether {@link #copy} can tell where such a form ends. */
   boolean delimited() {
-    return WIDTHS.containsKey(family) || DELIMITED.contains(family);
+    return width() > 0 || DELIMITED.contains(family);
   }
 
   /**
@@ -81,10 +70,21 @@ record SortForm(String family, List<String> labels) {
     return was;
   }
 
+  /** The length that all forms of the family have, or 0. */
+  private int width() {
+    return switch (family) {
+      case "boolean" -> 1;
+      case "date" -> 4;
+      case "time" -> 5;
+      case "timetz", "timestamp", "timestamptz", "float" -> 8;
+      case "uuid" -> 16;
+      default -> 0;
+    };
+  }
+
   private int end(byte[] forms, int from) {
-    Integer width = WIDTHS.get(family);
-    if (width != null) {
-      return from + width;
+    if (width() > 0) {
+      return from + width();
     }
     if (!EnumConverter.isKnown(forms, from) || family.endsWith("text")) {
       int at = from;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.plumline.change.ByteReader;
 import dev.plumline.change.Origin;
+import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.value.Bytes;
 import java.io.IOException;
@@ -66,9 +67,9 @@ final class StoredRows {
     this.layouts = layouts;
     this.fold = fold;
     this.backend = backend;
-    enumOrders = plan.feeds().stream().map(table -> EnumOrder.of(plan, table)).toList();
+    enumOrders = plan.feeds().stream().map(feed -> EnumOrder.of(plan, feed)).toList();
     fingerprints = RowKey.fingerprints(plan);
-    plan.feeds().forEach(table -> allPlaces.set(0, table.target().columns().size()));
+    plan.feeds().forEach(feed -> allPlaces.set(0, feed.target().columns().size()));
     var sentName = new ValueStateDescriptor<>("rows", BytePrimitiveArraySerializer.INSTANCE);
     sentName.enableTimeToLive(
         StateTtlConfig.newBuilder(Objects.requireNonNullElse(plan.job().stateTtl(), NEVER))
@@ -151,8 +152,8 @@ final class StoredRows {
 
   private byte[] encode(Folded row, int flags) {
     byte[] source = row.origin().source().getBytes(UTF_8);
-    buffer.truncate(0);
     buffer
+        .clear()
         .appendVarint(layouts.current())
         .append(flags)
         .appendSized(source, 0, source.length)
@@ -176,20 +177,16 @@ final class StoredRows {
     if (generation == layouts.current()) {
       return new Folded(value, reader.position(), origin, delete, stale);
     }
+    Feed feed = plan.feeds().get(table);
     Optional<int[]> moved =
         places.computeIfAbsent(
-            List.of(generation, table),
-            unused -> layouts.places(generation, plan.feeds().get(table)));
+            List.of(generation, table), unused -> layouts.places(generation, feed));
     if (moved.isEmpty()) {
       return Folded.NOTHING;
     }
-    buffer.truncate(0);
-    fold.renumber(value, reader.position(), moved.get(), buffer);
-    byte[] row =
-        enumOrders
-            .get(table)
-            .relabel(
-                buffer.toArray(), layouts.labels(generation, plan.feeds().get(table).id()), fold);
+    fold.renumber(value, reader.position(), moved.get(), buffer.clear());
+    List<List<String>> labels = layouts.labels(generation, feed.id());
+    byte[] row = enumOrders.get(table).relabel(buffer.toArray(), labels, fold);
     return new Folded(row, 0, origin, delete, stale);
   }
 }

@@ -26,8 +26,7 @@ final class Versions {
   }
 
   Bytes of(Change change) {
-    version.truncate(0);
-    version.append(change.order());
+    version.clear().append(change.order());
     return appendPlace(change);
   }
 
@@ -39,8 +38,7 @@ final class Versions {
     if (order[0] != Change.SNAPSHOT) {
       return of(change);
     }
-    version.truncate(0);
-    version.append(Change.SNAPSHOT);
+    version.clear().append(Change.SNAPSHOT);
     int placeLength = appendPlace(change).length() - 1;
     return version.append(order, 1, order.length).append(placeLength);
   }

@@ -140,7 +140,7 @@ public final class JsonDocument {
         throw new BadRecordException("the record is empty");
       }
       if (token == JsonToken.START_ARRAY && root.is(JsonKind.ARRAY) && !root.indexed) {
-        elements(parser, root, from, levels);
+        members(parser, root, from, levels);
       } else {
         value(parser, token, root, from, levels);
       }
@@ -172,7 +172,7 @@ public final class JsonDocument {
         setKind(node, object ? JsonKind.OBJECT : JsonKind.ARRAY);
         node.indexed = object && levels > 0;
         if (node.indexed) {
-          fields(parser, node, base, levels);
+          members(parser, node, base, levels);
         } else {
           parser.skipChildren();
         }
@@ -193,25 +193,22 @@ public final class JsonDocument {
     return base + (int) parser.getTokenCharacterOffset();
   }
 
-  private void fields(ParserBase parser, JsonValue object, int base, int levels)
+  /** Gives nodes to the members of the object or array that the parser has just opened. */
+  private void members(ParserBase parser, JsonValue parent, int base, int levels)
       throws IOException, BadRecordException {
     JsonValue last = null;
-    for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
-      last = link(object, last, node(name));
-      value(parser, parser.nextToken(), last, base, levels - 1);
+    if (parent.is(JsonKind.OBJECT)) {
+      for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
+        last = link(parent, last, node(name));
+        value(parser, parser.nextToken(), last, base, levels - 1);
+      }
+    } else {
+      while (parser.nextToken() != JsonToken.END_ARRAY) {
+        last = link(parent, last, node(""));
+        value(parser, parser.currentToken(), last, base, levels - 1);
+      }
+      parent.indexed = true;
     }
-  }
-
-  private void elements(ParserBase parser, JsonValue array, int base, int levels)
-      throws IOException, BadRecordException {
-    JsonValue last = null;
-    for (JsonToken token = parser.nextToken();
-        token != JsonToken.END_ARRAY;
-        token = parser.nextToken()) {
-      last = link(array, last, node(""));
-      value(parser, token, last, base, levels - 1);
-    }
-    array.indexed = true;
   }
 
   /** An unclosed string is left for the parser to find, at its next token. */

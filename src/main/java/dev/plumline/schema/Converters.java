@@ -35,42 +35,42 @@ public final class Converters {
   private Converters() {}
 
   /** A new converter, for one thread. A type that is not known passes as text, unchecked. */
-  public static Converter of(ColumnType type, ParseOptions spelling) {
+  public static Converter of(ColumnType type, ParseOptions options) {
     ColumnType element = type.element();
     // An array of boxes is the one whose elements are not separated by commas.
     if (element != null && !element.name().equals("box")) {
-      return new ArrayConverter(of(element, spelling));
+      return new ArrayConverter(of(element, options));
     }
     if (!type.labels().isEmpty()) {
-      return new EnumConverter(type, spelling);
+      return new EnumConverter(type, options);
     }
     if (!type.builtIn()) {
       return switch (type.name()) {
-        case "citext" -> new CitextConverter(spelling);
-        case "hstore" -> new HstoreConverter(spelling);
-        default -> TextConverter.unknown(spelling);
+        case "citext" -> new CitextConverter(options);
+        case "hstore" -> new HstoreConverter(options);
+        default -> TextConverter.unknown(options);
       };
     }
     return switch (type.name()) {
-      case "int2" -> new IntegerConverter(type, spelling, Short.MAX_VALUE);
-      case "int4" -> new IntegerConverter(type, spelling, Integer.MAX_VALUE);
-      case "int8" -> new IntegerConverter(type, spelling, Long.MAX_VALUE);
-      case "numeric" -> new NumericConverter(type, spelling);
-      case "money" -> new MoneyConverter(spelling);
-      case "float4", "float8" -> new FloatConverter(type, spelling);
+      case "int2" -> new IntegerConverter(type, options, Short.MAX_VALUE);
+      case "int4" -> new IntegerConverter(type, options, Integer.MAX_VALUE);
+      case "int8" -> new IntegerConverter(type, options, Long.MAX_VALUE);
+      case "numeric" -> new NumericConverter(type, options);
+      case "money" -> new MoneyConverter(type, options);
+      case "float4", "float8" -> new FloatConverter(type, options);
       case "bool" -> new BooleanConverter();
-      case "text", "varchar", "bpchar", "name", "char" -> TextConverter.of(type, spelling);
-      case "date" -> new DateConverter(spelling);
-      case "time", "timetz" -> new TimeConverter(type, spelling);
-      case "timestamp", "timestamptz" -> new TimestampConverter(type, spelling);
-      case "interval" -> new IntervalConverter(type, spelling);
+      case "text", "varchar", "bpchar", "name", "char" -> TextConverter.of(type, options);
+      case "date" -> new DateConverter(options);
+      case "time", "timetz" -> new TimeConverter(type, options);
+      case "timestamp", "timestamptz" -> new TimestampConverter(type, options);
+      case "interval" -> new IntervalConverter(type, options);
       case "bit", "varbit" -> new BitsConverter(type);
       case "bytea" -> new ByteaConverter();
       case "uuid" -> new UuidConverter();
-      case "json", "jsonb" -> new JsonConverter(type, spelling);
+      case "json", "jsonb" -> new JsonConverter(type, options);
       case "inet", "cidr" -> new InetConverter(type);
       case "macaddr", "macaddr8" -> new MacConverter(type);
-      default -> TextConverter.unknown(spelling);
+      default -> TextConverter.unknown(options);
     };
   }
 

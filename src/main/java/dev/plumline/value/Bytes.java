@@ -108,6 +108,15 @@ public final class Bytes {
     return this;
   }
 
+  /** Appends the low bytes of a signed number so that they sort as the numbers do. */
+  public Bytes appendSigned(long number, int size) {
+    long shifted = number ^ (1L << (8 * size - 1));
+    for (int shift = 8 * (size - 1); shift >= 0; shift -= 8) {
+      append((int) (shifted >>> shift));
+    }
+    return this;
+  }
+
   /** Appends a slice after its length. */
   public Bytes appendSized(byte[] source, int from, int to) {
     return appendVarint(to - from).append(source, from, to);

@@ -8,9 +8,9 @@ package dev.plumline.value;
  *
  * <p>Stored forms, key forms and sort forms are kept in savepoints, so they never change.
  */
-public interface Converter {
+public abstract class Converter {
   /** The JSON values other than null. The bytes are a string's content, or else the JSON text. */
-  enum JsonKind {
+  public enum JsonKind {
     STRING,
     NUMBER,
     BOOLEAN,
@@ -18,35 +18,57 @@ public interface Converter {
     ARRAY
   }
 
+  private final String family;
+
+  protected Converter(String family) {
+    this.family = family;
+  }
+
   /**
    * Appends the stored form of valid UTF-8 text. False, with nothing appended, if the text means
    * NULL.
    */
-  boolean fromText(byte[] text, int from, int to, Bytes out) throws BadValueException;
-
-  /** As {@link #fromText}, for a value in plain JSON. */
-  boolean fromJson(JsonKind kind, byte[] text, int from, int to, Bytes out)
+  public abstract boolean fromText(byte[] text, int from, int to, Bytes out)
       throws BadValueException;
 
+  /** As {@link #fromText}, for a value in plain JSON. Most types read a scalar as its text. */
+  public boolean fromJson(JsonKind kind, byte[] text, int from, int to, Bytes out)
+      throws BadValueException {
+    if (kind == JsonKind.OBJECT || kind == JsonKind.ARRAY) {
+      throw new BadValueException("is not a single value; pick one with a JSON Pointer in fields");
+    }
+    return fromText(text, from, to, out);
+  }
+
   /** Appends bytes that are equal for two stored values just when the database finds them equal. */
-  void key(byte[] stored, int from, int to, Bytes out);
+  public void key(byte[] stored, int from, int to, Bytes out) {
+    sortKey(stored, from, to, out);
+  }
 
   /**
    * Appends bytes that sort, unsigned, as the database sorts the values. No result is a prefix of
    * another.
    */
-  void sortKey(byte[] stored, int from, int to, Bytes out);
+  public void sortKey(byte[] stored, int from, int to, Bytes out) {
+    out.append(stored, from, to).append(0);
+  }
 
   /** Appends a stored value as JSON that {@link #fromJson} reads back to the same value. */
-  void toJson(byte[] stored, int from, int to, Bytes out);
+  public void toJson(byte[] stored, int from, int to, Bytes out) {
+    Ascii.appendJsonString(stored, from, to, out);
+  }
 
   /**
    * Whether the database is sure to take every stored form. If not, the column is staged as text.
    */
-  boolean checked();
+  public boolean checked() {
+    return true;
+  }
 
   /**
    * Names the key and sort forms. Two types of one family give the same forms for the same value.
    */
-  String family();
+  public String family() {
+    return family;
+  }
 }

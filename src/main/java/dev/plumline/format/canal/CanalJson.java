@@ -3,8 +3,8 @@ package dev.plumline.format.canal;
 import static java.util.Objects.requireNonNull;
 
 import dev.plumline.format.Dialect;
-import dev.plumline.format.Format;
-import dev.plumline.format.Format.Trait;
+import dev.plumline.format.SourceFormat;
+import dev.plumline.format.SourceFormat.Trait;
 import dev.plumline.format.TargetColumn;
 import dev.plumline.format.cdc.MysqlValues;
 import dev.plumline.format.json.JsonDocuments;
@@ -28,8 +28,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Canal's flat messages: any number of rows, with every value a string. */
 public final class CanalJson implements Dialect {
-  public static final Format FORMAT =
-      new Format("canal-json", Set.of(Trait.CDC), JsonDocuments::open, source -> new CanalJson());
+  public static final SourceFormat FORMAT =
+      new SourceFormat(
+          "canal-json", Set.of(Trait.CDC), JsonDocuments::open, source -> new CanalJson());
 
   private final JsonDocument document = new JsonDocument();
   private final MysqlValues mysql = new MysqlValues();

@@ -29,12 +29,15 @@ import org.jspecify.annotations.Nullable;
 public final class MysqlValues {
   private static final int MOST_REMEMBERED = 1024;
   private static final Pattern LABEL = Pattern.compile("'((?:[^']++|'')*+)'");
+  private static final Pattern BYTES =
+      Pattern.compile(
+          "(var)?binary|(tiny|medium|long)?blob|(multi)?(point|linestring|polygon)|geometry|geom(etry)?collection");
   private static final Pattern WIDTH = Pattern.compile("\\((\\d\\d?)\\)");
   private static final Pattern UNSIGNED = Pattern.compile("[0-9]{1,20}");
   private static final Pattern SIGNED = Pattern.compile("-?[0-9]{1,20}");
   private static final Pattern NOT_ZERO = Pattern.compile("-?[1-9][0-9]{0,19}");
 
-  private enum Kind {
+  private enum Family {
     ENUM,
     SET,
     BINARY,
@@ -42,16 +45,16 @@ public final class MysqlValues {
     OTHER
   }
 
-  private record Type(Kind kind, int width, List<String> labels) {}
+  private record MysqlType(Family family, int width, List<String> labels) {}
 
-  private final Map<String, Type> types = new HashMap<>();
+  private final Map<String, MysqlType> types = new HashMap<>();
 
   public Stored store(
       JsonValue value, @Nullable JsonValue mysqlType, TargetColumn column, Bytes out)
       throws BadValueException, BadRecordException {
-    Type type = mysqlType == null ? null : type(mysqlType.text());
+    MysqlType type = mysqlType == null ? null : type(mysqlType.text());
     if (column.is("bool")
-        && (type == null || type.kind() == Kind.OTHER || type.kind() == Kind.BIT)) {
+        && (type == null || type.family() == Family.OTHER || type.family() == Family.BIT)) {
       return column.fromText(flag(value.text()), out);
     }
     if (type == null) {
@@ -59,7 +62,7 @@ public final class MysqlValues {
           ? binary(value, column, out)
           : ValueEncoding.TEXT.store(value, column, out);
     }
-    return switch (type.kind()) {
+    return switch (type.family()) {
       case ENUM -> column.fromText(label(value, type.labels()), out);
       case SET -> column.fromText(members(value.text(), type.labels(), column), out);
       case BINARY -> binary(value, column, out);
@@ -89,7 +92,7 @@ public final class MysqlValues {
         : CdcValues.store(value, column, out);
   }
 
-  private Type type(String declared) {
+  private MysqlType type(String declared) {
     if (types.size() == MOST_REMEMBERED) {
       types.clear();
     }
@@ -98,28 +101,19 @@ public final class MysqlValues {
         : types.computeIfAbsent(declared, MysqlValues::parse);
   }
 
-  private static Type parse(String declared) {
-    Kind kind =
-        switch (declared.split("[( ]", 2)[0].toLowerCase(Locale.ROOT)) {
-          case "enum" -> Kind.ENUM;
-          case "set" -> Kind.SET;
-          case "binary", "varbinary", "tinyblob", "blob", "mediumblob", "longblob" -> Kind.BINARY;
-          case "geometry",
-              "point",
-              "linestring",
-              "polygon",
-              "multipoint",
-              "multilinestring",
-              "multipolygon",
-              "geometrycollection",
-              "geomcollection" ->
-              Kind.BINARY;
-          case "bit" -> Kind.BIT;
-          default -> Kind.OTHER;
+  private static MysqlType parse(String declared) {
+    String name = declared.split("[( ]", 2)[0].toLowerCase(Locale.ROOT);
+    Family family =
+        switch (name) {
+          case "enum" -> Family.ENUM;
+          case "set" -> Family.SET;
+
+          case "bit" -> Family.BIT;
+          default -> BYTES.matcher(name).matches() ? Family.BINARY : Family.OTHER;
         };
     Matcher width = WIDTH.matcher(declared);
-    return new Type(
-        kind,
+    return new MysqlType(
+        family,
         width.find() ? Integer.parseInt(width.group(1)) : 0,
         LABEL.matcher(declared).results().map(label -> label.group(1).replace("''", "'")).toList());
   }

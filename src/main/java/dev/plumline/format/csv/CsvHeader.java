@@ -5,8 +5,8 @@ import static java.util.stream.Collectors.joining;
 
 import dev.plumline.config.SourceSpec;
 import dev.plumline.format.InputFile.Wanted;
-import dev.plumline.format.csv.CsvParser.Layout;
-import dev.plumline.format.csv.CsvParser.Row;
+import dev.plumline.format.csv.CsvParser.CsvDialect;
+import dev.plumline.format.csv.CsvParser.ParsedRow;
 import dev.plumline.format.text.ReadBuffer;
 import dev.plumline.format.text.TextFile;
 import dev.plumline.message.Utf8Check;
@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * @param names without the empty cells at the row's end
  * @param linesAbove the lines of titles and blanks before it
  */
-record CsvHeader(Layout layout, List<String> names, int linesAbove) {
+record CsvHeader(CsvDialect dialect, List<String> names, int linesAbove) {
   private static final int SEARCHED_LINES = 1000;
 
   /**
@@ -39,9 +39,9 @@ record CsvHeader(Layout layout, List<String> names, int linesAbove) {
       TextFile file, SourceSpec.Csv csv, @Nullable String given, List<Wanted> tables)
       throws IOException {
     ReadBuffer buffer = file.buffer;
-    Map<Layout, CsvParser> parsers = new LinkedHashMap<>();
-    for (Layout layout : candidates(csv, given)) {
-      parsers.put(layout, new CsvParser(buffer, layout));
+    Map<CsvDialect, CsvParser> parsers = new LinkedHashMap<>();
+    for (CsvDialect dialect : candidates(csv, given)) {
+      parsers.put(dialect, new CsvParser(buffer, dialect));
     }
     byte[] firstRow = null;
     int offset = 0;
@@ -49,8 +49,8 @@ record CsvHeader(Layout layout, List<String> names, int linesAbove) {
       CsvHeader best = null;
       List<String> bestNamed = List.of();
       boolean blank = false;
-      for (Map.Entry<Layout, CsvParser> entry : parsers.entrySet()) {
-        Row row = entry.getValue().parse(offset);
+      for (Map.Entry<CsvDialect, CsvParser> entry : parsers.entrySet()) {
+        ParsedRow row = entry.getValue().parse(offset);
         blank |= row.blank();
         List<String> cells = cells(row);
         for (Wanted table : tables) {
@@ -59,11 +59,13 @@ record CsvHeader(Layout layout, List<String> names, int linesAbove) {
             if (!row.decoded()) {
               throw file.refusal("its header " + file.encodingAdvice());
             }
-            Layout layout = entry.getKey();
-            boolean padded = layout.padded() || (given == null && isPadded(cells));
+            CsvDialect dialect = entry.getKey();
+            boolean padded = dialect.padded() || (given == null && isPadded(cells));
             best =
                 new CsvHeader(
-                    new Layout(layout.delimiter(), padded, csv.nullText()), names(cells), line);
+                    new CsvDialect(dialect.delimiter(), padded, csv.nullText()),
+                    names(cells),
+                    line);
             bestNamed = named;
           }
         }
@@ -105,21 +107,21 @@ record CsvHeader(Layout layout, List<String> names, int linesAbove) {
   }
 
   /** In order of preference, which decides for a file of one column. */
-  private static List<Layout> candidates(SourceSpec.Csv csv, @Nullable String given) {
+  private static List<CsvDialect> candidates(SourceSpec.Csv csv, @Nullable String given) {
     if (given != null) {
-      return List.of(new Layout(given, false, ""));
+      return List.of(new CsvDialect(given, false, ""));
     }
     List<String> delimiters =
         csv.decimalComma() ? List.of(";", ",", "\t", "|") : List.of(",", ";", "\t", "|");
-    List<Layout> dialects = new ArrayList<>();
-    delimiters.forEach(delimiter -> dialects.add(new Layout(delimiter, false, "")));
+    List<CsvDialect> dialects = new ArrayList<>();
+    delimiters.forEach(delimiter -> dialects.add(new CsvDialect(delimiter, false, "")));
     // These win only where quotes follow the spaces, as in: "id", "name"
-    dialects.add(new Layout(",", true, ""));
-    dialects.add(new Layout(";", true, ""));
+    dialects.add(new CsvDialect(",", true, ""));
+    dialects.add(new CsvDialect(";", true, ""));
     return dialects;
   }
 
-  private static List<String> cells(Row row) {
+  private static List<String> cells(ParsedRow row) {
     List<String> cells = new ArrayList<>();
     for (String value : row.values()) {
       cells.add(value == null ? "" : value);

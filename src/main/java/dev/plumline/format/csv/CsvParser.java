@@ -32,7 +32,7 @@ final class CsvParser {
    * @param padded whether a space follows each delimiter and is no part of the value
    * @param nullText what an unquoted null looks like
    */
-  record Layout(String delimiter, boolean padded, String nullText) {}
+  record CsvDialect(String delimiter, boolean padded, String nullText) {}
 
   /** Why a row has no values. */
   enum Flaw {
@@ -48,33 +48,33 @@ final class CsvParser {
    * @param decoded whether all its bytes are valid text
    * @param end the offset of the line break that ends it
    */
-  record Row(
+  record ParsedRow(
       @Nullable Flaw flaw,
       @Nullable String[] values,
       boolean blank,
       boolean decoded,
       int lines,
       int end) {
-    static Row flawed(Flaw flaw) {
-      return new Row(flaw, new String[0], false, true, 1, 0);
+    static ParsedRow flawed(Flaw flaw) {
+      return new ParsedRow(flaw, new String[0], false, true, 1, 0);
     }
   }
 
   private final ReadBuffer buffer;
-  private final Layout layout;
+  private final CsvDialect dialect;
   private final LineInput input = new LineInput();
   private final FieldCollector fields = new FieldCollector();
   private @Nullable Iterator<@Nullable String[]> parser;
 
-  CsvParser(ReadBuffer buffer, Layout layout) {
+  CsvParser(ReadBuffer buffer, CsvDialect dialect) {
     this.buffer = buffer;
-    this.layout = layout;
+    this.dialect = dialect;
   }
 
   /** The row that starts at this offset, which is within the file. Nothing is dropped. */
-  Row parse(int offset) throws IOException {
+  ParsedRow parse(int offset) throws IOException {
     if (!input.begin(offset)) {
-      return Row.flawed(Flaw.SIZE);
+      return ParsedRow.flawed(Flaw.SIZE);
     }
     Iterator<@Nullable String[]> rows = parser != null ? parser : newParser();
     parser = null;
@@ -85,21 +85,21 @@ final class CsvParser {
       if (!(e.getCause() instanceof CsvParseException)) {
         throw e;
       }
-      return Row.flawed(fields.count == MAX_FIELDS ? Flaw.WIDTH : Flaw.QUOTES);
+      return ParsedRow.flawed(fields.count == MAX_FIELDS ? Flaw.WIDTH : Flaw.QUOTES);
     } catch (UncheckedIOException e) {
       throw e.getCause();
     }
     if (input.lines == 1 && !input.exhausted) {
       parser = rows;
-      return new Row(null, values, fields.blank, input.firstBadByte < 0, 1, input.end);
+      return new ParsedRow(null, values, fields.blank, input.firstBadByte < 0, 1, input.end);
     }
-    Row row = withLineBreaks(offset, values);
+    ParsedRow row = withLineBreaks(offset, values);
     parser = row.lines() == input.lines && !input.exhausted ? rows : null;
     return row;
   }
 
   /** Finds the end of a row whose values may span lines, and gives them the file's own breaks. */
-  private Row withLineBreaks(int offset, @Nullable String[] values) throws IOException {
+  private ParsedRow withLineBreaks(int offset, @Nullable String[] values) throws IOException {
     int lines = 1;
     int end = buffer.lineEnd(offset);
     for (int i = 0; i < values.length; i++) {
@@ -111,7 +111,7 @@ final class CsvParser {
       int from = 0;
       for (int to = value.indexOf('\n'); to >= 0; to = value.indexOf('\n', from)) {
         if (++lines > input.lines) {
-          return Row.flawed(Flaw.QUOTES);
+          return ParsedRow.flawed(Flaw.QUOTES);
         }
         int next = buffer.nextLine(end);
         restored
@@ -123,13 +123,13 @@ final class CsvParser {
       values[i] = restored.append(value, from, value.length()).toString();
     }
     boolean decoded = input.firstBadByte < 0 || input.firstBadByte >= end;
-    return new Row(null, values, fields.blank, decoded, lines, end);
+    return new ParsedRow(null, values, fields.blank, decoded, lines, end);
   }
 
   private Iterator<@Nullable String[]> newParser() {
     return CsvReader.builder()
-        .fieldSeparator(layout.delimiter())
-        .trimWhitespacesAroundQuotes(layout.padded())
+        .fieldSeparator(dialect.delimiter())
+        .trimWhitespacesAroundQuotes(dialect.padded())
         .skipEmptyLines(false)
         .allowExtraFields(true)
         .allowMissingFields(true)
@@ -222,10 +222,10 @@ final class CsvParser {
         values = Arrays.copyOf(values, count * 2);
       }
       int pad =
-          layout.padded() && !quoted && index > 0 && length > 0 && chars[offset] == ' ' ? 1 : 0;
+          dialect.padded() && !quoted && index > 0 && length > 0 && chars[offset] == ' ' ? 1 : 0;
       String value = new String(chars, offset + pad, length - pad);
       blank = blank && !quoted && value.isBlank();
-      values[count++] = !quoted && value.equals(layout.nullText()) ? null : value;
+      values[count++] = !quoted && value.equals(dialect.nullText()) ? null : value;
     }
 
     @Override

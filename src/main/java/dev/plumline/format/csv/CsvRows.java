@@ -1,12 +1,12 @@
 package dev.plumline.format.csv;
 
 import dev.plumline.config.SourceSpec;
-import dev.plumline.format.Format;
-import dev.plumline.format.Format.Trait;
 import dev.plumline.format.InputFile;
 import dev.plumline.format.MessageReader;
-import dev.plumline.format.csv.CsvParser.Layout;
-import dev.plumline.format.csv.CsvParser.Row;
+import dev.plumline.format.SourceFormat;
+import dev.plumline.format.SourceFormat.Trait;
+import dev.plumline.format.csv.CsvParser.CsvDialect;
+import dev.plumline.format.csv.CsvParser.ParsedRow;
 import dev.plumline.format.json.PlainJson;
 import dev.plumline.format.text.ReadBuffer;
 import dev.plumline.format.text.TextFile;
@@ -23,8 +23,8 @@ import org.jspecify.annotations.Nullable;
  * goes on at the next.
  */
 public final class CsvRows implements MessageReader {
-  public static final Format FORMAT =
-      new Format("csv", Set.of(Trait.CSV), CsvRows::new, source -> new PlainJson());
+  public static final SourceFormat FORMAT =
+      new SourceFormat("csv", Set.of(Trait.CSV), CsvRows::new, source -> new PlainJson());
 
   private final TextFile file;
   private final ReadBuffer buffer;
@@ -42,7 +42,7 @@ public final class CsvRows implements MessageReader {
     String delimiter = csv.delimiter() != null ? csv.delimiter() : announced;
     parser =
         new CsvParser(
-            buffer, new Layout(delimiter == null ? "," : delimiter, false, csv.nullText()));
+            buffer, new CsvDialect(delimiter == null ? "," : delimiter, false, csv.nullText()));
     int skipped = Math.max(csv.skipRows(), announced == null ? 0 : 1);
     for (int i = 0; i < skipped && buffer.at(0) >= 0; i++) {
       drop(parser.parse(0));
@@ -51,7 +51,7 @@ public final class CsvRows implements MessageReader {
     if (header != null) {
       dropLines(header.linesAbove());
       names = header.names();
-      parser = new CsvParser(buffer, header.layout());
+      parser = new CsvParser(buffer, header.dialect());
       drop(parser.parse(0));
     } else if (!tables.isEmpty()) {
       while (buffer.at(0) >= 0) {
@@ -73,7 +73,7 @@ public final class CsvRows implements MessageReader {
   @Override
   public @Nullable Message next() throws IOException {
     while (buffer.at(0) >= 0) {
-      Row row = parser.parse(0);
+      ParsedRow row = parser.parse(0);
       Message message = row.blank() ? null : message(row);
       drop(row);
       if (message != null) {
@@ -83,7 +83,7 @@ public final class CsvRows implements MessageReader {
     return null;
   }
 
-  private Message message(Row row) throws IOException {
+  private Message message(ParsedRow row) throws IOException {
     if (row.flaw() != null) {
       return switch (row.flaw()) {
         case SIZE -> file.oversized(line, buffer.head());
@@ -93,42 +93,35 @@ public final class CsvRows implements MessageReader {
                 "a quoted field is not closed within the limit of 16 MiB, or text follows its closing quote; a quote inside quotes is written twice");
       };
     }
+    byte[] text = buffer.copy(0, row.end());
     if (!row.decoded()) {
-      return file.undecodable(line, buffer.copy(0, row.end()));
+      return file.undecodable(line, text);
     }
     @Nullable String[] values = row.values();
-    if (names.isEmpty() || values.length == names.size()) {
-      return fields(row, values);
+    int width = names.isEmpty() ? values.length : names.size();
+    if (values.length > width
+        && Arrays.stream(values, width, values.length)
+            .allMatch(value -> value == null || value.isBlank())) {
+      values = Arrays.copyOf(values, width);
     }
-    boolean surplusIsEmpty =
-        values.length > names.size()
-            && Arrays.stream(values, names.size(), values.length)
-                .allMatch(value -> value == null || value.isBlank());
-    if (surplusIsEmpty) {
-      return fields(row, Arrays.copyOf(values, names.size()));
+    if (values.length == width) {
+      return new Message.Fields(file.place(line), names, values, text, List.of());
     }
     return file.unreadable(
         line,
         "the header has %d fields but the row has %d%s"
             .formatted(
-                names.size(),
+                width,
                 values.length,
-                values.length > names.size()
-                    ? "; a value that holds the delimiter needs quotes"
-                    : ""),
-        buffer.copy(0, row.end()));
-  }
-
-  private Message fields(Row row, @Nullable String[] values) {
-    return new Message.Fields(
-        file.place(line), names, values, buffer.copy(0, row.end()), List.of());
+                values.length > width ? "; a value that holds the delimiter needs quotes" : ""),
+        text);
   }
 
   private Message refuseLine(String reason) throws IOException {
     return file.unreadable(line, reason, buffer.copy(0, buffer.lineEnd(0)));
   }
 
-  private void drop(Row row) throws IOException {
+  private void drop(ParsedRow row) throws IOException {
     if (row.flaw() != null) {
       dropLines(1);
     } else {

@@ -6,8 +6,8 @@ import static java.util.Objects.requireNonNull;
 import dev.plumline.change.Event;
 import dev.plumline.config.SourceSpec;
 import dev.plumline.format.Dialect;
-import dev.plumline.format.Format;
-import dev.plumline.format.Format.Trait;
+import dev.plumline.format.SourceFormat;
+import dev.plumline.format.SourceFormat.Trait;
 import dev.plumline.format.TargetColumn;
 import dev.plumline.format.json.JsonDocuments;
 import dev.plumline.format.json.KafkaKey;
@@ -20,6 +20,7 @@ import dev.plumline.message.JsonValue;
 import dev.plumline.message.Rejects;
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
+import dev.plumline.value.nested.JsonSyntax;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -28,8 +29,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Debezium's change events, as {@code {schema, payload}} or as the bare payload. */
 public final class DebeziumJson implements Dialect {
-  public static final Format FORMAT =
-      new Format(
+  public static final SourceFormat FORMAT =
+      new SourceFormat(
           "debezium-json",
           Set.of(Trait.CDC, Trait.LOG_POSITION, Trait.DEBEZIUM),
           JsonDocuments::open,
@@ -99,7 +100,7 @@ public final class DebeziumJson implements Dialect {
     }
     at = after(text, after(text, after(text, at + schema.text.length, COMMA), PAYLOAD), COLON);
     int end = text.length - 1;
-    while (isSpace(text[end])) {
+    while (JsonSyntax.isSpace(text[end])) {
       end--;
     }
     if (at < 0 || end < at || text[end] != '}') {
@@ -133,14 +134,10 @@ public final class DebeziumJson implements Dialect {
 
   private static int afterSpaces(byte[] text, int from) {
     int at = from;
-    while (at < text.length && isSpace(text[at])) {
+    while (at < text.length && JsonSyntax.isSpace(text[at])) {
       at++;
     }
     return at;
-  }
-
-  private static boolean isSpace(byte b) {
-    return b == ' ' || b == '\n' || b == '\r' || b == '\t';
   }
 
   private JsonValue payload(byte[] text) throws BadRecordException {

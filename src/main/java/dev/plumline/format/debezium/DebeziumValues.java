@@ -8,7 +8,7 @@ import dev.plumline.format.TargetColumn;
 import dev.plumline.format.ValueEncoding.Stored;
 import dev.plumline.format.cdc.CdcValues;
 import dev.plumline.format.cdc.MysqlValues;
-import dev.plumline.format.debezium.EpochTimes.Unit;
+import dev.plumline.format.debezium.EpochTimes.EpochUnit;
 import dev.plumline.value.Ascii;
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
@@ -101,7 +101,7 @@ final class DebeziumValues {
       return text(MysqlValues.flag(value.string()));
     }
     // An integer whose schema names no unit was no time in the source, and is read as plain JSON.
-    Unit unit =
+    EpochUnit unit =
         field == null ? TimeUnits.assumed(type, connector, value) : EpochTimes.named(field.name());
     return unit == null
         ? null

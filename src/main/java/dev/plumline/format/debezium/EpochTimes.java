@@ -21,7 +21,7 @@ final class EpochTimes {
   private static final Pattern YEAR_ZERO = Pattern.compile("0000-(?!00)..");
 
   /** What a number counts. */
-  enum Unit {
+  enum EpochUnit {
     DAYS(1, true),
     EPOCH_MILLIS(86_400_000L, true),
     EPOCH_MICROS(86_400_000_000L, true),
@@ -33,7 +33,7 @@ final class EpochTimes {
     final long perDay;
     private final boolean sinceEpoch;
 
-    Unit(long perDay, boolean sinceEpoch) {
+    EpochUnit(long perDay, boolean sinceEpoch) {
       this.perDay = perDay;
       this.sinceEpoch = sinceEpoch;
     }
@@ -54,22 +54,23 @@ final class EpochTimes {
   private EpochTimes() {}
 
   /** The unit of a schema's logical name, if it is a date, a time or a duration. */
-  static @Nullable Unit named(String name) {
+  static @Nullable EpochUnit named(String name) {
     return switch (name) {
-      case "io.debezium.time.Date", "org.apache.kafka.connect.data.Date" -> Unit.DAYS;
+      case "io.debezium.time.Date", "org.apache.kafka.connect.data.Date" -> EpochUnit.DAYS;
       case "io.debezium.time.Timestamp", "org.apache.kafka.connect.data.Timestamp" ->
-          Unit.EPOCH_MILLIS;
-      case "io.debezium.time.MicroTimestamp" -> Unit.EPOCH_MICROS;
-      case "io.debezium.time.NanoTimestamp" -> Unit.EPOCH_NANOS;
-      case "io.debezium.time.Time", "org.apache.kafka.connect.data.Time" -> Unit.MILLIS;
-      case "io.debezium.time.MicroTime", "io.debezium.time.MicroDuration" -> Unit.MICROS;
-      case "io.debezium.time.NanoTime", "io.debezium.time.NanoDuration" -> Unit.NANOS;
+          EpochUnit.EPOCH_MILLIS;
+      case "io.debezium.time.MicroTimestamp" -> EpochUnit.EPOCH_MICROS;
+      case "io.debezium.time.NanoTimestamp" -> EpochUnit.EPOCH_NANOS;
+      case "io.debezium.time.Time", "org.apache.kafka.connect.data.Time" -> EpochUnit.MILLIS;
+      case "io.debezium.time.MicroTime", "io.debezium.time.MicroDuration" -> EpochUnit.MICROS;
+      case "io.debezium.time.NanoTime", "io.debezium.time.NanoDuration" -> EpochUnit.NANOS;
       default -> null;
     };
   }
 
   /** Appends a count of a unit that the schema gave, or that was only {@code assumed}. */
-  static Bytes append(Unit unit, boolean assumed, long count, Bytes out) throws BadValueException {
+  static Bytes append(EpochUnit unit, boolean assumed, long count, Bytes out)
+      throws BadValueException {
     String infinity = unit.sinceEpoch ? infinity(unit, count) : null;
     if (infinity != null) {
       return out.append(infinity);
@@ -81,7 +82,7 @@ final class EpochTimes {
     try {
       if (!unit.sinceEpoch) {
         TimeText.appendClock(unit.toMicros(count), out);
-      } else if (unit == Unit.DAYS) {
+      } else if (unit == EpochUnit.DAYS) {
         TimeText.appendDate(count, out);
       } else {
         long micros = unit.toMicros(Math.floorMod(count, unit.perDay));
@@ -97,8 +98,8 @@ final class EpochTimes {
    * Which number stands for an infinity depends on the unit, on Debezium's version, and on whether
    * the row is a snapshot's. A date's are far outside the database's range.
    */
-  private static @Nullable String infinity(Unit unit, long count) {
-    boolean days = unit == Unit.DAYS;
+  private static @Nullable String infinity(EpochUnit unit, long count) {
+    boolean days = unit == EpochUnit.DAYS;
     if (days
         ? count == 2146033979 || count == -2147472692 || count == -622191234
         : count == 9223372036825200000L || count == Long.MAX_VALUE) {

@@ -2,7 +2,7 @@ package dev.plumline.format.debezium;
 
 import static java.util.stream.Collectors.toUnmodifiableSet;
 
-import dev.plumline.format.debezium.EpochTimes.Unit;
+import dev.plumline.format.debezium.EpochTimes.EpochUnit;
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.ColumnType;
 import java.time.LocalDate;
@@ -26,7 +26,7 @@ final class TimeUnits {
   private TimeUnits() {}
 
   /** The unit of a number for this column, if it has any. */
-  static @Nullable Unit assumed(ColumnType type, String connector, DebeziumValue number)
+  static @Nullable EpochUnit assumed(ColumnType type, String connector, DebeziumValue number)
       throws BadValueException {
     boolean mysql = DebeziumSource.isMysql(connector);
     boolean oracle = connector.equals("oracle");
@@ -35,32 +35,33 @@ final class TimeUnits {
     boolean widest = (precision < 0 || precision == 6) && WITH_NANOS.contains(connector);
     return switch (type.name()) {
       // Oracle's DATE has a time of day.
-      case "date" -> oracle ? bySize(Unit.EPOCH_MILLIS, number.count()) : Unit.DAYS;
+      case "date" -> oracle ? bySize(EpochUnit.EPOCH_MILLIS, number.count()) : EpochUnit.DAYS;
       case "timestamp", "timestamptz" -> {
-        Unit unit =
+        EpochUnit unit =
             coarse || (precision < 0 && (mysql || oracle || connector.equals("sqlserver")))
-                ? Unit.EPOCH_MILLIS
-                : Unit.EPOCH_MICROS;
+                ? EpochUnit.EPOCH_MILLIS
+                : EpochUnit.EPOCH_MICROS;
         yield widest ? bySize(unit, number.count()) : unit;
       }
       case "time", "timetz" -> {
-        if (widest && number.count() > Unit.MICROS.perDay) {
-          yield Unit.NANOS;
+        if (widest && number.count() > EpochUnit.MICROS.perDay) {
+          yield EpochUnit.NANOS;
         }
-        yield coarse && !mysql ? Unit.MILLIS : Unit.MICROS;
+        yield coarse && !mysql ? EpochUnit.MILLIS : EpochUnit.MICROS;
       }
-      case "interval" -> Unit.MICROS;
+      case "interval" -> EpochUnit.MICROS;
       default -> null;
     };
   }
 
   /** The first unit, from this one on, that gives a possible year. */
-  private static Unit bySize(Unit unit, long count) throws BadValueException {
-    if (unit == Unit.EPOCH_NANOS) {
+  private static EpochUnit bySize(EpochUnit unit, long count) throws BadValueException {
+    if (unit == EpochUnit.EPOCH_NANOS) {
       return unit;
     }
     if (!unit.isPlausible(count)) {
-      return bySize(unit == Unit.EPOCH_MILLIS ? Unit.EPOCH_MICROS : Unit.EPOCH_NANOS, count);
+      return bySize(
+          unit == EpochUnit.EPOCH_MILLIS ? EpochUnit.EPOCH_MICROS : EpochUnit.EPOCH_NANOS, count);
     }
     long day = Math.floorDiv(count, unit.perDay);
     int year = LocalDate.ofEpochDay(day).getYear();

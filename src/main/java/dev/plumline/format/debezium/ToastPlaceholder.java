@@ -9,6 +9,7 @@ import java.util.Arrays;
 import java.util.Base64;
 import java.util.HexFormat;
 import java.util.UUID;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -20,39 +21,33 @@ final class ToastPlaceholder {
   private static final String HEX = HexFormat.of().formatHex(BYTES);
   private static final String HSTORE = "{\"" + TEXT + "\":\"" + TEXT + "\"}";
 
-  private static final byte[][] STRINGS = bytes(TEXT, BASE64, HEX, HSTORE);
+  private static final byte[][] STRINGS =
+      Stream.of(TEXT, BASE64, HEX, HSTORE).map(form -> form.getBytes(UTF_8)).toArray(byte[][]::new);
 
-  /** Without white space. An array of UUIDs holds the placeholder's hash. */
-  private static final byte[][] STRUCTURES =
-      bytes(
-          HSTORE,
-          "[\"" + TEXT + "\"]",
-          "[\"" + BASE64 + "\"]",
-          "[\"" + HEX + "\"]",
-          "[\"" + UUID.nameUUIDFromBytes(BYTES) + "\"]");
+  /** An array of UUIDs holds the placeholder's hash. */
+  private static final String ELEMENTS =
+      String.join("|", TEXT, BASE64, HEX, UUID.nameUUIDFromBytes(BYTES).toString());
+
+  private static final Pattern STRUCTURE =
+      Pattern.compile(
+          "\\[\\s*\"(%s)\"\\s*]|\\{\\s*(\"%s\")\\s*:\\s*\\2\\s*}".formatted(ELEMENTS, TEXT));
 
   private ToastPlaceholder() {}
 
-  private static byte[][] bytes(String... forms) {
-    return Stream.of(forms).map(form -> form.getBytes(UTF_8)).toArray(byte[][]::new);
-  }
-
   static boolean matches(DebeziumValue value) throws BadValueException {
-    byte[] text = value.text();
-    int from = value.from();
-    int to = value.to();
-    if (to - from < BYTES.length) {
+    if (value.to() - value.from() < BYTES.length) {
       return false;
     }
-    boolean string = value.kind() == JsonKind.STRING;
-    for (byte[] form : string ? STRINGS : STRUCTURES) {
-      if (string
-          ? Arrays.equals(form, 0, form.length, text, from, to)
-          : equalsButForSpaces(form, text, from, to)) {
+    if (value.kind() != JsonKind.STRING) {
+      return STRUCTURE.matcher(value.string()).matches()
+          || (value.kind() == JsonKind.ARRAY && spellsTheBytes(value));
+    }
+    for (byte[] form : STRINGS) {
+      if (Arrays.equals(form, 0, form.length, value.text(), value.from(), value.to())) {
         return true;
       }
     }
-    return value.kind() == JsonKind.ARRAY && spellsTheBytes(value);
+    return false;
   }
 
   /** An array of numbers or of times has an element for each of the placeholder's bytes. */
@@ -77,17 +72,5 @@ final class ToastPlaceholder {
     String text = element.isObject() ? element.path("value").asText() : element.asText();
     return text.equals(Base64.getEncoder().encodeToString(new byte[] {number}))
         || text.matches(number + "(\\.0+)?");
-  }
-
-  private static boolean equalsButForSpaces(byte[] form, byte[] text, int from, int to) {
-    int matched = 0;
-    for (int at = from; at < to; at++) {
-      if (matched < form.length && text[at] == form[matched]) {
-        matched++;
-      } else if (!Character.isWhitespace(text[at])) {
-        return false;
-      }
-    }
-    return matched == form.length;
   }
 }

@@ -5,6 +5,7 @@ import dev.plumline.format.MessageReader;
 import dev.plumline.format.text.ReadBuffer;
 import dev.plumline.format.text.TextFile;
 import dev.plumline.message.Message;
+import dev.plumline.value.nested.JsonSyntax;
 import java.io.IOException;
 import java.io.InputStream;
 import org.jspecify.annotations.Nullable;
@@ -36,7 +37,7 @@ public final class JsonDocuments implements MessageReader {
   /** Whether a file starts with {@code [}, or with a line that holds a lone <code>{</code>. */
   private static boolean recognises(ReadBuffer buffer) throws IOException {
     int offset = 0;
-    while (offset < Message.MAX_BYTES && JsonExtent.isSpace(buffer.at(offset))) {
+    while (offset < Message.MAX_BYTES && JsonSyntax.isSpace(buffer.at(offset))) {
       offset++;
     }
     if (buffer.at(offset) != '{') {
@@ -51,7 +52,7 @@ public final class JsonDocuments implements MessageReader {
     for (int next = buffer.at(0); next >= 0; next = buffer.at(0)) {
       if (next == (inArray ? ']' : '[')) {
         inArray = !inArray;
-      } else if (next != ',' && !JsonExtent.isSpace(next)) {
+      } else if (next != ',' && !JsonSyntax.isSpace(next)) {
         return record();
       }
       advance(1);

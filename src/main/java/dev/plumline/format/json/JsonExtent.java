@@ -34,10 +34,6 @@ final class JsonExtent {
     this.firstColumn = firstColumn;
   }
 
-  static boolean isSpace(int b) {
-    return b == ' ' || b == '\n' || b == '\r' || b == '\t';
-  }
-
   /** The value's length, once it has ended. */
   long length() {
     return length;

@@ -1,7 +1,7 @@
 package dev.plumline.format.json;
 
 import dev.plumline.format.Dialect;
-import dev.plumline.format.Format;
+import dev.plumline.format.SourceFormat;
 import dev.plumline.format.TargetColumn;
 import dev.plumline.message.BadRecordException;
 import dev.plumline.message.Envelope;
@@ -17,8 +17,8 @@ import org.jspecify.annotations.Nullable;
  * A JSON object that is the row itself. On Kafka, a tombstone deletes the row that its key names.
  */
 public final class PlainJson implements Dialect {
-  public static final Format FORMAT =
-      new Format("json", Set.of(), JsonDocuments::open, source -> new PlainJson());
+  public static final SourceFormat FORMAT =
+      new SourceFormat("json", Set.of(), JsonDocuments::open, source -> new PlainJson());
 
   private final JsonDocument document = new JsonDocument();
 

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.plumline.change.Event;
 import dev.plumline.format.Dialect;
-import dev.plumline.format.Format;
-import dev.plumline.format.Format.Trait;
+import dev.plumline.format.SourceFormat;
+import dev.plumline.format.SourceFormat.Trait;
 import dev.plumline.format.TargetColumn;
 import dev.plumline.format.cdc.LogPositions;
 import dev.plumline.format.cdc.MysqlValues;
@@ -30,8 +30,8 @@ import org.jspecify.annotations.Nullable;
  * old}.
  */
 public final class MaxwellJson implements Dialect {
-  public static final Format FORMAT =
-      new Format(
+  public static final SourceFormat FORMAT =
+      new SourceFormat(
           "maxwell-json",
           Set.of(Trait.CDC, Trait.LOG_POSITION),
           JsonDocuments::open,

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.plumline.change.Event;
 import dev.plumline.format.Dialect;
-import dev.plumline.format.Format;
-import dev.plumline.format.Format.Trait;
+import dev.plumline.format.SourceFormat;
+import dev.plumline.format.SourceFormat.Trait;
 import dev.plumline.format.TargetColumn;
 import dev.plumline.format.cdc.CdcValues;
 import dev.plumline.format.cdc.LogPositions;
@@ -31,8 +31,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Oracle GoldenGate's JSON, whose updates may carry only the columns that changed. */
 public final class OggJson implements Dialect {
-  public static final Format FORMAT =
-      new Format(
+  public static final SourceFormat FORMAT =
+      new SourceFormat(
           "ogg-json",
           Set.of(Trait.CDC, Trait.LOG_POSITION),
           JsonDocuments::open,

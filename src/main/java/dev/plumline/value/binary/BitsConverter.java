@@ -3,10 +3,10 @@ package dev.plumline.value.binary;
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
 import dev.plumline.value.ColumnType;
-import dev.plumline.value.ScalarConverter;
+import dev.plumline.value.Converter;
 
 /** bit and bit varying, stored as ones and zeros. */
-public final class BitsConverter extends ScalarConverter {
+public final class BitsConverter extends Converter {
   private final String declared;
   private final int length;
   private final boolean varying;

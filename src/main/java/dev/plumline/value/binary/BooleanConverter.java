@@ -5,10 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.plumline.value.Ascii;
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
-import dev.plumline.value.ScalarConverter;
+import dev.plumline.value.Converter;
 
 /** boolean, stored as {@code true} or {@code false}. */
-public final class BooleanConverter extends ScalarConverter {
+public final class BooleanConverter extends Converter {
   private static final byte[] TRUE = "true".getBytes(UTF_8);
   private static final byte[] FALSE = "false".getBytes(UTF_8);
   private static final String[] WORDS = {"true", "false", "1", "0", "yes", "no", "on", "off"};

@@ -3,11 +3,11 @@ package dev.plumline.value.binary;
 import dev.plumline.value.Ascii;
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
-import dev.plumline.value.ScalarConverter;
+import dev.plumline.value.Converter;
 import java.util.HexFormat;
 
 /** bytea, read in the hex or the escape format and stored in hex. */
-public final class ByteaConverter extends ScalarConverter {
+public final class ByteaConverter extends Converter {
   public ByteaConverter() {
     super("bytea");
   }

@@ -7,23 +7,22 @@ import dev.plumline.value.Ascii;
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
 import dev.plumline.value.ColumnType;
-import dev.plumline.value.ScalarConverter;
+import dev.plumline.value.Converter;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.Comparator;
-import java.util.HexFormat;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** inet and cidr. Only literals are read, so no name is ever looked up. */
-public final class InetConverter extends ScalarConverter {
+public final class InetConverter extends Converter {
   private static final Pattern V4 = Pattern.compile("\\d{1,3}(\\.\\d{1,3}){0,3}");
   private static final Pattern ADDRESS = Pattern.compile("([0-9a-f:.]{1,45})(?:/(\\d{1,3}))?");
-  private static final Pattern GROUPS = Pattern.compile("(\\w{1,4}(:\\w{1,4})*)?");
+  private static final Pattern TOO_MANY_DIGITS = Pattern.compile("\\w{5}|\\w{4}\\.|\\.\\w{4}");
   private static final Pattern ZERO_RUN = Pattern.compile("(?:^|:)0(?::0)+(?::|$)");
 
   private final boolean network;
@@ -113,38 +112,16 @@ public final class InetConverter extends ScalarConverter {
   }
 
   private static byte @Nullable [] v6(String text) {
-    String groups = text;
-    if (text.contains(".")) {
-      int last = text.lastIndexOf(':') + 1;
-      byte[] tail = v4(text.substring(last));
-      if (tail == null || tail.length < 4) {
-        return null;
-      }
-      groups =
-          text.substring(0, last)
-              + HexFormat.of().formatHex(tail, 0, 2)
-              + ":"
-              + HexFormat.of().formatHex(tail, 2, 4);
-    }
-    String[] halves = groups.split("::", -1);
-    if (halves.length > 2 || !Stream.of(halves).allMatch(half -> GROUPS.matcher(half).matches())) {
+    try {
+      // In brackets, a text is a literal or an error. Java gives ::ffff:1.2.3.4 as four bytes.
+      byte[] bytes = InetAddress.getByName("[" + text + "]").getAddress();
+      ByteBuffer full = ByteBuffer.allocate(16).putShort(10, (short) -1);
+      return TOO_MANY_DIGITS.matcher(text).find()
+          ? null
+          : full.put(16 - bytes.length, bytes).array();
+    } catch (UnknownHostException e) {
       return null;
     }
-    String[] head = groups(halves[0]);
-    String[] tail = groups(halves.length == 2 ? halves[1] : "");
-    int missing = 8 - head.length - tail.length;
-    if (halves.length == 2 ? missing < 1 : missing != 0) {
-      return null;
-    }
-    ByteBuffer bytes = ByteBuffer.allocate(16);
-    Stream.of(head, Collections.nCopies(missing, "0").toArray(String[]::new), tail)
-        .flatMap(Stream::of)
-        .forEachOrdered(group -> bytes.putShort((short) Integer.parseInt(group, 16)));
-    return bytes.array();
-  }
-
-  private static String[] groups(String text) {
-    return text.isEmpty() ? new String[0] : text.split(":", -1);
   }
 
   private static String format(byte[] bytes) {

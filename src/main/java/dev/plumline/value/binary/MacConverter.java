@@ -4,12 +4,12 @@ import dev.plumline.value.Ascii;
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
 import dev.plumline.value.ColumnType;
-import dev.plumline.value.ScalarConverter;
+import dev.plumline.value.Converter;
 import java.util.HexFormat;
 import java.util.regex.Pattern;
 
 /** macaddr and macaddr8, stored as pairs of digits between colons. */
-public final class MacConverter extends ScalarConverter {
+public final class MacConverter extends Converter {
   private static final Pattern OCTETS =
       Pattern.compile("\\p{XDigit}{1,2}([:-])(\\p{XDigit}{1,2}\\1){4}\\p{XDigit}{1,2}");
   private static final Pattern PAIRS = Pattern.compile("\\p{XDigit}{2}([:.-]?\\p{XDigit}{2}){5,7}");

@@ -3,11 +3,11 @@ package dev.plumline.value.binary;
 import dev.plumline.value.Ascii;
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
-import dev.plumline.value.ScalarConverter;
+import dev.plumline.value.Converter;
 import java.util.HexFormat;
 
 /** uuid. It may come in braces, and with a hyphen after any four digits. */
-public final class UuidConverter extends ScalarConverter {
+public final class UuidConverter extends Converter {
   public UuidConverter() {
     super("uuid");
   }

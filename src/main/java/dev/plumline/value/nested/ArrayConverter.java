@@ -4,12 +4,12 @@ import dev.plumline.value.Ascii;
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
 import dev.plumline.value.Converter;
-import dev.plumline.value.ScalarConverter;
+import java.util.function.IntConsumer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** An array, stored as PostgreSQL's literal of its elements' stored forms. */
-public final class ArrayConverter implements Converter {
+public final class ArrayConverter extends Converter {
   /** Exponents let a short text stand for a very long one. */
   private static final int MAX_BYTES = 64 << 20;
 
@@ -17,11 +17,13 @@ public final class ArrayConverter implements Converter {
 
   private final Converter element;
   private final boolean ofJson;
-  private final ArrayShape shape = new ArrayShape();
+
   private final Bytes item = new Bytes();
   private final Bytes body = new Bytes();
+  private final ArrayShape shape = new ArrayShape(body::append, this::convert);
 
   public ArrayConverter(Converter element) {
+    super(element.family() + "[]");
     this.element = element;
     ofJson = element instanceof JsonConverter;
   }
@@ -34,8 +36,8 @@ public final class ArrayConverter implements Converter {
         && !BOUNDED.matcher(Ascii.string(text, start, to)).lookingAt()) {
       return fromJson(JsonKind.ARRAY, text, start, to, out);
     }
-    body.truncate(0);
-    shape.walkLiteral(text, start, to, new Literal());
+    body.clear();
+    shape.walkLiteral(text, start, to);
     return finish(out);
   }
 
@@ -48,8 +50,8 @@ public final class ArrayConverter implements Converter {
     if (kind != JsonKind.ARRAY) {
       throw new BadValueException("is not an array");
     }
-    body.truncate(0);
-    shape.walkJson(text, from, to, ofJson || element instanceof ArrayConverter, new Literal());
+    body.clear();
+    shape.walkJson(text, from, to, ofJson || element instanceof ArrayConverter);
     return finish(out);
   }
 
@@ -69,58 +71,44 @@ public final class ArrayConverter implements Converter {
     return true;
   }
 
-  /** Converts each element, and writes the literal. */
-  private final class Literal implements ArrayShape.Visitor {
-    @Override
-    public void mark(char mark) {
-      body.append(mark);
+  /** Adds an element to the literal. */
+  private void convert(@Nullable JsonKind kind, byte @Nullable [] text, int from, int to)
+      throws BadValueException {
+    item.clear();
+    try {
+      if (text != null
+          && (kind == null
+              ? element.fromText(text, from, to, item)
+              : element.fromJson(kind, text, from, to, item))) {
+        appendItem(item.array(), item.length());
+      } else {
+        body.append("NULL");
+      }
+    } catch (BadValueException e) {
+      throw new BadValueException("has an element that " + e.getMessage());
     }
+    if (body.length() > MAX_BYTES) {
+      throw new BadValueException("takes more than 64 MiB when written out");
+    }
+  }
 
-    @Override
-    public void nullElement() {
-      body.append("NULL");
+  private void appendItem(byte[] text, int length) {
+    boolean bare = length > 0 && !ArrayShape.isNull(text, 0, length);
+    for (int at = 0; bare && at < length; at++) {
+      bare = !Ascii.isSpace(text[at]) && "{},\"\\".indexOf(text[at]) < 0;
     }
-
-    @Override
-    public void element(@Nullable JsonKind kind, byte[] text, int from, int to)
-        throws BadValueException {
-      item.truncate(0);
-      try {
-        if (kind == null
-            ? element.fromText(text, from, to, item)
-            : element.fromJson(kind, text, from, to, item)) {
-          appendItem();
-        } else {
-          nullElement();
-        }
-      } catch (BadValueException e) {
-        throw new BadValueException("has an element that " + e.getMessage());
-      }
-      if (body.length() > MAX_BYTES) {
-        throw new BadValueException("takes more than 64 MiB when written out");
-      }
+    if (bare) {
+      body.append(text, 0, length);
+      return;
     }
-
-    private void appendItem() {
-      byte[] text = item.array();
-      int length = item.length();
-      boolean bare = length > 0 && !ArrayShape.isNull(text, 0, length);
-      for (int at = 0; bare && at < length; at++) {
-        bare = !Ascii.isSpace(text[at]) && "{},\"\\".indexOf(text[at]) < 0;
+    body.append('"');
+    for (int at = 0; at < length; at++) {
+      if (text[at] == '"' || text[at] == '\\') {
+        body.append('\\');
       }
-      if (bare) {
-        body.append(text, 0, length);
-        return;
-      }
-      body.append('"');
-      for (int at = 0; at < length; at++) {
-        if (text[at] == '"' || text[at] == '\\') {
-          body.append('\\');
-        }
-        body.append(text[at]);
-      }
-      body.append('"');
+      body.append(text[at]);
     }
+    body.append('"');
   }
 
   @Override
@@ -135,37 +123,24 @@ public final class ArrayConverter implements Converter {
 
   /** The elements in order, with nulls last, and then the shape. */
   private void appendForm(byte[] stored, int start, int end, boolean sorted, Bytes out) {
-    walkStored(
-        stored,
-        start,
-        end,
-        new ArrayShape.Visitor() {
-          @Override
-          public void mark(char mark) {}
-
-          @Override
-          public void nullElement() {
+    ArrayShape.Elements forms =
+        (kind, text, from, to) -> {
+          if (text == null) {
             out.append(2);
+          } else if (sorted) {
+            element.sortKey(text, from, to, out.append(1));
+          } else {
+            element.key(text, from, to, item.clear());
+            out.append(1).appendSized(item.array(), 0, item.length());
           }
-
-          @Override
-          public void element(@Nullable JsonKind kind, byte[] text, int from, int to) {
-            out.append(1);
-            if (sorted) {
-              element.sortKey(text, from, to, out);
-            } else {
-              item.truncate(0);
-              element.key(text, from, to, item);
-              out.appendSized(item.array(), 0, item.length());
-            }
-          }
-        });
-    out.append(0).append(shape.dimensions());
-    for (int i = 0; i < shape.dimensions(); i++) {
-      out.appendSortable(shape.length(i));
+        };
+    ArrayShape walked = walkStored(stored, start, end, new ArrayShape(mark -> {}, forms));
+    out.append(0).append(walked.dimensions());
+    for (int i = 0; i < walked.dimensions(); i++) {
+      out.appendSortable(walked.length(i));
     }
-    for (int i = 0; i < shape.dimensions(); i++) {
-      ScalarConverter.appendSigned(shape.lowerBound(i), 4, out);
+    for (int i = 0; i < walked.dimensions(); i++) {
+      out.appendSigned(walked.lowerBound(i), 4);
     }
   }
 
@@ -176,31 +151,22 @@ public final class ArrayConverter implements Converter {
       Ascii.appendJsonString(stored, start, end, out);
       return;
     }
-    walkStored(
-        stored,
-        start,
-        end,
-        new ArrayShape.Visitor() {
-          @Override
-          public void mark(char mark) {
-            out.append(mark == '{' ? '[' : mark == '}' ? ']' : mark);
-          }
-
-          @Override
-          public void nullElement() {
+    IntConsumer marks = mark -> out.append(mark == '{' ? '[' : mark == '}' ? ']' : mark);
+    ArrayShape.Elements values =
+        (kind, text, from, to) -> {
+          if (text == null) {
             out.append("null");
-          }
-
-          @Override
-          public void element(@Nullable JsonKind kind, byte[] text, int from, int to) {
+          } else {
             element.toJson(text, from, to, out);
           }
-        });
+        };
+    walkStored(stored, start, end, new ArrayShape(marks, values));
   }
 
-  private void walkStored(byte[] stored, int from, int to, ArrayShape.Visitor visitor) {
+  private static ArrayShape walkStored(byte[] stored, int from, int to, ArrayShape walker) {
     try {
-      shape.walkLiteral(stored, from, to, visitor);
+      walker.walkLiteral(stored, from, to);
+      return walker;
     } catch (BadValueException e) {
       throw new IllegalStateException("a stored value " + e.getMessage(), e);
     }
@@ -209,10 +175,5 @@ public final class ArrayConverter implements Converter {
   @Override
   public boolean checked() {
     return element.checked();
-  }
-
-  @Override
-  public String family() {
-    return element.family() + "[]";
   }
 }

@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.IntConsumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -21,22 +22,26 @@ final class ArrayShape {
   private static final Pattern BOUNDS =
       Pattern.compile("\\s*\\[(?:([+-]?\\d{1,9}):)?([+-]?\\d{1,9})]\\s*");
 
-  /** Is told of an array's parts in order. */
-  interface Visitor {
-    /** One of the characters that open an array, close it and separate its members. */
-    void mark(char mark);
-
-    void nullElement();
-
-    /** The kind is null for the text of a literal. */
-    void element(@Nullable JsonKind kind, byte[] text, int from, int to) throws BadValueException;
+  /** Is told of each element. */
+  interface Elements {
+    /** The kind is null for the text of a literal, and the text is null for a null. */
+    void accept(@Nullable JsonKind kind, byte @Nullable [] text, int from, int to)
+        throws BadValueException;
   }
 
+  private final IntConsumer marks;
+  private final Elements elements;
   private final int[] lengths = new int[MAX_DIMENSIONS];
   private final int[] lowerBounds = new int[MAX_DIMENSIONS];
   private final Bytes item = new Bytes();
   private int dimensions;
   private int at;
+
+  /** {@code marks} is told of the characters that open an array, close it and separate members. */
+  ArrayShape(IntConsumer marks, Elements elements) {
+    this.marks = marks;
+    this.elements = elements;
+  }
 
   /** Of the last array walked; none if it was empty. */
   int dimensions() {
@@ -61,12 +66,12 @@ final class ArrayShape {
     Arrays.fill(lowerBounds, 1);
   }
 
-  void walkLiteral(byte[] text, int from, int to, Visitor visitor) throws BadValueException {
+  void walkLiteral(byte[] text, int from, int to) throws BadValueException {
     reset();
     at = Ascii.start(text, from, to);
     List<Integer> declared = at < to && text[at] == '[' ? readBounds(text, to) : List.of();
     require(peek(text, to) == '{');
-    walkBraces(text, to, 0, visitor);
+    walkBraces(text, to, 0);
     require(Ascii.start(text, at, to) == to);
     require(
         declared.isEmpty()
@@ -91,32 +96,31 @@ final class ArrayShape {
     return declared;
   }
 
-  private void walkBraces(byte[] text, int to, int depth, Visitor visitor)
-      throws BadValueException {
-    open(depth, visitor);
+  private void walkBraces(byte[] text, int to, int depth) throws BadValueException {
+    open(depth);
     at++;
     int count = 0;
     for (; peek(text, to) != '}'; count++) {
       if (count > 0) {
         require(text[at++] == ',');
-        visitor.mark(',');
+        marks.accept(',');
       }
       if (peek(text, to) == '{') {
-        walkBraces(text, to, depth + 1, visitor);
+        walkBraces(text, to, depth + 1);
       } else {
         elementAt(depth);
-        readElement(text, to, visitor);
+        readElement(text, to);
       }
     }
     at++;
-    close(depth, count, visitor);
+    close(depth, count);
   }
 
-  private void readElement(byte[] text, int to, Visitor visitor) throws BadValueException {
+  private void readElement(byte[] text, int to) throws BadValueException {
     boolean quoted = text[at] == '"';
     boolean escapes = false;
     at += quoted ? 1 : 0;
-    item.truncate(0);
+    item.clear();
     int kept = 0;
     for (; at < to && (quoted ? text[at] != '"' : text[at] != ',' && text[at] != '}'); at++) {
       boolean escape = text[at] == '\\';
@@ -129,11 +133,8 @@ final class ArrayShape {
     }
     require(at < to && (quoted || kept > 0));
     at += quoted ? 1 : 0;
-    if (!quoted && !escapes && isNull(item.array(), 0, kept)) {
-      visitor.nullElement();
-    } else {
-      visitor.element(null, item.array(), 0, kept);
-    }
+    boolean isNull = !quoted && !escapes && isNull(item.array(), 0, kept);
+    elements.accept(null, isNull ? null : item.array(), 0, kept);
   }
 
   static boolean isNull(byte[] text, int from, int to) {
@@ -148,58 +149,56 @@ final class ArrayShape {
   }
 
   /** With {@code flat}, an array within the array is an element, not a further dimension. */
-  void walkJson(byte[] text, int from, int to, boolean flat, Visitor visitor)
-      throws BadValueException {
+  void walkJson(byte[] text, int from, int to, boolean flat) throws BadValueException {
     reset();
     byte[] json = Arrays.copyOfRange(text, from, to);
     try (JsonParser parser = JsonSyntax.parser(json, 0, json.length)) {
       parser.nextToken();
-      walkBrackets(parser, json, 0, flat, visitor);
+      walkBrackets(parser, json, 0, flat);
       require(parser.nextToken() == null);
     } catch (IOException e) {
       throw JsonSyntax.invalid(e);
     }
   }
 
-  private void walkBrackets(
-      JsonParser parser, byte[] json, int depth, boolean flat, Visitor visitor)
+  private void walkBrackets(JsonParser parser, byte[] json, int depth, boolean flat)
       throws IOException, BadValueException {
-    open(depth, visitor);
+    open(depth);
     int count = 0;
     for (; parser.nextToken() != JsonToken.END_ARRAY; count++) {
       if (count > 0) {
-        visitor.mark(',');
+        marks.accept(',');
       }
       JsonToken token = parser.currentToken();
       if (token == JsonToken.START_ARRAY && !flat) {
-        walkBrackets(parser, json, depth + 1, flat, visitor);
+        walkBrackets(parser, json, depth + 1, flat);
         continue;
       }
       elementAt(depth);
       if (token == JsonToken.VALUE_NULL) {
-        visitor.nullElement();
+        elements.accept(null, null, 0, 0);
       } else if (token.isScalarValue()) {
         byte[] text = JsonSyntax.utf8(parser.getText());
         JsonKind kind =
             token.isNumeric()
                 ? JsonKind.NUMBER
                 : token.isBoolean() ? JsonKind.BOOLEAN : JsonKind.STRING;
-        visitor.element(kind, text, 0, text.length);
+        elements.accept(kind, text, 0, text.length);
       } else {
         int start = (int) parser.currentTokenLocation().getByteOffset();
         int end = (int) parser.skipChildren().currentLocation().getByteOffset();
-        visitor.element(
+        elements.accept(
             token == JsonToken.START_ARRAY ? JsonKind.ARRAY : JsonKind.OBJECT, json, start, end);
       }
     }
-    close(depth, count, visitor);
+    close(depth, count);
   }
 
-  private static void open(int depth, Visitor visitor) throws BadValueException {
+  private void open(int depth) throws BadValueException {
     if (depth == MAX_DIMENSIONS) {
       throw new BadValueException("has more than " + MAX_DIMENSIONS + " dimensions");
     }
-    visitor.mark('{');
+    marks.accept('{');
   }
 
   private void elementAt(int depth) throws BadValueException {
@@ -209,12 +208,12 @@ final class ArrayShape {
     requireRectangular(dimensions == depth + 1);
   }
 
-  private void close(int depth, int count, Visitor visitor) throws BadValueException {
+  private void close(int depth, int count) throws BadValueException {
     requireRectangular(
         (lengths[depth] < 0 || lengths[depth] == count)
             && (dimensions == 0 || (depth < dimensions && count > 0)));
     lengths[depth] = count;
-    visitor.mark('}');
+    marks.accept('}');
   }
 
   private static void requireRectangular(boolean holds) throws BadValueException {

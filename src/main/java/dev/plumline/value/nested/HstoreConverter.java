@@ -12,8 +12,8 @@ import java.util.StringJoiner;
 
 /** hstore, which also takes a flat JSON object, or a string that holds one. */
 public final class HstoreConverter extends TextConverter {
-  public HstoreConverter(ParseOptions spelling) {
-    super("text", spelling, Integer.MAX_VALUE);
+  public HstoreConverter(ParseOptions options) {
+    super("text", options, Integer.MAX_VALUE);
   }
 
   @Override

@@ -8,8 +8,8 @@ import dev.plumline.value.Ascii;
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
 import dev.plumline.value.ColumnType;
+import dev.plumline.value.Converter;
 import dev.plumline.value.ParseOptions;
-import dev.plumline.value.ScalarConverter;
 import dev.plumline.value.number.Decimal;
 import dev.plumline.value.text.DatabaseEncoding;
 import java.io.IOException;
@@ -20,7 +20,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 
 /** json and jsonb, stored as they were written and compared as jsonb is. */
-public final class JsonConverter extends ScalarConverter {
+public final class JsonConverter extends Converter {
   // The kinds of value in jsonb's order. An empty array at the top sorts before all.
   private static final int EMPTY = 0;
   private static final int NULL = 1;
@@ -35,19 +35,19 @@ public final class JsonConverter extends ScalarConverter {
 
   private final boolean binary;
   private final boolean unicode;
-  private final DatabaseEncoding repertoire;
+  private final DatabaseEncoding encoding;
   private final Decimal number = new Decimal();
 
-  public JsonConverter(ColumnType type, ParseOptions spelling) {
+  public JsonConverter(ColumnType type, ParseOptions options) {
     super("json");
     binary = type.name().equals("jsonb");
-    unicode = spelling.databaseEncoding().equals("UTF8");
-    repertoire = new DatabaseEncoding(spelling);
+    unicode = options.databaseEncoding().equals("UTF8");
+    encoding = new DatabaseEncoding(options);
   }
 
   @Override
   public boolean fromText(byte[] text, int from, int to, Bytes out) throws BadValueException {
-    repertoire.check(text, from, to);
+    encoding.check(text, from, to);
     JsonSyntax.check(text, from, to);
     if (binary) {
       checkForJsonb(text, from, to);
@@ -132,7 +132,7 @@ public final class JsonConverter extends ScalarConverter {
         while (parser.nextToken() == JsonToken.FIELD_NAME) {
           byte[] key = parser.getText().getBytes(UTF_8);
           parser.nextToken();
-          member.truncate(0);
+          member.clear();
           appendSortKey(parser, member);
           members.put(key, member.toArray());
         }

@@ -35,6 +35,10 @@ public final class JsonSyntax {
     return FACTORY.createParser(text, from, to - from);
   }
 
+  public static boolean isSpace(int b) {
+    return b == ' ' || b == '\n' || b == '\r' || b == '\t';
+  }
+
   /** Requires exactly one JSON value. */
   public static void check(byte[] text, int from, int to) throws BadValueException {
     try (JsonParser parser = parser(text, from, to)) {

@@ -3,7 +3,6 @@ package dev.plumline.value.number;
 import dev.plumline.value.Ascii;
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
-import dev.plumline.value.ScalarConverter;
 
 /** A reusable decimal number of any width: {@code 0.DIGITS} times ten to the {@code exponent}. */
 public final class Decimal {
@@ -35,7 +34,7 @@ public final class Decimal {
     if (negative || (at < end && text[at] == '+')) {
       at++;
     }
-    digits.truncate(0);
+    digits.clear();
     int seen = 0;
     int whole = -1;
     for (; at < end; at++) {
@@ -138,6 +137,16 @@ public final class Decimal {
     return negative ? negated : Math.negateExact(negated);
   }
 
+  /** Whether that is within the range of a signed integer with this largest value. */
+  boolean fits(int power, long max) {
+    try {
+      long value = toLong(power);
+      return value <= max && value >= -max - 1;
+    } catch (ArithmeticException e) {
+      return false;
+    }
+  }
+
   private int digit(int index) {
     return index >= 0 && index < digits.length() ? digits.array()[index] - '0' : 0;
   }
@@ -174,7 +183,7 @@ public final class Decimal {
     int head = Math.max(TINY, Math.min(HUGE, exponent + EXPONENT_BIAS));
     out.append(head ^ flip);
     if (head == TINY || head == HUGE) {
-      ScalarConverter.appendSigned(negative ? ~exponent : exponent, 4, out);
+      out.appendSigned(negative ? ~exponent : exponent, 4);
     }
     for (int i = 0; i < digits.length(); i += 2) {
       int more = i + 2 < digits.length() ? 1 : 0;

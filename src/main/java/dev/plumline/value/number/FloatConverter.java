@@ -10,15 +10,13 @@ import dev.plumline.value.ParseOptions;
 public final class FloatConverter extends NumberConverter {
   private static final int LONGEST_KEPT = 32;
 
-  private final String declared;
   private final boolean single;
 
   /** Ten to this power, and its inverse, are well within the type's range. */
   private final int safePower;
 
-  public FloatConverter(ColumnType type, ParseOptions spelling) {
-    super("float", spelling);
-    declared = type.declared();
+  public FloatConverter(ColumnType type, ParseOptions options) {
+    super("float", type, options);
     single = type.name().equals("float4");
     safePower = single ? 37 : 307;
   }
@@ -59,6 +57,6 @@ public final class FloatConverter extends NumberConverter {
   public void sortKey(byte[] stored, int from, int to, Bytes out) {
     // Adding zero turns -0 into 0.
     long bits = Double.doubleToLongBits(parse(Ascii.string(stored, from, to)) + 0.0);
-    appendSigned(bits < 0 ? bits ^ Long.MAX_VALUE : bits, 8, out);
+    out.appendSigned(bits < 0 ? bits ^ Long.MAX_VALUE : bits, 8);
   }
 }

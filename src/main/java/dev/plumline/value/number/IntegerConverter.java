@@ -7,15 +7,14 @@ import dev.plumline.value.ParseOptions;
 
 /** smallint, integer and bigint. Any spelling of a whole number is taken; nothing is rounded. */
 public final class IntegerConverter extends NumberConverter {
-  private final String declared;
+
   private final long max;
 
   /** Text of up to this length cannot be out of range. */
   private final int safeLength;
 
-  public IntegerConverter(ColumnType type, ParseOptions spelling, long max) {
-    super(EXACT, spelling);
-    this.declared = type.declared();
+  public IntegerConverter(ColumnType type, ParseOptions options, long max) {
+    super(EXACT, type, options);
     this.max = max;
     safeLength = Long.toString(max).length() - 1;
   }
@@ -46,19 +45,10 @@ public final class IntegerConverter extends NumberConverter {
     if (!number.isWhole()) {
       throw new BadValueException("is not a whole number, as " + declared + " needs");
     }
-    if (!inRange()) {
+    if (!number.fits(0, max)) {
       throw new BadValueException("is out of range for " + declared);
     }
     number.round(0);
     number.appendPlain(out);
-  }
-
-  private boolean inRange() {
-    try {
-      long value = number.toLong(0);
-      return value <= max && value >= -max - 1;
-    } catch (ArithmeticException e) {
-      return false;
-    }
   }
 }

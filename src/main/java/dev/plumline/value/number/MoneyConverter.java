@@ -2,6 +2,7 @@ package dev.plumline.value.number;
 
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
+import dev.plumline.value.ColumnType;
 import dev.plumline.value.ParseOptions;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -16,26 +17,24 @@ public final class MoneyConverter extends NumberConverter {
   private static final Pattern MAYBE_DECIMAL_COMMA =
       Pattern.compile("[+-]?(?![1-9]\\d{0,2},\\d{3}$)\\d+,\\d+");
 
-  public MoneyConverter(ParseOptions spelling) {
-    super(EXACT, spelling);
+  public MoneyConverter(ColumnType type, ParseOptions options) {
+    super(EXACT, type, options);
   }
 
   @Override
   void store(byte[] text, int from, int to, Bytes out) throws BadValueException {
     number.round(2);
-    try {
-      number.toLong(2);
-    } catch (ArithmeticException e) {
+    if (!number.fits(2, Long.MAX_VALUE)) {
       throw new BadValueException("is out of range for money");
     }
     number.appendPlain(out);
   }
 
   @Override
-  void fromRareSpelling(String text, Bytes out) throws BadValueException {
+  void fromRareForm(String text, Bytes out) throws BadValueException {
     Matcher amount = AMOUNT.matcher(text);
     if (!amount.matches() || MAYBE_DECIMAL_COMMA.matcher(text).matches()) {
-      super.fromRareSpelling(text, out);
+      super.fromRareForm(text, out);
       return;
     }
     boolean negative =
@@ -44,6 +43,6 @@ public final class MoneyConverter extends NumberConverter {
     if (!decimalComma && THOUSANDS.matcher(digits).matches()) {
       digits = digits.replace(",", "");
     }
-    super.fromRareSpelling(negative ? "-" + digits : digits, out);
+    super.fromRareForm(negative ? "-" + digits : digits, out);
   }
 }

@@ -5,17 +5,18 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.plumline.value.Ascii;
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
+import dev.plumline.value.ColumnType;
+import dev.plumline.value.Converter;
 import dev.plumline.value.ParseOptions;
-import dev.plumline.value.ScalarConverter;
 import java.math.BigInteger;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** What the number types share: their spellings, and the sort form of exact numbers. */
-public abstract class NumberConverter extends ScalarConverter {
+public abstract class NumberConverter extends Converter {
   public static final String EXACT = "number";
 
-  private static final int LONGEST_RARE_SPELLING = 1000;
+  private static final int LONGEST_RARE_FORM = 1000;
   private static final Pattern RADIX = Pattern.compile("([+-]?)0([xob])((?:_?[0-9a-f])++)");
   private static final Pattern UNDERSCORE = Pattern.compile("(?<=\\d)_(?=\\d)");
   private static final Pattern COMMA = Pattern.compile("[+-]?\\d*,\\d+(e[+-]?\\d+)?");
@@ -25,10 +26,12 @@ public abstract class NumberConverter extends ScalarConverter {
 
   final Decimal number = new Decimal();
   final boolean decimalComma;
+  final String declared;
 
-  NumberConverter(String family, ParseOptions spelling) {
+  NumberConverter(String family, ColumnType type, ParseOptions options) {
     super(family);
-    decimalComma = spelling.decimalComma();
+    declared = type.declared();
+    decimalComma = options.decimalComma();
   }
 
   /** Appends the stored form of {@link #number}, which was read from the slice. */
@@ -43,10 +46,10 @@ public abstract class NumberConverter extends ScalarConverter {
   public boolean fromText(byte[] text, int from, int to, Bytes out) throws BadValueException {
     if (number.read(text, from, to, decimalComma ? ',' : '.')) {
       store(text, from, to, out);
-    } else if (to - from > LONGEST_RARE_SPELLING) {
+    } else if (to - from > LONGEST_RARE_FORM) {
       throw new BadValueException("is not a number");
     } else {
-      fromRareSpelling(Ascii.folded(text, from, to), out);
+      fromRareForm(Ascii.folded(text, from, to), out);
     }
     return true;
   }
@@ -61,7 +64,7 @@ public abstract class NumberConverter extends ScalarConverter {
     return super.fromJson(kind, text, from, to, out);
   }
 
-  void fromRareSpelling(String text, Bytes out) throws BadValueException {
+  void fromRareForm(String text, Bytes out) throws BadValueException {
     switch (text) {
       case "nan" -> storeSpecial("NaN", out);
       case "inf", "+inf", "infinity", "+infinity" -> storeSpecial("Infinity", out);
@@ -92,12 +95,7 @@ public abstract class NumberConverter extends ScalarConverter {
     if (!radix.matches()) {
       return UNDERSCORE.matcher(text).replaceAll("");
     }
-    int base =
-        switch (radix.group(2)) {
-          case "x" -> 16;
-          case "o" -> 8;
-          default -> 2;
-        };
+    int base = radix.group(2).equals("x") ? 16 : radix.group(2).equals("o") ? 8 : 2;
     try {
       return new BigInteger(radix.group(1) + radix.group(3).replace("_", ""), base).toString();
     } catch (NumberFormatException e) {

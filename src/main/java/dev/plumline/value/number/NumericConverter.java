@@ -9,19 +9,17 @@ import dev.plumline.value.ParseOptions;
 public final class NumericConverter extends NumberConverter {
   private static final int FIRST_VERSION_WITH_INFINITY = 140000;
 
-  private final String declared;
   private final boolean limited;
   private final int precision;
   private final int scale;
   private final boolean hasInfinity;
 
-  public NumericConverter(ColumnType type, ParseOptions spelling) {
-    super(EXACT, spelling);
-    declared = type.declared();
+  public NumericConverter(ColumnType type, ParseOptions options) {
+    super(EXACT, type, options);
     limited = type.modifier() >= 0;
     precision = (type.modifier() - 4) >> 16;
     scale = type.scale();
-    hasInfinity = !limited && spelling.databaseVersion() >= FIRST_VERSION_WITH_INFINITY;
+    hasInfinity = !limited && options.databaseVersion() >= FIRST_VERSION_WITH_INFINITY;
   }
 
   @Override

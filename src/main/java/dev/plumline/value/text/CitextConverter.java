@@ -6,8 +6,8 @@ import dev.plumline.value.ParseOptions;
 
 /** citext, which keeps its letter case and is compared without it. */
 public final class CitextConverter extends TextConverter {
-  public CitextConverter(ParseOptions spelling) {
-    super("citext", spelling, Integer.MAX_VALUE);
+  public CitextConverter(ParseOptions options) {
+    super("citext", options, Integer.MAX_VALUE);
   }
 
   @Override

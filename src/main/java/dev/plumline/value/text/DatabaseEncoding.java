@@ -17,8 +17,8 @@ public final class DatabaseEncoding {
   private final String encoding;
   private final @Nullable CharsetEncoder encoder;
 
-  public DatabaseEncoding(ParseOptions spelling) {
-    encoding = spelling.databaseEncoding();
+  public DatabaseEncoding(ParseOptions options) {
+    encoding = options.databaseEncoding();
     encoder =
         encoding.equals("UTF8") || encoding.equals("SQL_ASCII")
             ? null

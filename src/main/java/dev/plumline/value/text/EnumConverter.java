@@ -13,8 +13,8 @@ public final class EnumConverter extends TextConverter {
 
   private final Map<String, Integer> positions = new HashMap<>();
 
-  public EnumConverter(ColumnType type, ParseOptions spelling) {
-    super("enum", spelling, NAME_BYTES);
+  public EnumConverter(ColumnType type, ParseOptions options) {
+    super("enum", options, NAME_BYTES);
     type.labels().forEach(label -> positions.put(label, positions.size()));
   }
 

@@ -3,11 +3,11 @@ package dev.plumline.value.text;
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
 import dev.plumline.value.ColumnType;
+import dev.plumline.value.Converter;
 import dev.plumline.value.ParseOptions;
-import dev.plumline.value.ScalarConverter;
 
 /** The character types, and every type that only the database can judge. */
-public class TextConverter extends ScalarConverter {
+public class TextConverter extends Converter {
   /** The most bytes in a name or an enum's label. */
   static final int NAME_BYTES = 63;
 
@@ -21,44 +21,44 @@ public class TextConverter extends ScalarConverter {
     PAD
   }
 
-  private final DatabaseEncoding repertoire;
+  private final DatabaseEncoding encoding;
   private final Spaces spaces;
   private final int limit;
   private final boolean limitInBytes;
   private final boolean checked;
 
   private TextConverter(
-      String family, ParseOptions spelling, Spaces spaces, int limit, boolean checked) {
+      String family, ParseOptions options, Spaces spaces, int limit, boolean checked) {
     super(family);
-    this.repertoire = new DatabaseEncoding(spelling);
+    this.encoding = new DatabaseEncoding(options);
     this.spaces = spaces;
     this.limit = limit;
-    this.limitInBytes = spaces == Spaces.COUNT || spelling.databaseEncoding().equals("SQL_ASCII");
+    this.limitInBytes = spaces == Spaces.COUNT || options.databaseEncoding().equals("SQL_ASCII");
     this.checked = checked;
   }
 
   /** For a type that the database judges, with values of at most so many bytes. */
-  public TextConverter(String family, ParseOptions spelling, int limit) {
-    this(family, spelling, Spaces.COUNT, limit, false);
+  public TextConverter(String family, ParseOptions options, int limit) {
+    this(family, options, Spaces.COUNT, limit, false);
   }
 
-  public static TextConverter unknown(ParseOptions spelling) {
-    return new TextConverter("text", spelling, Integer.MAX_VALUE);
+  public static TextConverter unknown(ParseOptions options) {
+    return new TextConverter("text", options, Integer.MAX_VALUE);
   }
 
-  public static TextConverter of(ColumnType type, ParseOptions spelling) {
+  public static TextConverter of(ColumnType type, ParseOptions options) {
     int limit = type.modifier() < 0 ? Integer.MAX_VALUE : type.modifier() - 4;
     return switch (type.name()) {
-      case "name" -> new TextConverter("text", spelling, Spaces.COUNT, NAME_BYTES, true);
-      case "char" -> new TextConverter("text", spelling, Spaces.COUNT, 1, true);
-      case "bpchar" -> new TextConverter("text", spelling, Spaces.PAD, limit, true);
-      default -> new TextConverter("text", spelling, Spaces.SPILL, limit, true);
+      case "name" -> new TextConverter("text", options, Spaces.COUNT, NAME_BYTES, true);
+      case "char" -> new TextConverter("text", options, Spaces.COUNT, 1, true);
+      case "bpchar" -> new TextConverter("text", options, Spaces.PAD, limit, true);
+      default -> new TextConverter("text", options, Spaces.SPILL, limit, true);
     };
   }
 
   @Override
   public boolean fromText(byte[] text, int from, int to, Bytes out) throws BadValueException {
-    repertoire.check(text, from, to);
+    encoding.check(text, from, to);
     out.append(text, from, to - from <= limit ? to : cut(text, from, to));
     return true;
   }

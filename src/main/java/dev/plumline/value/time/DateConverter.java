@@ -8,8 +8,8 @@ import dev.plumline.value.ParseOptions;
 public final class DateConverter extends TemporalConverter {
   private static final long LAST_DAY = TimeText.epochDay(5_874_897, 12, 31);
 
-  public DateConverter(ParseOptions spelling) {
-    super("date", spelling, false);
+  public DateConverter(ParseOptions options) {
+    super("date", options, false);
   }
 
   @Override
@@ -26,13 +26,6 @@ public final class DateConverter extends TemporalConverter {
   @Override
   public void sortKey(byte[] stored, int from, int to, Bytes out) {
     moment.readIso(stored, from, to);
-    appendSigned(
-        switch (moment.kind) {
-          case INFINITY -> Integer.MAX_VALUE;
-          case MINUS_INFINITY -> Integer.MIN_VALUE;
-          default -> moment.epochDay;
-        },
-        4,
-        out);
+    out.appendSigned(moment.unlessInfinite(moment.epochDay, Integer.MAX_VALUE), 4);
   }
 }

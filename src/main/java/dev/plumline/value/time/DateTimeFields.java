@@ -76,6 +76,11 @@ final class DateTimeFields {
         && Math.abs(offset) <= MAX_OFFSET;
   }
 
+  /** A count for sorting, or the end of its range for an infinity. */
+  long unlessInfinite(long count, long max) {
+    return kind == Kind.INFINITY ? max : kind == Kind.MINUS_INFINITY ? -max - 1 : count;
+  }
+
   boolean hasZone() {
     return offset != NO_OFFSET || zone != null;
   }

@@ -58,7 +58,7 @@ final class DateTimeParser {
       moment.kind = DateTimeFields.Kind.ZERO;
     } else if (YEAR_FIRST.matcher(text).matches()) {
       try {
-        readSpelling(text, moment);
+        readFreeForm(text, moment);
       } catch (BadValueException e) {
         if (!readPatterns(written, moment)) {
           throw e;
@@ -72,14 +72,14 @@ final class DateTimeParser {
           moment.kind = DateTimeFields.Kind.EPOCH;
           moment.hasDate = true;
         }
-        case "allballs" -> readSpelling("00:00 z", moment);
-        default -> readSpelling(text, moment);
+        case "allballs" -> readFreeForm("00:00 z", moment);
+        default -> readFreeForm(text, moment);
       }
     }
   }
 
   private boolean readPatterns(String text, DateTimeFields moment) throws BadValueException {
-    DateTimePatterns.Match match = patterns.find(text);
+    DateTimePatterns.Parsed match = patterns.find(text);
     moment.clear();
     if (match == null) {
       return false;
@@ -87,13 +87,13 @@ final class DateTimeParser {
     if (match.rest().isEmpty()) {
       DateTimePatterns.set(match, moment);
     } else {
-      readSpelling(match.date() + match.rest(), moment);
+      readFreeForm(match.date() + match.rest(), moment);
     }
     return true;
   }
 
   /** Takes out the time, the offset and the words; the numbers that are left are the date. */
-  private void readSpelling(String text, DateTimeFields moment) throws BadValueException {
+  private void readFreeForm(String text, DateTimeFields moment) throws BadValueException {
     String rest = unpack(text);
     Matcher clock = CLOCK.matcher(rest);
     if (clock.find()) {

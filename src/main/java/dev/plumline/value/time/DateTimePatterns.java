@@ -22,8 +22,8 @@ import org.jspecify.annotations.Nullable;
 /** Reads dates and times by the patterns of {@code date-format}. The first that fits wins. */
 final class DateTimePatterns {
   /** What a pattern read from the start of a text, and the rest of that text. */
-  record Match(
-      TemporalAccessor parsed, @Nullable LocalDate date, @Nullable LocalTime time, String rest) {}
+  record Parsed(
+      TemporalAccessor fields, @Nullable LocalDate date, @Nullable LocalTime time, String rest) {}
 
   private final List<DateTimeFormatter> patterns;
   private final boolean timeOfDay;
@@ -47,10 +47,10 @@ final class DateTimePatterns {
   }
 
   /** The first match of the whole text, or else the first of a date that a time follows. */
-  @Nullable Match find(String text) {
-    Match dateOnly = null;
+  @Nullable Parsed find(String text) {
+    Parsed dateOnly = null;
     for (DateTimeFormatter pattern : patterns) {
-      Match match = match(pattern, text);
+      Parsed match = match(pattern, text);
       if (match == null) {
         continue;
       }
@@ -64,7 +64,7 @@ final class DateTimePatterns {
     return dateOnly;
   }
 
-  private @Nullable Match match(DateTimeFormatter pattern, String text) {
+  private @Nullable Parsed match(DateTimeFormatter pattern, String text) {
     ParsePosition position = new ParsePosition(0);
     TemporalAccessor parsed;
     try {
@@ -83,12 +83,12 @@ final class DateTimePatterns {
     if (shortYear || lostTime || (date == null && (time == null || !timeOfDay))) {
       return null;
     }
-    return new Match(
+    return new Parsed(
         parsed, date, time, text.substring(position.getIndex()).toLowerCase(Locale.ROOT));
   }
 
   /** Fills a cleared moment. */
-  static void set(Match match, DateTimeFields moment) throws BadValueException {
+  static void set(Parsed match, DateTimeFields moment) throws BadValueException {
     LocalDate date = match.date();
     if (date != null) {
       require(date.getYear() < 10_000_000);
@@ -99,10 +99,10 @@ final class DateTimePatterns {
       moment.hasTime = true;
       moment.micros = (long) Math.rint(time.toNanoOfDay() / 1000.0);
     }
-    ZoneId zone = match.parsed().query(TemporalQueries.zone());
+    ZoneId zone = match.fields().query(TemporalQueries.zone());
     moment.zone = zone == null ? null : new Zone(zone);
-    if (match.parsed().isSupported(ChronoField.OFFSET_SECONDS)) {
-      moment.offset = match.parsed().get(ChronoField.OFFSET_SECONDS);
+    if (match.fields().isSupported(ChronoField.OFFSET_SECONDS)) {
+      moment.offset = match.fields().get(ChronoField.OFFSET_SECONDS);
     }
   }
 }

@@ -6,14 +6,14 @@ import dev.plumline.value.Ascii;
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
 import dev.plumline.value.ColumnType;
+import dev.plumline.value.Converter;
 import dev.plumline.value.ParseOptions;
-import dev.plumline.value.ScalarConverter;
 import dev.plumline.value.number.Decimal;
 import dev.plumline.value.time.Interval.Unit;
 import java.math.BigInteger;
 
 /** interval, stored in PostgreSQL's own style with the signs that make every style agree. */
-public final class IntervalConverter extends ScalarConverter {
+public final class IntervalConverter extends Converter {
   private static final int LONGEST = 256;
   private static final int FIRST_VERSION_WITH_INFINITY = 170000;
 
@@ -30,7 +30,7 @@ public final class IntervalConverter extends ScalarConverter {
   private final boolean hasInfinity;
   private final Decimal number = new Decimal();
 
-  public IntervalConverter(ColumnType type, ParseOptions spelling) {
+  public IntervalConverter(ColumnType type, ParseOptions options) {
     super("interval");
     int fields = type.modifier() >> 16;
     int precision = Math.min(6, type.modifier() & 0xFFFF);
@@ -45,7 +45,7 @@ public final class IntervalConverter extends ScalarConverter {
         };
     minutesFirst = fields == (MINUTE | SECOND);
     step = Math.round(Math.pow(10, 6 - precision));
-    hasInfinity = spelling.databaseVersion() >= FIRST_VERSION_WITH_INFINITY;
+    hasInfinity = options.databaseVersion() >= FIRST_VERSION_WITH_INFINITY;
   }
 
   @Override

@@ -3,12 +3,12 @@ package dev.plumline.value.time;
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
 import dev.plumline.value.ColumnType;
+import dev.plumline.value.Converter;
 import dev.plumline.value.ParseOptions;
-import dev.plumline.value.ScalarConverter;
 import dev.plumline.value.number.Decimal;
 
 /** What dates, times and timestamps share: their spellings, and epoch numbers in JSON. */
-abstract class TemporalConverter extends ScalarConverter {
+abstract class TemporalConverter extends Converter {
   /** The epoch day of 4714-11-24 BC, where the database's calendar starts. */
   static final long FIRST_DAY = -2_440_588;
 
@@ -17,13 +17,13 @@ abstract class TemporalConverter extends ScalarConverter {
 
   final DateTimeFields moment = new DateTimeFields();
   final Zone sourceZone;
-  private final DateTimeParser reader;
+  private final DateTimeParser parser;
   private final Decimal number = new Decimal();
 
-  TemporalConverter(String family, ParseOptions spelling, boolean timeOfDay) {
+  TemporalConverter(String family, ParseOptions options, boolean timeOfDay) {
     super(family);
-    sourceZone = new Zone(spelling.zone());
-    reader = new DateTimeParser(spelling.dateFormats(), timeOfDay);
+    sourceZone = new Zone(options.zone());
+    parser = new DateTimeParser(options.dateFormats(), timeOfDay);
   }
 
   /** Appends the stored form of {@link #moment}, which is finite. */
@@ -36,7 +36,7 @@ abstract class TemporalConverter extends ScalarConverter {
   @Override
   public final boolean fromText(byte[] text, int from, int to, Bytes out) throws BadValueException {
     if (!moment.readIso(text, from, to)) {
-      reader.read(text, from, to, moment);
+      parser.read(text, from, to, moment);
     }
     switch (moment.kind) {
       case FINITE, EPOCH -> store(out);

@@ -10,8 +10,8 @@ public final class TimeConverter extends TemporalConverter {
   private final boolean zoned;
   private final long step;
 
-  public TimeConverter(ColumnType type, ParseOptions spelling) {
-    super(type.name(), spelling, true);
+  public TimeConverter(ColumnType type, ParseOptions options) {
+    super(type.name(), options, true);
     zoned = type.name().equals("timetz");
     step = step(type);
   }
@@ -51,10 +51,10 @@ public final class TimeConverter extends TemporalConverter {
     moment.readIso(stored, from, to);
     if (zoned) {
       // The same instant at two offsets is two values.
-      appendSigned(moment.micros - moment.offset * TimeText.SECOND, 5, out);
-      appendSigned(-moment.offset, 3, out);
+      out.appendSigned(moment.micros - moment.offset * TimeText.SECOND, 5);
+      out.appendSigned(-moment.offset, 3);
     } else {
-      appendSigned(moment.micros, 5, out);
+      out.appendSigned(moment.micros, 5);
     }
   }
 }

@@ -15,8 +15,8 @@ public final class TimestampConverter extends TemporalConverter {
   private final boolean zoned;
   private final long step;
 
-  public TimestampConverter(ColumnType type, ParseOptions spelling) {
-    super(type.name(), spelling, false);
+  public TimestampConverter(ColumnType type, ParseOptions options) {
+    super(type.name(), options, false);
     zoned = type.name().equals("timestamptz");
     step = step(type);
   }
@@ -57,13 +57,6 @@ public final class TimestampConverter extends TemporalConverter {
   @Override
   public void sortKey(byte[] stored, int from, int to, Bytes out) {
     moment.readIso(stored, from, to);
-    appendSigned(
-        switch (moment.kind) {
-          case INFINITY -> Long.MAX_VALUE;
-          case MINUS_INFINITY -> Long.MIN_VALUE;
-          default -> sinceOrigin();
-        },
-        8,
-        out);
+    out.appendSigned(moment.unlessInfinite(sinceOrigin(), Long.MAX_VALUE), 8);
   }
 }

@@ -8,9 +8,9 @@ import dev.plumline.config.SourceSpec;
 import dev.plumline.config.TableSpec;
 import dev.plumline.decode.Selector.Fact;
 import dev.plumline.decode.Selector.Field;
-import dev.plumline.format.Format;
-import dev.plumline.format.Format.Trait;
 import dev.plumline.format.InputFile;
+import dev.plumline.format.SourceFormat;
+import dev.plumline.format.SourceFormat.Trait;
 import dev.plumline.format.TargetColumn;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Converters;
@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One table's field options, resolved. Making it throws {@link SetupException} if they cannot work.
  */
-public final class Mapping {
+public final class FeedMapping {
   /** One of the {@code order-by} values. It may be no column. */
   record Order(Selector selector, @Nullable ColumnMapping column) {}
 
@@ -54,9 +54,9 @@ public final class Mapping {
   private final Feed feed;
   private final Plan plan;
   private final SourceSpec source;
-  private final Format format;
+  private final SourceFormat format;
 
-  public Mapping(Plan plan, Feed feed) {
+  public FeedMapping(Plan plan, Feed feed) {
     this.plan = plan;
     this.feed = feed;
     source = plan.job().source();
@@ -138,7 +138,7 @@ public final class Mapping {
 
   private void checkQueryNames(List<String> result) {
     BitSet given = new BitSet();
-    result.forEach(name -> IntStream.of(names.match(name).inputs()).forEach(given::set));
+    result.forEach(name -> IntStream.of(names.match(name).numbers()).forEach(given::set));
     Predicate<Selector> lacking = each -> each instanceof Field field && !given.get(field.input());
     Optional<Selector> needed =
         Stream.concat(

@@ -12,7 +12,7 @@ import java.util.function.Function;
  * @param name its word in {@code source.format}. Savepoints hold it, so it never changes
  * @param dialect makes a reader of its messages, for one thread
  */
-public record Format(
+public record SourceFormat(
     String name, Set<Trait> traits, Cutter cutter, Function<SourceSpec, Dialect> dialect) {
   /** What decides the settings that apply to a format. */
   public enum Trait {
