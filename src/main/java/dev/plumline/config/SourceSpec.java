@@ -6,10 +6,14 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Where records come from, and how they are written. */
+/**
+ * Where records come from, and how they are written.
+ *
+ * @param format its word in the job file. A query's rows count as {@code csv}: flat, and all text
+ */
 public record SourceSpec(
     Input input,
-    Format format,
+    String format,
     ZoneId timeZone,
     List<String> dateFormats,
     Csv csv,
@@ -59,20 +63,6 @@ public record SourceSpec(
   public enum SessionZone {
     UTC,
     SERVER
-  }
-
-  /** How a record is written. A query's rows count as CSV: flat, and all text. */
-  public enum Format {
-    JSON,
-    CSV,
-    DEBEZIUM_JSON,
-    CANAL_JSON,
-    MAXWELL_JSON,
-    OGG_JSON;
-
-    public boolean cdc() {
-      return this != JSON && this != CSV;
-    }
   }
 
   /**

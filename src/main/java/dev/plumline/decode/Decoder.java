@@ -35,6 +35,7 @@ public final class Decoder {
   private static final int PARTS_OF_FIRST = 1 << 21;
 
   private final SourceSpec source;
+  private final boolean cdc;
   private final Dialect dialect;
   private final SourceSpec.@Nullable SessionZone mysqlZone;
   private final Router router;
@@ -58,6 +59,7 @@ public final class Decoder {
 
   public Decoder(Plan plan) {
     source = plan.job().source();
+    cdc = Formats.of(source).has(Trait.CDC);
     dialect = Formats.of(source).dialect().apply(source);
     mysqlZone = source.input().mysqlZone();
     router = new Router(plan);
@@ -130,7 +132,7 @@ public final class Decoder {
     held.clear();
     vacated.clear();
     // The topic tells a plain record's table; a CDC record would have had to say.
-    boolean told = !Formats.of(source).has(Trait.CDC) || tables[0].feed.takesAll();
+    boolean told = !cdc || tables[0].feed.takesAll();
     int[] route = router.route(message.place().topic(), null);
     if (told && route.length == 0) {
       skipped++;

@@ -1,5 +1,7 @@
 package dev.plumline.decode;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.plumline.config.SourceSpec;
 import dev.plumline.format.SourceFormat;
 import dev.plumline.format.canal.CanalJson;
@@ -8,8 +10,9 @@ import dev.plumline.format.debezium.DebeziumJson;
 import dev.plumline.format.json.PlainJson;
 import dev.plumline.format.maxwell.MaxwellJson;
 import dev.plumline.format.ogg.OggJson;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
+import java.util.Map;
 
 /** The formats that a job can read. */
 public final class Formats {
@@ -24,8 +27,14 @@ public final class Formats {
 
   private Formats() {}
 
+  /** By their words in the job file. */
+  public static Map<String, SourceFormat> byName() {
+    Map<String, SourceFormat> formats = new LinkedHashMap<>();
+    ALL.forEach(format -> formats.put(format.name(), format));
+    return formats;
+  }
+
   public static SourceFormat of(SourceSpec source) {
-    String word = source.format().name().toLowerCase(Locale.ROOT).replace('_', '-');
-    return ALL.stream().filter(format -> format.name().equals(word)).findFirst().orElseThrow();
+    return requireNonNull(byName().get(source.format()));
   }
 }

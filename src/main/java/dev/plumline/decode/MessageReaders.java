@@ -3,7 +3,6 @@ package dev.plumline.decode;
 import dev.plumline.config.SourceSpec;
 import dev.plumline.format.InputFile;
 import dev.plumline.format.MessageReader;
-import dev.plumline.message.Message;
 import dev.plumline.schema.Plan;
 import java.io.IOException;
 import java.io.InputStream;
@@ -39,10 +38,5 @@ public final class MessageReaders {
     return Formats.of(source)
         .cutter()
         .open(content, new InputFile(name, number, charset, source, wanted));
-  }
-
-  /** What stands for a record past the size limit: the start of its text. */
-  public static Message.Unreadable oversized(Message.Place place, byte[] text) {
-    return Message.Unreadable.oversized(place, text);
   }
 }

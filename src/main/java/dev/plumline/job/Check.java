@@ -56,9 +56,7 @@ public final class Check {
     text.append("Job ").append(job.name()).append('\n');
     SourceSpec source = job.source();
     line(
-        "source",
-        source.input().type()
-            + (source.input().isQuery() ? "" : ", " + words(source.format()).replace(' ', '-')));
+        "source", source.input().type() + (source.input().isQuery() ? "" : ", " + source.format()));
     line(
         "commits",
         plan.bounded()

@@ -183,7 +183,7 @@ class FlatRowTest extends DecodingTest {
       Event.Reject reject =
           (Event.Reject)
               Decoding.only(
-                  t.events(MessageReaders.oversized(t.place(0, 0), text.getBytes(UTF_8))));
+                  t.events(Message.Unreadable.oversized(t.place(0, 0), text.getBytes(UTF_8))));
       assertThat(reject.raw()).isNull();
       assertThat(text).startsWith(reject.record());
       assertThat(reject.record().getBytes(UTF_8)).hasSizeBetween(65_533, 65_536);

@@ -66,7 +66,7 @@ class JobFileTest {
         .isEqualTo(
             new SourceSpec(
                 new FileInput(List.of("/jobs/in.jsonl"), null, "UTF-8"),
-                SourceSpec.Format.JSON,
+                "json",
                 ZoneId.of("UTC"),
                 List.of(),
                 new SourceSpec.Csv(null, true, "", false, 0, List.of()),

@@ -6,7 +6,10 @@ import static dev.plumline.jobfile.syntax.SettingTypes.listOf;
 
 import dev.plumline.config.SourceSpec;
 import dev.plumline.config.SourceSpec.Csv;
-import dev.plumline.config.SourceSpec.Format;
+import dev.plumline.decode.Formats;
+import dev.plumline.format.SourceFormat;
+import dev.plumline.format.SourceFormat.Trait;
+import dev.plumline.format.csv.CsvRows;
 import dev.plumline.jobfile.syntax.ConfigNode;
 import dev.plumline.jobfile.syntax.Option;
 import dev.plumline.jobfile.syntax.Section;
@@ -29,8 +32,8 @@ public final class SourceSection {
 
   public static final Option<SourceType> TYPE =
       Option.of("source.type", SourceSection::type, "file");
-  public static final Option<SourceSpec.Format> FORMAT =
-      Option.of("source.format", choice(SourceSpec.Format.class), "json");
+  public static final Option<SourceFormat> FORMAT =
+      Option.of("source.format", node -> SettingTypes.oneOf(node, Formats.byName()), "json");
   public static final Option<ZoneId> TIME_ZONE =
       Option.of("source.time-zone", SettingTypes::zone, "UTC");
   public static final Option<List<String>> DATE_FORMAT =
@@ -89,9 +92,9 @@ public final class SourceSection {
     if (input.isQuery()) {
       source.refuse("does not apply to a " + input.type() + " source", FORMAT);
     }
-    Format format = input.isQuery() ? Format.CSV : source.get(FORMAT);
+    SourceFormat format = input.isQuery() ? CsvRows.FORMAT : source.get(FORMAT);
     Section csv = source.section("source.csv");
-    if (format != Format.CSV || input.isQuery()) {
+    if (!format.has(Trait.CSV) || input.isQuery()) {
       csv.refuse(
           "applies only to source.format: csv",
           DELIMITER,
@@ -102,12 +105,12 @@ public final class SourceSection {
           PICK);
     }
     Section debezium = source.section("source.debezium");
-    if (format != Format.DEBEZIUM_JSON) {
+    if (!format.has(Trait.DEBEZIUM)) {
       debezium.refuse("applies only to source.format: debezium-json", DECIMALS, BINARY);
     }
     return new SourceSpec(
         input,
-        format,
+        format.name(),
         source.get(TIME_ZONE),
         source.list(DATE_FORMAT),
         csv(csv),

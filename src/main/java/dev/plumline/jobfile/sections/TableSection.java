@@ -10,6 +10,9 @@ import dev.plumline.config.SourceSpec;
 import dev.plumline.config.TableSpec;
 import dev.plumline.config.TableSpec.Mode;
 import dev.plumline.config.TableSpec.Nulls;
+import dev.plumline.decode.Formats;
+import dev.plumline.format.SourceFormat;
+import dev.plumline.format.SourceFormat.Trait;
 import dev.plumline.jobfile.syntax.ConfigNode;
 import dev.plumline.jobfile.syntax.Locations;
 import dev.plumline.jobfile.syntax.Option;
@@ -79,12 +82,13 @@ public final class TableSection {
         throw table.error(MODE, "export needs an export section; add export: {path: DIRECTORY}");
       }
     }
-    if (source.format().cdc()) {
+    SourceFormat format = Formats.of(source);
+    if (format.has(Trait.CDC)) {
       table.refuse(
           "applies only to json and csv, since a CDC record says itself that it is a delete",
           DELETE_WHEN);
     }
-    checkOrder(table, source.format());
+    checkOrder(table, format);
     checkFields(table);
     int picked = source.csv().pick().size();
     int columns = table.list(COLUMNS).size();
@@ -103,7 +107,7 @@ public final class TableSection {
         mode,
         table.list(KEY),
         table.list(ORDER_BY),
-        table.find(NULLS).orElse(source.format().cdc() ? Nulls.OVERWRITE : Nulls.SKIP),
+        table.find(NULLS).orElse(format.has(Trait.CDC) ? Nulls.OVERWRITE : Nulls.SKIP),
         table.map(DELETE_WHEN),
         table.list(COLUMNS),
         table.map(FIELDS),
@@ -114,18 +118,21 @@ public final class TableSection {
         table.find("export").isPresent() ? export(table.section("tables.export"), mode) : null);
   }
 
-  private static void checkOrder(Section table, SourceSpec.Format format) {
+  private static void checkOrder(Section table, SourceFormat format) {
     List<String> order = table.list(ORDER_BY);
-    if (!format.cdc() && order.contains(TableSpec.LOG_POSITION)) {
+    if (!format.has(Trait.CDC) && order.contains(TableSpec.LOG_POSITION)) {
       throw table.error(
           ORDER_BY, "log-position applies only to CDC formats; name fields of the record");
     }
-    if (format == SourceSpec.Format.CANAL_JSON && !order.isEmpty()) {
+    if (format.has(Trait.CDC) && !format.has(Trait.LOG_POSITION) && !order.isEmpty()) {
       throw table.error(
           ORDER_BY,
-          "canal-json messages carry no log-position, and a delete may carry no fields; remove it to use source order");
+          format.name()
+              + " messages carry no log-position, and a delete may carry no fields; remove it to use source order");
     }
-    if (format.cdc() && !order.isEmpty() && !order.equals(List.of(TableSpec.LOG_POSITION))) {
+    if (format.has(Trait.CDC)
+        && !order.isEmpty()
+        && !order.equals(List.of(TableSpec.LOG_POSITION))) {
       throw table.error(
           ORDER_BY,
           "a CDC delete may carry no fields to order by; write log-position, or remove it to use source order");

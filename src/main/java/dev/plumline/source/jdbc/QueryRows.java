@@ -1,7 +1,6 @@
 package dev.plumline.source.jdbc;
 
 import dev.plumline.change.Origin;
-import dev.plumline.decode.MessageReaders;
 import dev.plumline.message.Message;
 import dev.plumline.message.Message.Place;
 import java.sql.ResultSet;
@@ -88,7 +87,7 @@ final class QueryRows implements ResultExtractor<Message> {
     Place place = new Place(Message.QUERY_TOPIC, file, new Origin(source, row), 0, 0);
     Message.Fields fields = new Message.Fields(place, names, values, null, bitStrings);
     if (width > Message.MAX_BYTES) {
-      return MessageReaders.oversized(place, fields.text());
+      return Message.Unreadable.oversized(place, fields.text());
     }
     return flaw == null ? fields : new Message.Unreadable(place, flaw, fields.text());
   }

@@ -2,7 +2,6 @@ package dev.plumline.source.kafka;
 
 import dev.plumline.change.Event;
 import dev.plumline.change.Origin;
-import dev.plumline.decode.MessageReaders;
 import dev.plumline.message.Message;
 import dev.plumline.message.Message.Place;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -25,7 +24,7 @@ final class KafkaMessages {
             Math.max(0, record.timestamp()));
     byte[] value = record.value();
     return value != null && value.length > Message.MAX_BYTES
-        ? MessageReaders.oversized(place, value)
+        ? Message.Unreadable.oversized(place, value)
         : new Message.Json(place, record.key(), value);
   }
 }
