@@ -97,13 +97,9 @@ final class JobArguments {
       throw new SetupException("parallelism.default is " + parallelism + "; give 1 or more");
     }
     flink.set(CoreOptions.DEFAULT_PARALLELISM, parallelism);
-    return new Loaded(
-        file,
-        flink,
-        plugins,
-        stateDirectory == null
-            ? StateDirectory.of(job.name())
-            : new StateDirectory(stateDirectory));
+    StateDirectory state =
+        stateDirectory == null ? StateDirectory.of(job.name()) : new StateDirectory(stateDirectory);
+    return new Loaded(file, flink, plugins, state);
   }
 
   /** The words that lead another command to the same job and state. Variables may be secret. */

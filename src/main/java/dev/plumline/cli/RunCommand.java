@@ -82,9 +82,8 @@ final class RunCommand implements Callable<Integer> {
       history.place(flink);
       if (restore.fromTarget && history.hasRuns()) {
         Console.note(
-            "--from-target passes over the state in "
-                + state
-                + ". Leave the flag out to resume from that.");
+            "--from-target passes over the state in %s. Leave the flag out to resume from that."
+                .formatted(state));
       } else if (from == null) {
         from = history.resumePoint();
       }
@@ -202,11 +201,9 @@ final class RunCommand implements Callable<Integer> {
       String key = table.keyNames().stream().map(Sql::identifier).collect(joining(", "));
       Console.result("\nThe first rows of " + table.id() + ":\n");
       try (Session session = Session.open(job.target())) {
+        String order = key.isEmpty() ? "" : " ORDER BY " + key;
         SqlCommand.print(
-            session,
-            "SELECT * FROM %s%s LIMIT %s"
-                .formatted(
-                    table.table().sql(), key.isEmpty() ? "" : " ORDER BY " + key, ROWS_SHOWN));
+            session, "SELECT * FROM " + table.table().sql() + order + " LIMIT " + ROWS_SHOWN);
       } catch (SQLException e) {
         // post-sql may have renamed it.
         Console.note(Fault.describe(e));

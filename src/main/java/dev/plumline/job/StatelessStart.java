@@ -86,11 +86,8 @@ record StatelessStart(
     Reached last = commits.get(0);
     if (!start.fromTarget()) {
       String refusal = refusal(session, plan, commits);
-      return new StatelessStart(
-          null,
-          new Positions(),
-          refusal == null ? warnings(plan, last, List.of()) : Map.of(),
-          refusal);
+      Map<String, List<String>> lost = refusal == null ? warnings(plan, last, List.of()) : Map.of();
+      return new StatelessStart(null, new Positions(), lost, refusal);
     }
     Positions read = last.positions();
     if (read == null) {

@@ -1,6 +1,7 @@
 package dev.plumline.local;
 
 import java.util.Map;
+import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.CoreOptions;
@@ -46,14 +47,12 @@ public final class LocalOptions {
    */
   public static void preloadRocksDb(StateDirectory state) {
     String directory = state.temporary().toString();
-    new Thread(
-            new FutureTask<>(
-                () -> {
-                  NativeLibraryLoader.getInstance().loadLibrary(directory);
-                  return true;
-                }),
-            "plumline-rocksdb")
-        .start();
+    Callable<Boolean> load =
+        () -> {
+          NativeLibraryLoader.getInstance().loadLibrary(directory);
+          return true;
+        };
+    new Thread(new FutureTask<>(load), "plumline-rocksdb").start();
   }
 
   /** The user's options over the defaults of a local run. */

@@ -20,6 +20,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.FileSystem;
@@ -159,14 +160,12 @@ public final class RunHistory {
 
   /** Gives the next run its places for snapshots, unless the user has named others. */
   public void place(Configuration flink) {
-    Map.of(
-            CheckpointingOptions.CHECKPOINTS_DIRECTORY, CHECKPOINTS,
-            CheckpointingOptions.SAVEPOINT_DIRECTORY, SAVEPOINTS)
-        .forEach(
-            (option, name) ->
-                flink.set(
-                    option,
-                    absolute(flink.getOptional(option).orElse(next().resolve(name).toString()))));
+    place(flink, CheckpointingOptions.CHECKPOINTS_DIRECTORY, CHECKPOINTS);
+    place(flink, CheckpointingOptions.SAVEPOINT_DIRECTORY, SAVEPOINTS);
+  }
+
+  private void place(Configuration flink, ConfigOption<String> option, String name) {
+    flink.set(option, absolute(flink.get(option, next().resolve(name).toString())));
   }
 
   /**
@@ -183,7 +182,8 @@ public final class RunHistory {
     }
     write(Files.createDirectories(next()), run);
 
-    Path restored = from == null ? null : local(from);
+    // Where it really is, whatever links lead there.
+    Path restored = from != null && from.startsWith("file:") ? onDisk(from).toRealPath() : null;
     boolean keptOne = false;
     for (Path older : runs.descendingMap().values()) {
       boolean keep = !keptOne && hasSnapshot(older);
@@ -200,11 +200,8 @@ public final class RunHistory {
     }
   }
 
-  /** Where a snapshot really is, whatever links lead there; null on another file system. */
-  private static @Nullable Path local(String snapshot) throws IOException {
-    return snapshot.startsWith("file:")
-        ? Path.of(new org.apache.flink.core.fs.Path(snapshot).getPath()).toRealPath()
-        : null;
+  private static Path onDisk(String snapshot) {
+    return Path.of(new org.apache.flink.core.fs.Path(snapshot).getPath());
   }
 
   private Path next() {
@@ -230,8 +227,6 @@ public final class RunHistory {
 
   /** A snapshot's path as short as the working directory allows. */
   public static String shown(String snapshot) {
-    return snapshot.startsWith("file:")
-        ? Console.path(Path.of(new org.apache.flink.core.fs.Path(snapshot).getPath()))
-        : snapshot;
+    return snapshot.startsWith("file:") ? Console.path(onDisk(snapshot)) : snapshot;
   }
 }

@@ -75,9 +75,9 @@ final class DataxDatabaseReader {
       select();
     } else {
       reader.withoutEffect("querySql wins over it", "column", "where", "splitPk", "split");
-      tables.stream()
-          .limit(1)
-          .forEach(table -> translation.note(table, "has no effect: querySql wins over it"));
+      if (!tables.isEmpty()) {
+        translation.note(tables.get(0), "has no effect: querySql wins over it");
+      }
     }
     translation.putList(JdbcInput.QUERY, reader.node(), queries);
   }
@@ -101,7 +101,8 @@ final class DataxDatabaseReader {
     urls.add(GoSyntax.url(connection.need("url"), plugin));
     connection
         .find("table")
-        .ifPresent(table -> tables.add(GoSyntax.table(connection.open(table), plugin)));
+        .map(connection::open)
+        .ifPresent(table -> tables.add(GoSyntax.table(table, plugin)));
   }
 
   /** DataX reads {@code t_[00-15]} as sixteen tables. */
@@ -115,9 +116,8 @@ final class DataxDatabaseReader {
     int last = Integer.parseInt(range.group(3));
     String digits = "%0" + range.group(first <= last ? 2 : 3).length() + "d";
     for (int shard = Math.min(first, last); shard <= Math.max(first, last); shard++) {
-      tables.add(
-          Translation.literal(
-              table, range.group(1) + String.format(Locale.ROOT, digits, shard) + range.group(4)));
+      String name = range.group(1) + String.format(Locale.ROOT, digits, shard) + range.group(4);
+      tables.add(Translation.literal(table, name));
     }
   }
 

@@ -20,16 +20,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 
 /** Translates DataX's {@code txtfilereader} and go-etl's {@code csvreader} into a CSV source. */
-final class DataxFileReader {
-  private final Parameters reader;
-  private final Translation translation;
-  private final DataxColumns columns;
-
-  DataxFileReader(Parameters reader, Translation translation, DataxColumns columns) {
-    this.reader = reader;
-    this.translation = translation;
-    this.columns = columns;
-  }
+record DataxFileReader(Parameters reader, Translation translation, DataxColumns columns) {
 
   void txtfile() {
     files("fieldDelimiter");
@@ -47,27 +38,25 @@ final class DataxFileReader {
       String delimiter = SettingTypes.delimiter(delimiter("fieldDelimiter"));
       translation.put(SourceSection.NULL_TEXT, reader.node(), delimiter);
     }
-    reader
-        .find("fileFormat")
-        .ifPresent(
-            format -> SettingTypes.oneOf(format, new TreeMap<>(Map.of("csv", true, "text", true))));
+    var formats = new TreeMap<>(Map.of("csv", true, "text", true));
+    reader.find("fileFormat").ifPresent(format -> SettingTypes.oneOf(format, formats));
     reader.withoutEffect(DataxJob.TUNING, "bufferSize");
-    reader.within(
-        "csvReaderConfig",
-        dialect -> {
-          dialect.withoutEffect("a record may have 16 MiB", "safetySwitch");
-          for (String key : List.of("skipEmptyRecords", "useTextQualifier")) {
-            Optional<ConfigNode> off = dialect.find(key).filter(value -> !SettingTypes.bool(value));
-            if (off.isPresent()) {
-              throw Parameters.cannotHonour(
-                  off.get(), "Plumline always reads quotes and skips empty rows, so remove it");
-            }
-          }
-        });
+    reader.within("csvReaderConfig", DataxFileReader::dialect);
     reader
         .find("column")
         .filter(list -> !DataxColumns.isStar(list.items()))
         .ifPresent(list -> pick(list, nullText.map(ConfigNode::text)));
+  }
+
+  private static void dialect(Parameters dialect) {
+    dialect.withoutEffect("a record may have 16 MiB", "safetySwitch");
+    for (String key : List.of("skipEmptyRecords", "useTextQualifier")) {
+      Optional<ConfigNode> off = dialect.find(key).filter(value -> !SettingTypes.bool(value));
+      if (off.isPresent()) {
+        throw Parameters.cannotHonour(
+            off.get(), "Plumline always reads quotes and skips empty rows, so remove it");
+      }
+    }
   }
 
   void csv() {
@@ -126,10 +115,8 @@ final class DataxFileReader {
         throw column.node().error("needs either index or value");
       }
       if (value.isPresent()) {
-        columns.constant(
-            position,
-            value.get(),
-            value.map(ConfigNode::text).equals(nullText) ? "NULL" : constant(value.get(), format));
+        boolean isNull = value.map(ConfigNode::text).equals(nullText);
+        columns.constant(position, value.get(), isNull ? "NULL" : constant(value.get(), format));
       } else {
         picked.add(index.get());
         if (format.isPresent()) {

@@ -65,12 +65,8 @@ public final class DataxJob {
    */
   private static ConfigNode withVariables(ConfigNode node) {
     ConfigNode.Place old = node.place();
-    ConfigNode.Place place =
-        new ConfigNode.Place(
-            old.file(),
-            old.line(),
-            old.setting(),
-            new Variables(Map.of(), old.variables().environment()));
+    Variables rest = new Variables(Map.of(), old.variables().environment());
+    var place = new ConfigNode.Place(old.file(), old.line(), old.setting(), rest);
     if (node instanceof ConfigNode.Mapping) {
       Map<String, ConfigNode> entries = new LinkedHashMap<>();
       node.entries().forEach((key, value) -> entries.put(key, withVariables(value)));
@@ -149,21 +145,21 @@ public final class DataxJob {
 
   private void setting(Parameters setting) {
     setting.within("speed", this::speed);
-    setting.within(
-        "errorLimit",
-        limit -> {
-          limit.copy("record", JobSection.ERROR_LIMIT);
-          if (limit.find("record").isPresent()) {
-            limit.withoutEffect("record wins over it", "percentage");
-          } else {
-            limit.copy("percentage", JobSection.ERROR_FRACTION);
-          }
-        });
+    setting.within("errorLimit", DataxJob::errorLimit);
     setting.withoutEffect(TUNING, "pool");
     setting.withoutEffect(
         "a lost connection is retried for target.retry-for, and a bad row is rejected", "retry");
     setting.refuse("use plumline check for a dry run", "dryRun");
     setting.refuse("give the password itself, best as ${NAME} from the environment", "keyVersion");
+  }
+
+  private static void errorLimit(Parameters limit) {
+    limit.copy("record", JobSection.ERROR_LIMIT);
+    if (limit.find("record").isPresent()) {
+      limit.withoutEffect("record wins over it", "percentage");
+    } else {
+      limit.copy("percentage", JobSection.ERROR_FRACTION);
+    }
   }
 
   private static void refuseThrottle(Parameters speed) {
@@ -207,11 +203,8 @@ public final class DataxJob {
     ConfigNode name = side.find("name", "plugin").orElseGet(() -> side.need("name"));
     String plugin = name.text().toLowerCase(Locale.ROOT).replaceFirst(role + "$", "");
     if (!supported.contains(plugin)) {
-      throw name.isNot(
-          "a "
-              + role
-              + " that Plumline can stand in for; those are "
-              + supported.stream().map(known -> known + role).collect(joining(", ")));
+      String names = supported.stream().map(known -> known + role).collect(joining(", "));
+      throw name.isNot("a " + role + " that Plumline can stand in for; those are " + names);
     }
     return plugin;
   }

@@ -14,20 +14,12 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Translates a PostgreSQL writer's parameters into {@code target}, {@code batch} and the table. */
-final class DataxWriter {
+record DataxWriter(Parameters writer, Translation translation) {
   private static final Pattern UPSERT =
       Pattern.compile(
           "(?is)\\s*on\\s+conflict\\s*\\(([^()]+)\\)\\s*do\\s+update\\s+set\\s+(.+?)[\\s;]*");
   private static final Pattern ASSIGNMENT =
       Pattern.compile("(?i)\\s*(" + DataxColumns.NAME + ")\\s*=\\s*excluded\\.\\1\\s*");
-
-  private final Parameters writer;
-  private final Translation translation;
-
-  DataxWriter(Parameters writer, Translation translation) {
-    this.writer = writer;
-    this.translation = translation;
-  }
 
   /** Translates all but the columns, which the reader has a say in. */
   DataxColumns translate(String plugin) {
@@ -116,11 +108,11 @@ final class DataxWriter {
     return list.items().get(0);
   }
 
-  private void sql(Option<?> option, ConfigNode table, String... spellings) {
+  private void sql(Option<?> option, ConfigNode table, String... keys) {
     translation.putList(
         option,
         writer.node(),
-        writer.list(spellings).stream()
+        writer.list(keys).stream()
             .filter(sql -> !sql.text().isBlank())
             .map(sql -> Translation.template(sql, sql.written().replace("@table", table.written())))
             .toList());

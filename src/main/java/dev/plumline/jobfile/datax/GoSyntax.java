@@ -1,7 +1,5 @@
 package dev.plumline.jobfile.datax;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.plumline.config.SetupException;
 import dev.plumline.jobfile.syntax.ConfigNode;
 import java.math.BigDecimal;
@@ -18,6 +16,7 @@ import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.postgresql.PGProperty;
 
 /** How go-etl and its Go drivers write durations, table names and database URLs. */
 final class GoSyntax {
@@ -30,6 +29,15 @@ final class GoSyntax {
   private static final Pattern ORACLE =
       Pattern.compile(
           "connectString=\"([^\"]+)\"(?:\\s+(?:heterogeneousPool|standaloneConnection)=\\w+)*\\s*|([^\\s=@]+)");
+
+  private static final Map<String, String> LIBPQ_NAMES =
+      Map.of(
+          "connect_timeout",
+          "connectTimeout",
+          "application_name",
+          "ApplicationName",
+          "search_path",
+          "currentSchema");
 
   private GoSyntax() {}
 
@@ -65,25 +73,25 @@ final class GoSyntax {
           case "sqlserver" -> List.of("db", "schema", "name");
           default -> List.of("schema", "name");
         };
-    Stream.of("db", "schema")
-        .filter(part -> !parts.contains(part))
-        .forEach(
-            part -> table.withoutEffect("it is no part of a table's name in this database", part));
-    String name =
-        parts.stream()
-            .flatMap(part -> table.find(part).stream())
-            .map(ConfigNode::text)
-            .map(
-                part ->
-                    switch (plugin) {
-                      case "mysql" -> "`" + part.replace("`", "``") + "`";
-                      case "sqlserver" -> "[" + part.replace("]", "]]") + "]";
-                      default -> '"' + part.replace("\"", "\"\"") + '"';
-                    })
-            .collect(joining("."));
+    StringJoiner name = new StringJoiner(".");
+    for (String part : List.of("db", "schema", "name")) {
+      if (parts.contains(part)) {
+        table.find(part).ifPresent(value -> name.add(quoted(value.text(), plugin)));
+      } else {
+        table.withoutEffect("it is no part of a table's name in this database", part);
+      }
+    }
     table.close();
     table.need("name");
-    return Translation.literal(table.node(), name);
+    return Translation.literal(table.node(), name.toString());
+  }
+
+  private static String quoted(String name, String plugin) {
+    return switch (plugin) {
+      case "mysql" -> "`" + name.replace("`", "``") + "`";
+      case "sqlserver" -> "[" + name.replace("]", "]]") + "]";
+      default -> '"' + name.replace("\"", "\"\"") + '"';
+    };
   }
 
   /** DataX hands its URL to the driver as it is. */
@@ -140,20 +148,12 @@ final class GoSyntax {
     timeouts(origin, parameters)
         .ifPresent(millis -> jdbc.put("socketTimeout", Long.toString((millis + 999) / 1000)));
     parameters.forEach(
-        (name, value) ->
-            jdbc.put(
-                switch (name) {
-                  case "connect_timeout" -> "connectTimeout";
-                  case "application_name" -> "ApplicationName";
-                  case "search_path" -> "currentSchema";
-                  default -> {
-                    if (org.postgresql.PGProperty.forName(name) == null) {
-                      throw unknown(origin, name);
-                    }
-                    yield name;
-                  }
-                },
-                value));
+        (name, value) -> {
+          if (!LIBPQ_NAMES.containsKey(name) && PGProperty.forName(name) == null) {
+            throw unknown(origin, name);
+          }
+          jdbc.put(LIBPQ_NAMES.getOrDefault(name, name), value);
+        });
     return base + join(jdbc, "?", "&");
   }
 

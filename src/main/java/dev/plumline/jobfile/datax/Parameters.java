@@ -39,32 +39,26 @@ final class Parameters {
     return Optional.ofNullable(node.entries().get(key)).filter(value -> !value.isNull());
   }
 
-  /** The value of a key that has one or more spellings. */
-  Optional<ConfigNode> find(String... spellings) {
+  /** The value of a setting that goes by any of these keys. */
+  Optional<ConfigNode> find(String... keys) {
     List<ConfigNode> found =
-        Stream.of(spellings)
+        Stream.of(keys)
             .flatMap(key -> verbatim(key).stream())
             .filter(value -> !empty(value))
             .toList();
     if (found.size() > 1) {
-      throw found
-          .get(1)
-          .error("is also set on line " + found.get(0).place().line() + "; keep one of the two");
+      throw found.get(1).repeats(found.get(0));
     }
     return found.stream().findFirst();
   }
 
   ConfigNode need(String key) {
-    return find(key)
-        .orElseThrow(
-            () -> {
-              String near =
-                  node.entries().keySet().stream()
-                      .filter(other -> !other.equals(key) && other.equalsIgnoreCase(key))
-                      .map(other -> ", spelt so and not " + other)
-                      .collect(joining());
-              return node.error("needs " + key + near);
-            });
+    String near =
+        node.entries().keySet().stream()
+            .filter(other -> !other.equals(key) && other.equalsIgnoreCase(key))
+            .map(other -> ", spelt so and not " + other)
+            .collect(joining());
+    return find(key).orElseThrow(() -> node.error("needs " + key + near));
   }
 
   /** The URL or URLs of a connection, which may also have a name in Alibaba's cloud. */
@@ -80,8 +74,8 @@ final class Parameters {
   }
 
   /** The items of a list, without the empty ones. */
-  List<ConfigNode> list(String... spellings) {
-    return find(spellings).stream()
+  List<ConfigNode> list(String... keys) {
+    return find(keys).stream()
         .flatMap(value -> value.items().stream())
         .filter(item -> !empty(item))
         .toList();

@@ -49,6 +49,10 @@ public sealed interface ConfigNode {
     return error("\"" + written() + "\" is not " + expected);
   }
 
+  default SetupException repeats(ConfigNode earlier) {
+    return error("is also set on line " + earlier.place().line() + "; keep one of the two");
+  }
+
   default boolean isNull() {
     return false;
   }

@@ -199,31 +199,25 @@ public final class SettingTypes {
   public static Function<ConfigNode, Map<String, Secret>> properties(String listSeparator) {
     return node -> {
       Map<String, ConfigNode> flat = new LinkedHashMap<>();
-      flatten("", node, flat);
-      flat.replaceAll(
-          (key, value) ->
-              value instanceof ConfigNode.Sequence
-                  ? new ConfigNode.Scalar(
-                      value.place(),
-                      value.items().stream()
-                          .map(ConfigNode::written)
-                          .collect(joining(listSeparator)),
-                      false)
-                  : value);
+      flatten("", node, listSeparator, flat);
       return mapOf(SettingTypes::secret).apply(new ConfigNode.Mapping(node.place(), flat));
     };
   }
 
-  private static void flatten(String prefix, ConfigNode node, Map<String, ConfigNode> flat) {
-    node.entries()
-        .forEach(
-            (key, value) -> {
-              if (value instanceof ConfigNode.Mapping) {
-                flatten(prefix + key + ".", value, flat);
-              } else {
-                YamlTree.put(flat, prefix + key, value);
-              }
-            });
+  private static void flatten(
+      String prefix, ConfigNode node, String separator, Map<String, ConfigNode> flat) {
+    for (var entry : node.entries().entrySet()) {
+      String key = prefix + entry.getKey();
+      ConfigNode value = entry.getValue();
+      if (value instanceof ConfigNode.Mapping) {
+        flatten(key + ".", value, separator, flat);
+      } else if (value instanceof ConfigNode.Sequence) {
+        String joined = value.items().stream().map(ConfigNode::written).collect(joining(separator));
+        YamlTree.put(flat, key, new ConfigNode.Scalar(value.place(), joined, false));
+      } else {
+        YamlTree.put(flat, key, value);
+      }
+    }
   }
 
   private static ConfigNode given(ConfigNode map, ConfigNode value) {

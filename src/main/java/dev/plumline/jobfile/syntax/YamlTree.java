@@ -12,6 +12,7 @@ import org.yaml.snakeyaml.error.Mark;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
 import org.yaml.snakeyaml.error.YAMLException;
 import org.yaml.snakeyaml.nodes.MappingNode;
+import org.yaml.snakeyaml.nodes.Node;
 import org.yaml.snakeyaml.nodes.NodeTuple;
 import org.yaml.snakeyaml.nodes.ScalarNode;
 import org.yaml.snakeyaml.nodes.SequenceNode;
@@ -67,7 +68,7 @@ public final class YamlTree {
     return "check the indentation, and put a value that holds \": \" or starts with punctuation in quotes";
   }
 
-  private ConfigNode convert(org.yaml.snakeyaml.nodes.Node node, Place place, int depth) {
+  private ConfigNode convert(Node node, Place place, int depth) {
     if (depth > MAX_DEPTH || ++nodes > MAX_NODES) {
       throw place.error(
           "is nested too deeply or repeats too often; look for an alias inside its own anchor");
@@ -102,10 +103,8 @@ public final class YamlTree {
       if (key.getTag().equals(Tag.MERGE)) {
         merged.addAll(convert(entry.getValueNode(), place, depth + 1).items());
       } else {
-        put(
-            entries,
-            key.getValue(),
-            convert(entry.getValueNode(), place.key(key.getValue(), line(key)), depth + 1));
+        Place child = place.key(key.getValue(), line(key));
+        put(entries, key.getValue(), convert(entry.getValueNode(), child, depth + 1));
       }
     }
     merged.forEach(defaults -> defaults.entries().forEach(entries::putIfAbsent));
@@ -116,11 +115,11 @@ public final class YamlTree {
   static void put(Map<String, ConfigNode> entries, String key, ConfigNode value) {
     ConfigNode earlier = entries.put(key, value);
     if (earlier != null) {
-      throw value.error("is also set on line " + earlier.place().line() + "; keep one of the two");
+      throw value.repeats(earlier);
     }
   }
 
-  private static int line(org.yaml.snakeyaml.nodes.Node node) {
+  private static int line(Node node) {
     return node.getStartMark().getLine() + 1;
   }
 }

@@ -93,10 +93,8 @@ final class FileSplitReader implements SourceReader<Message, FileSplit> {
     } catch (UnreadableFileException e) {
       giveUp(split, String.valueOf(e.getMessage()), output);
     } catch (FileNotFoundException e) {
-      giveUp(
-          split,
-          "Cannot read " + split.path() + ": it was removed before it had been loaded",
-          output);
+      String gone = "Cannot read " + split.path() + ": it was removed before it had been loaded";
+      giveUp(split, gone, output);
       // The enumerator may have forgotten it already, and would not do so again.
       moved.put(split.path(), Positions.File.goneBefore(split.number() + 1));
     } catch (FileContent.DamagedException e) {

@@ -93,7 +93,7 @@ public record JdbcInput(
 
   @Override
   public void check(JobSpec job) {
-    QueryCheck.run(this, job.source().timeZone());
+    QueryCheck.describe(this, job.source().timeZone());
   }
 
   @Override

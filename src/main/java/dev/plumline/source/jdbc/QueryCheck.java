@@ -18,13 +18,9 @@ import java.util.List;
 
 /** Has the source database describe a job's queries, without running them. */
 final class QueryCheck {
-  private record Result(List<String> names, List<String> types) {}
+  record Result(List<String> names, List<String> types) {}
 
   private QueryCheck() {}
-
-  static void run(JdbcInput input, ZoneId zone) {
-    Result unused = describe(input, zone);
-  }
 
   /** The result's columns. One of a type that the target lacks is text. */
   static List<Column> columns(JdbcInput input, ZoneId zone, Catalog target) {
@@ -32,12 +28,8 @@ final class QueryCheck {
     List<Column> columns = new ArrayList<>();
     try {
       for (int i = 0; i < result.names().size(); i++) {
-        columns.add(
-            new Column(
-                result.names().get(i),
-                type(target, result.types().get(i)),
-                null,
-                Column.Filling.PLAIN));
+        ColumnType type = type(target, result.types().get(i));
+        columns.add(new Column(result.names().get(i), type, null, Column.Filling.PLAIN));
       }
     } catch (SQLException e) {
       throw new SetupException(
@@ -57,7 +49,7 @@ final class QueryCheck {
     }
   }
 
-  private static Result describe(JdbcInput input, ZoneId zone) {
+  static Result describe(JdbcInput input, ZoneId zone) {
     SourceDatabase database = new SourceDatabase(input, zone);
     try (Connection connection = database.connect()) {
       Result first = null;

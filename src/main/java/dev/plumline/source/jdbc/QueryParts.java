@@ -116,17 +116,15 @@ final class QueryParts implements SplitterEnumerator {
     try (Connection connection = database.connect();
         PreparedStatement whole = connection.prepareStatement(query)) {
       String column = splitColumn(connection, whole.getMetaData(), input.splitBy());
-      try (PreparedStatement bounds =
-              connection.prepareStatement(
-                  "SELECT min(" + column + "), max(" + column + ")" + from);
+      String sql = "SELECT min(" + column + "), max(" + column + ")" + from;
+      try (PreparedStatement bounds = connection.prepareStatement(sql);
           ResultSet range = bounds.executeQuery()) {
         BigDecimal least = range.next() ? range.getBigDecimal(1) : null;
         if (least == null) {
           return List.of(query);
         }
-        return conditions(
-                column, least.toBigInteger(), range.getBigDecimal(2).toBigInteger(), partsPerQuery)
-            .stream()
+        BigInteger greatest = range.getBigDecimal(2).toBigInteger();
+        return conditions(column, least.toBigInteger(), greatest, partsPerQuery).stream()
             .map(condition -> "SELECT *" + from + " WHERE " + condition)
             .toList();
       }

@@ -41,6 +41,8 @@ final class QuerySource extends MessageSource<JdbcSourceSplit, JdbcSourceEnumera
   /** A few batches of this many rows are in memory at once, however large the rows are. */
   private static final int ROWS_IN_BATCH = 32;
 
+  private static final StreamType<Message> TYPE = StreamType.chainedOnly(Message.class);
+
   private final JdbcInput input;
   private final ZoneId zone;
 
@@ -57,7 +59,7 @@ final class QuerySource extends MessageSource<JdbcSourceSplit, JdbcSourceEnumera
         .setConnectionProvider(connection)
         .setResultExtractor(
             new QueryRows(new SourceDatabase(input, zone), connection, input.positional()))
-        .setTypeInformation(StreamType.chainedOnly(Message.class))
+        .setTypeInformation(TYPE)
         .build();
   }
 
@@ -76,11 +78,16 @@ final class QuerySource extends MessageSource<JdbcSourceSplit, JdbcSourceEnumera
         () -> {
           QueryConnection connection = new QueryConnection(input, zone);
           connections.add(connection);
-          return splitReader(
-              context,
-              options,
-              connection,
-              new QueryRows(database, connection, input.positional()));
+          QueryRows rows = new QueryRows(database, connection, input.positional());
+          return new JdbcSourceSplitReader<>(
+              context, options, TYPE, connection, DeliveryGuarantee.NONE, rows) {
+            @Override
+            public void handleSplitsChanges(SplitsChange<JdbcSourceSplit> change) {
+              // A reader asks for its next split only when it has finished the last.
+              rows.begin(change.splits().get(0).splitId());
+              super.handleSplitsChanges(change);
+            }
+          };
         };
     return new JdbcSourceReader<>(splitReaders, options, context) {
       @Override
@@ -102,27 +109,6 @@ final class QuerySource extends MessageSource<JdbcSourceSplit, JdbcSourceEnumera
       public void close() throws Exception {
         connections.forEach(QueryConnection::abort);
         super.close();
-      }
-    };
-  }
-
-  private static SplitReader<RecordAndOffset<Message>, JdbcSourceSplit> splitReader(
-      SourceReaderContext context,
-      Configuration options,
-      QueryConnection connection,
-      QueryRows rows) {
-    return new JdbcSourceSplitReader<>(
-        context,
-        options,
-        StreamType.chainedOnly(Message.class),
-        connection,
-        DeliveryGuarantee.NONE,
-        rows) {
-      @Override
-      public void handleSplitsChanges(SplitsChange<JdbcSourceSplit> change) {
-        // A reader asks for its next split only when it has finished the last.
-        rows.begin(change.splits().get(0).splitId());
-        super.handleSplitsChanges(change);
       }
     };
   }

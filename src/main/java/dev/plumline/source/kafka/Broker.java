@@ -99,13 +99,11 @@ final class Broker implements AutoCloseable {
       } catch (UnknownTopicOrPartitionException deleted) {
         continue;
       }
-      Uuid id = topic.topicId();
+      Uuid uuid = topic.topicId();
+      String id = uuid == null || uuid.equals(Uuid.ZERO_UUID) ? "" : uuid.toString();
       for (TopicPartitionInfo partition : topic.partitions()) {
-        found.put(
-            new TopicPartition(topic.name(), partition.partition()),
-            new Found(
-                id == null || id.equals(Uuid.ZERO_UUID) ? "" : id.toString(),
-                partition.leader() != null && !partition.leader().isEmpty()));
+        boolean led = partition.leader() != null && !partition.leader().isEmpty();
+        found.put(new TopicPartition(topic.name(), partition.partition()), new Found(id, led));
       }
     }
     return found;
@@ -125,16 +123,12 @@ final class Broker implements AutoCloseable {
       }
       case GROUP -> {
         Map<TopicPartition, Long> offsets = beginnings(partitions);
-        answer(
-                admin()
-                    .listConsumerGroupOffsets(properties.getProperty("group.id"))
-                    .partitionsToOffsetAndMetadata())
-            .forEach(
-                (partition, committed) -> {
-                  if (committed != null) {
-                    offsets.replace(partition, committed.offset());
-                  }
-                });
+        var group = admin().listConsumerGroupOffsets(properties.getProperty("group.id"));
+        for (var committed : answer(group.partitionsToOffsetAndMetadata()).entrySet()) {
+          if (committed.getValue() != null) {
+            offsets.replace(committed.getKey(), committed.getValue().offset());
+          }
+        }
         yield offsets;
       }
     };

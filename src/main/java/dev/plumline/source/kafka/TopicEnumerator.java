@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.plumline.change.Positions.Partition;
 import dev.plumline.source.Handover;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -60,17 +61,14 @@ final class TopicEnumerator implements SplitEnumerator<TopicSplit, TopicState> {
     Map<TopicPartition, Long> starts = asked ? Map.of() : broker.starts(found.keySet());
     Map<TopicPartition, Long> stops = input.bounded() ? broker.stops(found.keySet()) : Map.of();
     asked = true;
-    return found.entrySet().stream()
-        .map(
-            partition ->
-                new TopicSplit(
-                    partition.getKey(),
-                    partition.getValue().topicId(),
-                    starts.getOrDefault(partition.getKey(), Partition.EARLIEST),
-                    input.bounded()
-                        ? requireNonNull(stops.get(partition.getKey()))
-                        : TopicSplit.ENDLESS))
-        .toList();
+    List<TopicSplit> splits = new ArrayList<>();
+    found.forEach(
+        (partition, seen) -> {
+          long start = starts.getOrDefault(partition, Partition.EARLIEST);
+          long stop = input.bounded() ? requireNonNull(stops.get(partition)) : TopicSplit.ENDLESS;
+          splits.add(new TopicSplit(partition, seen.topicId(), start, stop));
+        });
+    return splits;
   }
 
   private void discovered(List<TopicSplit> splits, @Nullable Throwable failure) {

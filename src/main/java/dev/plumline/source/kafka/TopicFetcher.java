@@ -71,10 +71,8 @@ final class TopicFetcher implements SplitReader<TopicFetcher.Batch, TopicSplit> 
     this.metrics = metrics;
     this.checkpoints = checkpoints;
     Properties properties = input.clientProperties();
-    String client =
-        properties.getProperty(
-            "client.id.prefix",
-            properties.getProperty("group.id", "plumline-" + UUID.randomUUID()));
+    String group = properties.getProperty("group.id", "plumline-" + UUID.randomUUID());
+    String client = properties.getProperty("client.id.prefix", group);
     properties.setProperty("client.id", client + "-" + reader);
     consumer = watch.connect(properties);
     metrics.registerNumBytesIn(consumer);

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Properties;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -81,8 +82,7 @@ final class TopicWatch implements AutoCloseable {
   /** Asks Kafka about these partitions, and waits for as long as it is away. */
   Sighting look(List<TopicSplit> splits) {
     suspected = false;
-    Map<String, List<TopicSplit>> topics =
-        splits.stream().collect(groupingBy(split -> split.position().topic()));
+    var topics = splits.stream().collect(groupingBy(split -> split.position().topic()));
     Map<TopicPartition, Broker.Found> found =
         broker.patiently(() -> broker.partitions(topics.keySet()));
     if (anyReplaced(splits, found)) {
@@ -94,12 +94,13 @@ final class TopicWatch implements AutoCloseable {
   }
 
   private boolean anyReplaced(List<TopicSplit> splits, Map<TopicPartition, Broker.Found> found) {
-    return splits.stream()
-        .anyMatch(
-            split -> {
-              Broker.Found first = found.get(new TopicPartition(split.position().topic(), 0));
-              return first == null ? input.bounded() : split.position().predates(first.topicId());
-            });
+    for (TopicSplit split : splits) {
+      Broker.Found first = found.get(new TopicPartition(split.position().topic(), 0));
+      if (first == null ? input.bounded() : split.position().predates(first.topicId())) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private Sighting judge(
@@ -133,17 +134,14 @@ final class TopicWatch implements AutoCloseable {
   private List<Batch> changes(List<TopicSplit> splits, String id) {
     List<TopicSplit> old = splits.stream().filter(split -> split.position().predates(id)).toList();
     if (!old.isEmpty() && input.bounded()) {
-      throw new JobFailure(
-          "The topic "
-              + old.get(0).position().topic()
-              + " was made again while it was being loaded");
+      String topic = old.get(0).position().topic();
+      throw new JobFailure("The topic " + topic + " was made again while it was being loaded");
     }
     List<Batch> changes = new ArrayList<>();
     for (TopicSplit split : splits) {
       if (split.position().predates(id)) {
-        changes.add(
-            new Batch(
-                List.of(), split.at(id, 0), split.equals(old.get(0)) ? remade(old, id) : null));
+        String warning = split.equals(old.get(0)) ? remade(old, id) : null;
+        changes.add(new Batch(List.of(), split.at(id, 0), warning));
       } else if (split.position().topicId().isEmpty() && !id.isEmpty()) {
         changes.add(new Batch(List.of(), split.at(id, split.offset()), null));
       }
@@ -163,13 +161,11 @@ final class TopicWatch implements AutoCloseable {
   }
 
   private void waitFor(Set<String> subjects) {
-    missing.forEach(
-        (subject, wait) -> {
-          if (!subjects.contains(subject)) {
-            wait.close();
-          }
-        });
-    missing.keySet().retainAll(subjects);
+    for (String subject : missing.keySet()) {
+      if (!subjects.contains(subject)) {
+        Optional.ofNullable(missing.remove(subject)).ifPresent(Wait::close);
+      }
+    }
     subjects.forEach(subject -> missing.computeIfAbsent(subject, waits::begin));
   }
 
