@@ -63,12 +63,8 @@ public record StoredJson<T>(String title, Class<T> type, List<Consumer<ObjectNod
     int found = stored.path("format").asInt();
     if (found < 1 || found > format()) {
       throw new SetupException(
-          title
-              + " has format "
-              + stored.path("format")
-              + ", and this Plumline reads formats up to "
-              + format()
-              + "; use the release that wrote it, or a later one");
+          "%s has format %s, and this Plumline reads formats up to %s; use the release that wrote it, or a later one"
+              .formatted(title, stored.path("format"), format()));
     }
     ObjectNode content = stored.withObjectProperty("content");
     upgrades.subList(found - 1, upgrades.size()).forEach(step -> step.accept(content));

@@ -27,7 +27,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -148,30 +147,24 @@ final class CommitTransaction {
 
   /** There is more than one round only after a checkpoint that never reached the committer. */
   private List<Map<Target, List<Staged>>> rounds(Commit commit) {
-    SortedMap<Long, Map<String, List<Staged>>> byRound = new TreeMap<>();
+    Map<String, Target> loaded = new HashMap<>();
+    plan.targets().stream().filter(Target::loads).forEach(one -> loaded.put(one.id(), one));
+    Set<String> dropped = new TreeSet<>();
+    SortedMap<Long, Map<Target, List<Staged>>> rounds = new TreeMap<>();
     for (Staged staged : commit.receipts(Staged.class)) {
-      if (staged.table() != null) {
-        byRound
+      Target target = loaded.get(staged.table());
+      if (target != null) {
+        rounds
             .computeIfAbsent(staged.after(), unused -> new HashMap<>())
-            .computeIfAbsent(staged.table(), unused -> new ArrayList<>())
+            .computeIfAbsent(target, unused -> new ArrayList<>())
             .add(staged);
+      } else if (staged.table() != null && dropped.add(staged.table())) {
+        LOG.warn(
+            "Rows were staged for {}, which the job no longer loads; they are dropped",
+            staged.table());
       }
     }
-    List<Map<Target, List<Staged>>> rounds = new ArrayList<>();
-    for (Map<String, List<Staged>> receipts : byRound.values()) {
-      Map<Target, List<Staged>> round = new LinkedHashMap<>();
-      for (Target target : plan.targets()) {
-        List<Staged> own = target.loads() ? receipts.remove(target.id()) : null;
-        if (own != null) {
-          round.put(target, own);
-        }
-      }
-      for (String id : receipts.keySet()) {
-        LOG.warn("Rows were staged for {}, which the job no longer loads; they are dropped", id);
-      }
-      rounds.add(round);
-    }
-    return rounds;
+    return List.copyOf(rounds.values());
   }
 
   /**

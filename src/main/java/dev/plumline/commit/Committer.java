@@ -11,6 +11,7 @@ import dev.plumline.ledger.Ledger;
 import dev.plumline.ledger.Outbox;
 import dev.plumline.ledger.PositionLog;
 import dev.plumline.ledger.Run;
+import dev.plumline.ledger.TableCounts;
 import dev.plumline.ledger.WorkSchema;
 import dev.plumline.merge.RejectBudget;
 import dev.plumline.schema.MetricLabels;
@@ -147,16 +148,14 @@ abstract sealed class Committer implements CommitTransaction.Rules
             .filter(millis -> millis > 0)
             .min()
             .orElse(now);
-    result
-        .counts()
-        .forEach(
-            (id, counts) -> {
-              patience = counts.written() > 0 ? RejectBudget.ENDLESS : patience - counts.rejected();
-              TableMetrics table = metrics.get(id);
-              if (table != null) {
-                table.committed(counts, result.millis(), now - oldest);
-              }
-            });
+    for (var table : result.counts().entrySet()) {
+      TableCounts counts = table.getValue();
+      patience = counts.written() > 0 ? RejectBudget.ENDLESS : patience - counts.rejected();
+      TableMetrics own = metrics.get(table.getKey());
+      if (own != null) {
+        own.committed(counts, result.millis(), now - oldest);
+      }
+    }
     LOG.info("Commit {} took {} ms: {}", result.number(), result.millis(), result.counts());
   }
 

@@ -18,8 +18,6 @@ import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
 import dev.plumline.value.Converter;
 import dev.plumline.value.Converter.JsonKind;
-import java.sql.PreparedStatement;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.List;
@@ -61,24 +59,18 @@ final class Format1Upgrade {
       List<Column> columns = target.keyColumns();
       List<Converter> converters = columns.stream().map(plan::converter).toList();
       Set<String> keys = new HashSet<>();
-      try (PreparedStatement query =
-          session
-              .jdbc()
-              .prepareStatement(
-                  "SELECT record FROM %s WHERE job = ? AND table_name = ? AND record LIKE '{%%'"
-                      .formatted(work.table("rejects")))) {
-        query.setFetchSize(1000);
-        query.setString(1, work.job());
-        query.setString(2, target.id());
-        try (ResultSet records = query.executeQuery()) {
-          while (records.next()) {
-            key(records.getString(1), columns, converters).ifPresent(keys::add);
+      session.each(
+          "SELECT record FROM %s WHERE job = ? AND table_name = ? AND record LIKE '{%%'"
+              .formatted(work.table("rejects")),
+          1000,
+          row -> {
+            key(row.getString(1), columns, converters).ifPresent(keys::add);
             if (keys.size() == KEYS_AT_ONCE) {
               flush(session, plan, target, keys);
             }
-          }
-        }
-      }
+          },
+          work.job(),
+          target.id());
       flush(session, plan, target, keys);
     }
   }
@@ -106,15 +98,14 @@ final class Format1Upgrade {
         JsonNode value = row.path(columns.get(i).name());
         byte[] text = (value.isTextual() ? value.textValue() : value.toString()).getBytes(UTF_8);
         Bytes stored = new Bytes();
+        Converter converter = converters.get(i);
         if (!row.hasNonNull(columns.get(i).name())
-            || !converters
-                .get(i)
-                .fromJson(
-                    JsonKind.valueOf(value.getNodeType().name()), text, 0, text.length, stored)) {
+            || !converter.fromJson(
+                JsonKind.valueOf(value.getNodeType().name()), text, 0, text.length, stored)) {
           return Optional.empty();
         }
         Bytes form = new Bytes();
-        converters.get(i).key(stored.array(), 0, stored.length(), form);
+        converter.key(stored.array(), 0, stored.length(), form);
         key.appendSized(form.array(), 0, form.length());
       }
       return Optional.of(StagingSql.key(key.toArray()));

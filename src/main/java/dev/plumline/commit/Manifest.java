@@ -7,6 +7,7 @@ import dev.plumline.schema.Column;
 import dev.plumline.schema.Converters;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
+import dev.plumline.value.Converter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -31,21 +32,13 @@ record Manifest(String sourceType, Map<String, Shape> tables) {
   static Manifest of(Plan plan) {
     Map<String, Shape> tables = new TreeMap<>();
     for (Feed feed : plan.feeds()) {
-      List<String> key =
-          feed.target().keyColumns().stream()
-              .map(
-                  column ->
-                      column.name()
-                          + " ("
-                          + Converters.of(column.type(), plan.parseOptions(feed, column)).family()
-                          + ")")
-              .toList();
-      tables.put(
-          feed.id(),
-          new Shape(
-              key,
-              feed.target().merges() ? Decoder.orderFamily(plan, feed) : "",
-              StoredColumn.of(feed)));
+      List<String> key = new ArrayList<>();
+      for (Column column : feed.target().keyColumns()) {
+        Converter converter = Converters.of(column.type(), plan.parseOptions(feed, column));
+        key.add(column.name() + " (" + converter.family() + ")");
+      }
+      String order = feed.target().merges() ? Decoder.orderFamily(plan, feed) : "";
+      tables.put(feed.id(), new Shape(key, order, StoredColumn.of(feed)));
     }
     return new Manifest(plan.job().source().input().type(), tables);
   }
@@ -92,11 +85,8 @@ record Manifest(String sourceType, Map<String, Shape> tables) {
               .map(StoredColumn::name)
               .toList();
       List<String> added =
-          feed.target().columns().stream()
-              .map(Column::name)
-              .filter(
-                  name -> was.columns().stream().noneMatch(column -> column.name().equals(name)))
-              .toList();
+          new ArrayList<>(feed.target().columns().stream().map(Column::name).toList());
+      was.columns().forEach(column -> added.remove(column.name()));
       lines.add(
           feed.id()
               + ": kept"

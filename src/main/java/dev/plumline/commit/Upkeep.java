@@ -4,6 +4,7 @@ import dev.plumline.db.Session;
 import dev.plumline.db.Sql;
 import dev.plumline.ledger.TableCounts;
 import dev.plumline.schema.Catalog;
+import dev.plumline.schema.Table;
 import dev.plumline.schema.Target;
 import java.sql.SQLException;
 import java.util.Map;
@@ -37,23 +38,20 @@ final class Upkeep {
 
   void after(Session session, Target target, TableCounts counts) throws SQLException {
 
-    if (!target.maintained()
-        || !target.loads()
-        || !target.table().stored()
-        || !target.table().owned()) {
+    Table table = target.table();
+    if (!target.maintained() || !target.loads() || !table.stored() || !table.owned()) {
       return;
     }
+    Wear was = wear.getOrDefault(target.id(), new Wear(0, 0));
     Wear now =
-        wear.merge(
-            target.id(),
-            new Wear(
-                counts.updated() + counts.deleted(),
-                counts.updated() + 5 * (counts.inserted() + counts.deleted())),
-            (one, other) -> new Wear(one.dead() + other.dead(), one.changed() + other.changed()));
+        new Wear(
+            was.dead() + counts.updated() + counts.deleted(),
+            was.changed() + counts.updated() + 5 * (counts.inserted() + counts.deleted()));
+    wear.put(target.id(), now);
     if (Math.max(now.dead(), now.changed()) < LEAST_ROWS) {
       return;
     }
-    long rows = Catalog.estimateRows(session, target.table());
+    long rows = Catalog.estimateRows(session, table);
     boolean vacuum = now.dead() >= LEAST_ROWS + rows / 4;
     boolean analyse = now.changed() >= 20 * LEAST_ROWS + rows;
     if (vacuum || analyse) {
@@ -61,8 +59,7 @@ final class Upkeep {
       String usual = session.setting("lock_timeout");
       session.execute("SET lock_timeout = '1s'");
       try {
-        session.execute(
-            (vacuum ? "VACUUM " : "") + (analyse ? "ANALYZE " : "") + target.table().sql());
+        session.execute((vacuum ? "VACUUM " : "") + (analyse ? "ANALYZE " : "") + table.sql());
       } finally {
         session.execute("SET lock_timeout = " + Sql.literal(usual));
       }

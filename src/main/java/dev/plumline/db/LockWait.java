@@ -7,7 +7,7 @@ import java.sql.SQLException;
 import java.util.Collection;
 
 /** A server process that waits for a lock, and the sessions in its way, in words for a notice. */
-record LockWait(int backend, String subject, String reason) {
+public record LockWait(int backend, String subject, String reason) {
   private static final String ON_POSTGRESQL =
       """
       SELECT wanted.pid, wanted.locktype, wanted.relation, unnest(pg_blocking_pids(wanted.pid)) AS blocker
@@ -29,6 +29,20 @@ record LockWait(int backend, String subject, String reason) {
       JOIN pg_stat_activity waiter ON waiter.sess_id = wanted.mppsessionid
       JOIN pg_stat_activity holder ON holder.sess_id = held.mppsessionid
       WHERE NOT wanted.granted""";
+
+  /** A subquery for the server processes that hold an advisory lock in this database. */
+  static String holders(long lock) {
+    return """
+        (SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND granted AND classid = '%d' AND objid = '%d'
+           AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))"""
+        .formatted(lock >>> 32, lock & 0xFFFFFFFFL);
+  }
+
+  /** A subquery for the server processes that are in the way of whichever holds this one. */
+  public static String blockersOfHolder(Server server, long lock) {
+    return "(SELECT blocker FROM (%s) w WHERE pid IN %s)"
+        .formatted(server.greenplum() ? ON_GREENPLUM : ON_POSTGRESQL, holders(lock));
+  }
 
   /** Finds those among these server processes. Statements are left out: they may hold passwords. */
   static String query(Server server, Collection<Integer> backends) {

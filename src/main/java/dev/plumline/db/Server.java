@@ -27,10 +27,8 @@ public record Server(String title, int version, boolean greenplum, String encodi
                current_setting('server_encoding')""",
         row -> {
           Matcher product = PRODUCT.matcher(row.getString(1));
-          String title =
-              product.find()
-                  ? product.group(1)
-                  : "PostgreSQL " + row.getString(2).replaceFirst(" .*", "");
+          String plain = "PostgreSQL " + row.getString(2).replaceFirst(" .*", "");
+          String title = product.find() ? product.group(1) : plain;
           return new Server(title, row.getInt(3), row.getBoolean(4), row.getString(5));
         });
   }

@@ -1,5 +1,7 @@
 package dev.plumline.db;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.plumline.config.SetupException;
 import dev.plumline.config.TargetSpec;
 import java.sql.Connection;
@@ -14,8 +16,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.apache.flink.connector.jdbc.JdbcConnectionOptions.JdbcConnectionOptionsBuilder;
-import org.apache.flink.connector.jdbc.datasource.connections.SimpleJdbcConnectionProvider;
+import java.util.Properties;
+import org.apache.flink.util.function.ThrowingConsumer;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyIn;
@@ -72,31 +74,21 @@ public final class Session implements AutoCloseable {
     Address address = Address.of(target.login());
     if (org.postgresql.Driver.parseURL(address.jdbcUrl(), null) == null) {
       throw new SetupException(
-          "target.url: "
-              + address
-              + " is not a PostgreSQL URL; write jdbc:postgresql://HOST:PORT/DATABASE");
+          "target.url: %s is not a PostgreSQL URL; write jdbc:postgresql://HOST:PORT/DATABASE"
+              .formatted(address));
     }
-    var options =
-        new JdbcConnectionOptionsBuilder()
-            .withUrl(address.jdbcUrl())
-            .withDriverName(org.postgresql.Driver.class.getName())
-            .withProperty("ApplicationName", "plumline")
-            .withProperty("tcpKeepAlive", "true")
-            .withProperty("socketFactory", KeepAliveSockets.class.getName())
-            .withProperty("loginTimeout", "30")
-            .withProperty("reWriteBatchedInserts", "true")
-            // A prepared plan would outlive the size of the staging table that it was made for.
-            .withProperty("prepareThreshold", "0");
-    address
-        .properties()
-        .forEach((name, value) -> options.withProperty((String) name, (String) value));
-    properties.forEach(options::withProperty);
-    try {
-      return new Session(
-          new SimpleJdbcConnectionProvider(options.build()).getOrEstablishConnection());
-    } catch (ClassNotFoundException e) {
-      throw new IllegalStateException("The PostgreSQL driver is part of this program", e);
-    }
+    Properties options = new Properties();
+    options.put("ApplicationName", "plumline");
+    options.put("tcpKeepAlive", "true");
+    options.put("socketFactory", KeepAliveSockets.class.getName());
+    options.put("loginTimeout", "30");
+    options.put("reWriteBatchedInserts", "true");
+    // A prepared plan would outlive the size of the staging table that it was made for.
+    options.put("prepareThreshold", "0");
+    options.putAll(address.properties());
+    options.putAll(properties);
+    return new Session(
+        requireNonNull(new org.postgresql.Driver().connect(address.jdbcUrl(), options)));
   }
 
   /** Connects at the start of a command, when an absent database is not waited for. */
@@ -105,11 +97,8 @@ public final class Session implements AutoCloseable {
       return open(target);
     } catch (SQLException e) {
       throw new SetupException(
-          "Cannot connect to "
-              + Address.of(target.login())
-              + ": "
-              + Fault.describe(e)
-              + "\nCheck target.url, target.username and target.password.",
+          "Cannot connect to %s: %s\nCheck target.url, target.username and target.password."
+              .formatted(Address.of(target.login()), Fault.describe(e)),
           e);
     }
   }
@@ -153,17 +142,26 @@ public final class Session implements AutoCloseable {
   /** Runs a query. Without parameters, a {@code ?} in it is only text. */
   public <T> List<T> list(String sql, RowReader<T> reader, @Nullable Object... parameters)
       throws SQLException {
-    try (Statement statement =
-            parameters.length == 0 ? connection.createStatement() : prepare(sql, parameters);
-        ResultSet result =
-            statement instanceof PreparedStatement prepared && parameters.length > 0
-                ? prepared.executeQuery()
-                : statement.executeQuery(sql)) {
-      List<T> rows = new ArrayList<>();
-      while (result.next()) {
-        rows.add(reader.read(result));
+    List<T> rows = new ArrayList<>();
+    each(sql, 0, row -> rows.add(reader.read(row)), parameters);
+    return rows;
+  }
+
+  /** Hands over a query's rows. A transaction fetches so many at once, or all if that is 0. */
+  public void each(
+      String sql,
+      int fetchSize,
+      ThrowingConsumer<ResultSet, SQLException> reader,
+      @Nullable Object... parameters)
+      throws SQLException {
+    boolean plain = parameters.length == 0;
+    try (Statement statement = plain ? connection.createStatement() : prepare(sql, parameters)) {
+      statement.setFetchSize(fetchSize);
+      ResultSet rows =
+          plain ? statement.executeQuery(sql) : ((PreparedStatement) statement).executeQuery();
+      while (rows.next()) {
+        reader.accept(rows);
       }
-      return rows;
     }
   }
 
@@ -172,8 +170,7 @@ public final class Session implements AutoCloseable {
       String sql, RowReader<K> key, RowReader<V> value, @Nullable Object... parameters)
       throws SQLException {
     Map<K, V> rows = new LinkedHashMap<>();
-    list(sql, row -> Map.entry(key.read(row), value.read(row)), parameters)
-        .forEach(entry -> rows.put(entry.getKey(), entry.getValue()));
+    each(sql, 0, row -> rows.put(key.read(row), value.read(row)), parameters);
     return rows;
   }
 

@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
@@ -76,19 +77,16 @@ public final class WaitBoard {
 
   /** What the job's processes wait for now, the longest first. */
   public static List<Notice> read(Session session, JobSpec job) throws SQLException {
-    long lock = lock(job.target(), job.name());
+
+    String query =
+        "SELECT coalesce(query, '') FROM pg_stat_activity WHERE pid IN "
+            + LockWait.holders(lock(job.target(), job.name()));
     List<String> statements =
         session.rehearse(
             inside -> {
               // Only the role that logged in sees a statement, and target.session may leave it.
               inside.execute("SET LOCAL ROLE NONE");
-              return inside.list(
-                  """
-                  SELECT coalesce(a.query, '') FROM pg_locks l JOIN pg_stat_activity a ON a.pid = l.pid
-                  WHERE l.locktype = 'advisory' AND l.classid = ?::oid AND l.objid = ?::oid AND a.datname = current_database()""",
-                  row -> row.getString(1),
-                  lock >>> 32,
-                  lock & 0xFFFFFFFFL);
+              return inside.list(query, row -> row.getString(1));
             });
     List<Notice> notices = new ArrayList<>();
     for (String statement : statements) {
@@ -99,15 +97,10 @@ public final class WaitBoard {
                 "log in as the job does, on a server with track_activities on",
                 Duration.ZERO));
       }
-      LINE.matcher(statement)
-          .results()
-          .map(
-              line ->
-                  new Notice(
-                      line.group(2),
-                      line.group(3),
-                      Duration.ofSeconds(Long.parseLong(line.group(1)))))
-          .forEach(notices::add);
+      for (Matcher line = LINE.matcher(statement); line.find(); ) {
+        Duration lasted = Duration.ofSeconds(Long.parseLong(line.group(1)));
+        notices.add(new Notice(line.group(2), line.group(3), lasted));
+      }
     }
     return List.copyOf(WaitWatcher.longestOfEachSubject(notices));
   }

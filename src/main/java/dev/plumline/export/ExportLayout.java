@@ -15,7 +15,8 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /** One table's export settings joined to its columns: where files go, and what a line holds. */
-final class ExportLayout {
+record ExportLayout(
+    Feed feed, ExportSpec spec, ExportStore store, Prefix prefix, List<Field> fields) {
   static final String OP = "_op";
   static final String SEQUENCE = "_seq";
 
@@ -30,20 +31,14 @@ final class ExportLayout {
     static final int SEQUENCE = -3;
   }
 
-  private final Feed feed;
-  private final ExportSpec spec;
-  private final ExportStore store;
-  private final List<Field> fields = new ArrayList<>();
-  private final Prefix prefix;
-
   /** Refuses settings that do not fit the table with a {@link SetupException}. */
-  ExportLayout(Plan plan, Feed feed) {
-    this.feed = feed;
-    spec = requireNonNull(feed.spec().export());
-    store = ExportStore.at(spec.path());
-    prefix = Template.parse(feed, spec.prefix(), plan.job().source().timeZone(), store);
+  static ExportLayout of(Plan plan, Feed feed) {
+    ExportSpec spec = requireNonNull(feed.spec().export());
+    ExportStore store = ExportStore.at(spec.path());
+    Prefix prefix = Template.parse(feed, spec.prefix(), plan.job().source().timeZone(), store);
+    ExportLayout layout = new ExportLayout(feed, spec, store, prefix, new ArrayList<>());
     if (spec.prefixColumn() != null) {
-      add(new Field(spec.prefixColumn(), "text", Field.PREFIX));
+      layout.add(new Field(spec.prefixColumn(), "text", Field.PREFIX));
     }
     IntStream places =
         spec.columns().isEmpty()
@@ -51,18 +46,19 @@ final class ExportLayout {
             : spec.columns().stream().mapToInt(name -> place(feed, name, "export.columns"));
     for (int place : places.toArray()) {
       Column column = feed.target().columns().get(place);
-      add(new Field(column.name(), column.type().declared(), place));
+      layout.add(new Field(column.name(), column.type().declared(), place));
     }
     if (feed.target().merges()) {
-      add(new Field(OP, "text", Field.OP));
-      add(new Field(SEQUENCE, "bigint", Field.SEQUENCE));
+      layout.add(new Field(OP, "text", Field.OP));
+      layout.add(new Field(SEQUENCE, "bigint", Field.SEQUENCE));
     }
+    return layout;
   }
 
   static List<ExportLayout> all(Plan plan) {
     return plan.feeds().stream()
         .filter(feed -> feed.spec().export() != null)
-        .map(feed -> new ExportLayout(plan, feed))
+        .map(feed -> ExportLayout.of(plan, feed))
         .toList();
   }
 
@@ -104,26 +100,6 @@ final class ExportLayout {
 
   String id() {
     return feed.id();
-  }
-
-  Feed feed() {
-    return feed;
-  }
-
-  ExportSpec spec() {
-    return spec;
-  }
-
-  ExportStore store() {
-    return store;
-  }
-
-  Prefix prefix() {
-    return prefix;
-  }
-
-  List<Field> fields() {
-    return fields;
   }
 
   boolean csv() {

@@ -108,33 +108,30 @@ record ExportStore(String root) {
   <T> T patiently(Waits waits, Duration patience, SupplierWithException<T, IOException> step)
       throws IOException {
     try (Wait wait = waits.begin(root)) {
-      return patiently(wait, patience, step);
-    }
-  }
 
-  private <T> T patiently(Wait wait, Duration patience, SupplierWithException<T, IOException> step)
-      throws IOException {
-    long start = System.nanoTime();
-    for (long pause = 200; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MILLIS)) {
-      try {
-        return step.get();
-      } catch (InvalidPathException e) {
-        throw new JobFailure(
-            "This Java cannot name the file %s; run it with LC_ALL=C.UTF-8".formatted(e.getInput()),
-            e);
-      } catch (IOException e) {
-        if (local()
-            || REFUSAL.matcher(ExceptionUtils.stringifyException(e)).find()
-            || Duration.ofNanos(System.nanoTime() - start).compareTo(patience) >= 0) {
-          throw new IOException("Cannot write the export to " + root + ": " + e.getMessage(), e);
+      long start = System.nanoTime();
+      for (long pause = 200; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MILLIS)) {
+        try {
+          return step.get();
+        } catch (InvalidPathException e) {
+          throw new JobFailure(
+              "This Java cannot name the file %s; run it with LC_ALL=C.UTF-8"
+                  .formatted(e.getInput()),
+              e);
+        } catch (IOException e) {
+          if (local()
+              || REFUSAL.matcher(ExceptionUtils.stringifyException(e)).find()
+              || Duration.ofNanos(System.nanoTime() - start).compareTo(patience) >= 0) {
+            throw new IOException("Cannot write the export to " + root + ": " + e.getMessage(), e);
+          }
+          wait.because(String.valueOf(e.getMessage()));
         }
-        wait.because(String.valueOf(e.getMessage()));
-      }
-      try {
-        Thread.sleep(pause);
-      } catch (InterruptedException e) {
-        Thread.currentThread().interrupt();
-        throw new InterruptedIOException("Stopped waiting for " + root);
+        try {
+          Thread.sleep(pause);
+        } catch (InterruptedException e) {
+          Thread.currentThread().interrupt();
+          throw new InterruptedIOException("Stopped waiting for " + root);
+        }
       }
     }
   }

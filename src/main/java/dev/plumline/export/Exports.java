@@ -89,7 +89,7 @@ public final class Exports {
 
   /** What {@code check} prints about a table's export, or nothing if it has none. */
   public static String describe(Plan plan, Feed feed) {
-    return feed.spec().export() == null ? "" : Description.of(new ExportLayout(plan, feed));
+    return feed.spec().export() == null ? "" : Description.of(ExportLayout.of(plan, feed));
   }
 
   /** Where a receipt's file is once it is published. */

@@ -36,7 +36,7 @@ final class PartFiles {
         new Limits(Math.min(32 << 20, Runtime.getRuntime().maxMemory() / 32), 64 << 20);
   }
 
-  private record Rules(FileKind kind, byte[] header, long maxSize, long rollMillis) {}
+  private record Rules(FileKind kind, byte[] header, ExportSpec spec) {}
 
   private record Open(PartFile part, long dueMillis) {}
 
@@ -69,14 +69,9 @@ final class PartFiles {
     this.clock = clock;
     this.receipts = receipts;
     for (ExportLayout layout : ExportLayout.all(plan)) {
-      ExportSpec spec = layout.spec();
       rulesByFeed.put(
           plan.feeds().indexOf(layout.feed()),
-          new Rules(
-              layout.kind(),
-              LineFormat.header(layout),
-              spec.maxFileSize(),
-              spec.roll().toMillis()));
+          new Rules(layout.kind(), LineFormat.header(layout), layout.spec()));
     }
   }
 
@@ -125,9 +120,9 @@ final class PartFiles {
 
   private Open begin(int feed, String prefix) {
     Rules rules = requireNonNull(rulesByFeed.get(feed));
-    PartFile part = new PartFile(rules.kind(), prefix, rules.maxSize(), nextSpillFile());
+    PartFile part = new PartFile(rules.kind(), prefix, rules.spec().maxFileSize(), nextSpillFile());
     heap += part.append(rules.header(), 0, rules.header().length);
-    return new Open(part, clock.getAsLong() + rules.rollMillis());
+    return new Open(part, clock.getAsLong() + rules.spec().roll().toMillis());
   }
 
   private Path nextSpillFile() {

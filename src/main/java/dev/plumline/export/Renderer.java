@@ -86,12 +86,8 @@ final class Renderer {
   }
 
   private Event.Reject reject(Origin origin, String excess) {
-    Bytes start = new Bytes();
-    prefix
-        .toString()
-        .codePoints()
-        .limit(PREFIX_SHOWN)
-        .forEach(c -> start.append(Character.toString(c)));
+    int[] shown = prefix.toString().codePoints().limit(PREFIX_SHOWN).toArray();
+    String start = new String(shown, 0, shown.length);
     return new Event.Reject(
         layout.id(),
         origin.toString(),

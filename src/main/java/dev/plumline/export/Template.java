@@ -14,19 +14,11 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Reads {@code export.prefix}: text, {@code {column}} and {@code {column:time pattern}}. */
-final class Template {
+record Template(Feed feed, String text) {
   private static final Pattern PLACEHOLDER = Pattern.compile("\\{([^{}:]+)(?::([^{}]+))?}");
   private static final Pattern FORBIDDEN = Pattern.compile("[\\\\%\\p{Cntrl}]");
   private static final Set<String> TIME_TYPES = Set.of("date", "timestamp", "timestamptz");
   private static final int LONGEST_PATTERN = 1000;
-
-  private final Feed feed;
-  private final String text;
-
-  private Template(Feed feed, String text) {
-    this.feed = feed;
-    this.text = text;
-  }
 
   static Prefix parse(Feed feed, String text, ZoneId zone, ExportStore store) {
     return new Template(feed, text).parse(zone, store);

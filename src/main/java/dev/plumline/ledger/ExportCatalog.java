@@ -1,6 +1,6 @@
 package dev.plumline.ledger;
 
-import dev.plumline.change.Receipt;
+import dev.plumline.change.Receipt.Exported;
 import dev.plumline.db.Session;
 import dev.plumline.db.Sql;
 import java.sql.SQLException;
@@ -14,20 +14,20 @@ import java.util.stream.Stream;
 public final class ExportCatalog {
   private ExportCatalog() {}
 
-  public static void record(Session session, WorkSchema work, List<Receipt.Exported> files)
+  public static void record(Session session, WorkSchema work, List<Exported> files)
       throws SQLException {
     if (files.isEmpty()) {
       return;
     }
-    Map<List<String>, Receipt.Exported> prefixes = new HashMap<>();
+    Map<List<String>, Exported> prefixes = new HashMap<>();
     files.forEach(file -> prefixes.put(List.of(file.table(), file.prefix()), file));
     Object[] parameters =
-        Stream.<Function<Receipt.Exported, String>>of(
-                Receipt.Exported::table,
-                Receipt.Exported::prefix,
-                Receipt.Exported::directory,
-                Receipt.Exported::format,
-                Receipt.Exported::columns)
+        Stream.<Function<Exported, String>>of(
+                Exported::table,
+                Exported::prefix,
+                Exported::directory,
+                Exported::format,
+                Exported::columns)
             .map(part -> prefixes.values().stream().map(part).toArray(String[]::new))
             .toArray();
     String catalog = work.table("exports");
@@ -36,9 +36,8 @@ public final class ExportCatalog {
         (SELECT unnest(?::text[]) AS table_name, unnest(?::text[]) AS prefix, unnest(?::text[]) AS path,
                 unnest(?::text[]) AS format, unnest(?::text[]) AS columns) n""";
     String same =
-        "e.job = "
-            + Sql.literal(work.job())
-            + " AND e.table_name = n.table_name AND e.prefix = n.prefix";
+        "e.table_name = n.table_name AND e.prefix = n.prefix AND e.job = "
+            + Sql.literal(work.job());
     String outdated = same + " AND (e.path, e.format, e.columns) <> (n.path, n.format, n.columns)";
     // On Greenplum even a delete of nothing locks out every other job.
     if (session.exists(

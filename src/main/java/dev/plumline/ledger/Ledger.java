@@ -15,8 +15,7 @@ import org.jspecify.annotations.Nullable;
  * the totals so far. A commit only inserts, since on Greenplum an update would lock out every other
  * job; superseded entries are pruned later.
  */
-public final class Ledger {
-  private final WorkSchema work;
+public record Ledger(WorkSchema work) {
 
   /** A commit, with the job's totals after it. */
   public record Entry(
@@ -24,18 +23,16 @@ public final class Ledger {
       String token,
       String run,
       long checkpoint,
-      Instant at,
+      @Nullable Instant at,
       long records,
       long skipped,
-      long unreadable) {}
+      long unreadable) {
+    static final Entry NONE = new Entry(0, "", "", 0, null, 0, 0, 0);
+  }
 
   /** A table's last commit, with its totals after it. */
   record TableEntry(@Nullable Instant at, long millis, TableCounts totals) {
     static final TableEntry NONE = new TableEntry(null, 0, TableCounts.NONE);
-  }
-
-  public Ledger(WorkSchema work) {
-    this.work = work;
   }
 
   Optional<Entry> latest(Session session) throws SQLException {
@@ -115,7 +112,7 @@ public final class Ledger {
       long unreadable,
       long millis)
       throws SQLException {
-    Entry previous = latest(session).orElse(new Entry(0, "", "", 0, Instant.EPOCH, 0, 0, 0));
+    Entry previous = latest(session).orElse(Entry.NONE);
     long number = previous.number() + 1;
     session.update(
         "INSERT INTO %s VALUES (?, ?, ?, ?, ?, ?, statement_timestamp(), ?, ?, ?)"

@@ -102,25 +102,22 @@ public final class Outbox {
   }
 
   private List<byte[]> leftovers(Session session) throws SQLException {
-    record Entry(String run, boolean bounded, byte[] handle) {}
+    record Entry(String run, boolean bounded, String handle) {}
     Map<String, Boolean> ended = new HashMap<>(Map.of(run.id(), true));
     List<byte[]> handles = new ArrayList<>();
-    for (Entry entry :
+    List<Entry> entries =
         session.list(
             "SELECT run, bounded, handle FROM %s WHERE job = ? AND lost IS NULL"
                 .formatted(work.table(TABLE)),
-            row ->
-                new Entry(
-                    row.getString(1),
-                    row.getBoolean(2),
-                    Base64.getDecoder().decode(row.getString(3))),
-            work.job())) {
+            row -> new Entry(row.getString(1), row.getBoolean(2), row.getString(3)),
+            work.job());
+    for (Entry entry : entries) {
       if (!ended.containsKey(entry.run())) {
         boolean displaced = !entry.bounded() && !bounded;
         ended.put(entry.run(), displaced || work.hasEnded(session, entry.run()));
       }
       if (ended.getOrDefault(entry.run(), false)) {
-        handles.add(entry.handle());
+        handles.add(Base64.getDecoder().decode(entry.handle()));
       }
     }
     return handles;
@@ -152,11 +149,8 @@ public final class Outbox {
             session.update(
                 "DELETE FROM " + table + LISTED, work.job(), published.toArray(String[]::new));
             if (!lost.isEmpty()) {
-              session.update(
-                  "UPDATE " + table + " SET lost = ?" + LISTED,
-                  verdict,
-                  work.job(),
-                  lost.toArray(String[]::new));
+              String mark = "UPDATE " + table + " SET lost = ?" + LISTED;
+              session.update(mark, verdict, work.job(), lost.toArray(String[]::new));
             }
             if (plan.server().greenplum() && settlements++ % VACUUM_EVERY == 0) {
               session.execute("VACUUM " + table);

@@ -4,6 +4,7 @@ import dev.plumline.db.Fingerprint;
 import dev.plumline.db.Session;
 import dev.plumline.schema.Plan;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -17,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param job a fingerprint of the job's name
  * @param target a fingerprint of the target's id, or {@link #REJECTS}
  */
-public record StagingName(String job, boolean bounded, String run, String target, int slot) {
+public record StagingName(String job, boolean bounded, String run, String target, int turn) {
   static final String REJECTS = "rejects";
   private static final int RING = 4;
   private static final Pattern NAME =
@@ -35,18 +36,16 @@ public record StagingName(String job, boolean bounded, String run, String target
 
   /** The staging tables of all the job's runs. */
   public static List<StagingName> list(Session session, WorkSchema work) throws SQLException {
-    return work.tablesNamed(session, "stage_" + fingerprint(work.job())).stream()
-        .map(NAME::matcher)
-        .filter(Matcher::matches)
-        .map(
-            name ->
-                new StagingName(
-                    name.group(1),
-                    name.group(2).equals("b"),
-                    name.group(3),
-                    name.group(4),
-                    Integer.parseInt(name.group(5))))
-        .toList();
+    List<StagingName> names = new ArrayList<>();
+    for (String table : work.tablesNamed(session, "stage_" + fingerprint(work.job()))) {
+      Matcher name = NAME.matcher(table);
+      if (name.matches()) {
+        boolean bounded = name.group(2).equals("b");
+        int turn = Integer.parseInt(name.group(5));
+        names.add(new StagingName(name.group(1), bounded, name.group(3), name.group(4), turn));
+      }
+    }
+    return names;
   }
 
   public static String fingerprint(String name) {
@@ -55,6 +54,6 @@ public record StagingName(String job, boolean bounded, String run, String target
 
   @Override
   public String toString() {
-    return "stage_" + job + "_" + (bounded ? "b" : "c") + run + "_" + target + "_" + slot;
+    return "stage_" + job + "_" + (bounded ? "b" : "c") + run + "_" + target + "_" + turn;
   }
 }

@@ -3,6 +3,8 @@ package dev.plumline.ledger;
 import dev.plumline.change.Event;
 import dev.plumline.config.JobSpec;
 import dev.plumline.db.Fault;
+import dev.plumline.db.LockWait;
+import dev.plumline.db.Server;
 import dev.plumline.db.Session;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -55,15 +57,12 @@ public record Status(
 
   public static Status read(Session session, JobSpec job) throws SQLException {
     WorkSchema work = new WorkSchema(job);
-    return work.exists(session)
-        ? read(
-            session,
-            work,
-            Long.MAX_VALUE,
-            backlog(session, work),
-            waitingRows(session, work),
-            blockers(session, work))
-        : NONE;
+    if (!work.exists(session)) {
+      return NONE;
+    }
+    Map<String, Long> backlog = backlog(session, work);
+    Map<String, Long> waiting = waitingRows(session, work);
+    return read(session, work, Long.MAX_VALUE, backlog, waiting, blockers(session, work));
   }
 
   /** The counts alone, which are cheap to read. */
@@ -119,20 +118,16 @@ public record Status(
                   .toList()));
     }
     long stagedRejects = backlog.getOrDefault(StagingName.REJECTS, 0L);
-    return ledger
-        .latest(session, upTo)
-        .map(
-            last ->
-                new Status(
-                    last.number(),
-                    last.at(),
-                    last.records(),
-                    last.skipped(),
-                    last.unreadable(),
-                    stagedRejects,
-                    tables,
-                    blockers))
-        .orElse(new Status(0, null, 0, 0, 0, stagedRejects, tables, blockers));
+    Ledger.Entry last = ledger.latest(session, upTo).orElse(Ledger.Entry.NONE);
+    return new Status(
+        last.number(),
+        last.at(),
+        last.records(),
+        last.skipped(),
+        last.unreadable(),
+        stagedRejects,
+        tables,
+        blockers);
   }
 
   /** How many rows wait for another, by table. */
@@ -173,24 +168,10 @@ public record Status(
 
   /** The committer is the session that holds the job's commit lock. */
   private static List<Blocker> blockers(Session session, WorkSchema work) throws SQLException {
-    long lock = work.commitLock();
     return session.list(
-        """
-        SELECT DISTINCT a.pid, coalesce(a.usename::text, ''), coalesce(a.application_name, ''), coalesce(a.query, '')
-        FROM pg_locks committer
-        JOIN pg_locks wanted ON wanted.pid = committer.pid AND NOT wanted.granted
-        JOIN pg_locks held ON (held.granted OR held.mode = 'AccessExclusiveLock')
-         AND held.pid <> wanted.pid AND held.locktype = wanted.locktype
-         AND (held.relation = wanted.relation AND held.database = wanted.database
-              AND (held.mode <> 'AccessShareLock' OR wanted.mode = 'AccessExclusiveLock')
-              OR held.transactionid = wanted.transactionid
-              OR (held.classid, held.objid, held.database) = (wanted.classid, wanted.objid, wanted.database))
-        JOIN pg_stat_activity a ON a.pid = held.pid
-        WHERE committer.locktype = 'advisory' AND committer.granted AND committer.classid = ?::oid AND committer.objid = ?::oid
-          AND committer.database = (SELECT oid FROM pg_database WHERE datname = current_database())""",
-        row -> new Blocker(row.getInt(1), row.getString(2), row.getString(3), row.getString(4)),
-        lock >>> 32,
-        lock & 0xFFFFFFFFL);
+        "SELECT pid, coalesce(usename::text, ''), coalesce(application_name, ''), coalesce(query, '') FROM pg_stat_activity WHERE pid IN "
+            + LockWait.blockersOfHolder(Server.of(session), work.commitLock()),
+        row -> new Blocker(row.getInt(1), row.getString(2), row.getString(3), row.getString(4)));
   }
 
   /** The first few rejects of the commits between two totals. Their records are left out. */

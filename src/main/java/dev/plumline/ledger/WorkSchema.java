@@ -17,18 +17,9 @@ import java.util.List;
  * The schema that holds Plumline's own tables, as one job sees it: their names, their making, and
  * the locks that guard them.
  */
-public final class WorkSchema {
-
-  private final String schema;
-  private final String job;
-
+public record WorkSchema(String schema, String job) {
   public WorkSchema(JobSpec job) {
-    this.schema = job.target().workSchema();
-    this.job = job.name();
-  }
-
-  public String job() {
-    return job;
+    this(job.target().workSchema(), job.name());
   }
 
   /** The SQL name of one of its tables. */
@@ -68,16 +59,16 @@ public final class WorkSchema {
           "This role may not create tables in the work schema %1$s; create it and GRANT USAGE, CREATE ON SCHEMA %1$s to the role, or set target.work-schema"
               .formatted(schema));
     }
-    if (exists(session)) {
-      for (Definition definition : WorkSchemaFormat.tables()) {
-        String name = definition.name();
-        if (hasTable(session, name)
-            && !session.one(
-                "SELECT has_table_privilege(?, 'INSERT')", row -> row.getBoolean(1), table(name))) {
-          throw new SetupException(
-              "This role may not write %s.%s; give each role its own target.work-schema"
-                  .formatted(schema, name));
-        }
+    if (!exists(session)) {
+      return;
+    }
+    for (Definition definition : WorkSchemaFormat.tables()) {
+      String name = definition.name();
+      if (hasTable(session, name)
+          && !session.exists("SELECT 1 WHERE has_table_privilege(?, 'INSERT')", table(name))) {
+        throw new SetupException(
+            "This role may not write %s.%s; give each role its own target.work-schema"
+                .formatted(schema, name));
       }
     }
   }

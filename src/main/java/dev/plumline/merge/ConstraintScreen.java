@@ -1,7 +1,6 @@
 package dev.plumline.merge;
 
 import dev.plumline.db.Fault;
-import dev.plumline.db.Server;
 import dev.plumline.db.Session;
 import dev.plumline.merge.sql.MergeSql;
 import dev.plumline.merge.sql.ScreenSql;
@@ -23,7 +22,8 @@ import org.slf4j.LoggerFactory;
  * Sets aside, in a statement for each constraint, the staged rows that a table looks sure to
  * refuse. They are only suspects: the {@link RefusalSearch} has the database confirm it.
  */
-final class ConstraintScreen {
+record ConstraintScreen(
+    Session session, Steps steps, Lots lots, Target target, Step step, Constraints constraints) {
   private static final Logger LOG = LoggerFactory.getLogger(ConstraintScreen.class);
 
   /** What a refusal says that a row has broken. */
@@ -57,24 +57,6 @@ final class ConstraintScreen {
 
   /** A query of {@link ScreenSql}, and the highest number that it gives. */
   private record Tests(Violation violation, String query, int last) {}
-
-  private final Session session;
-
-  private final Steps steps;
-  private final Lots lots;
-  private final Target target;
-  private final Constraints constraints;
-  private final Step step;
-
-  ConstraintScreen(
-      Session session, Server server, Steps steps, Lots lots, Target target, Step step) {
-    this.session = session;
-    this.steps = steps;
-    this.lots = lots;
-    this.target = target;
-    this.step = step;
-    constraints = new Constraints(session, server, target.table());
-  }
 
   /** Tests the constraints of one kind, after those that the database would test before them. */
   List<Suspects> suspects(StagedRows rows, Violation violation) throws SQLException {

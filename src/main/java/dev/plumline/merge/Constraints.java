@@ -17,7 +17,7 @@ import java.util.Map;
  * A table's constraints as the catalog has them now, in SQL over its unqualified columns. They are
  * read only after the database has refused rows.
  */
-final class Constraints {
+record Constraints(Session session, Server server, Table table) {
   /** The table, as {@code root}, and its partitions. */
   private static final String TREE =
       """
@@ -25,16 +25,6 @@ final class Constraints {
         SELECT oid, oid FROM pg_class WHERE oid = ?::regclass
         UNION ALL SELECT root, inhrelid FROM pg_inherits, tree WHERE inhparent = tree.oid)
       """;
-
-  private final Session session;
-  private final Server server;
-  private final Table table;
-
-  Constraints(Session session, Server server, Table table) {
-    this.session = session;
-    this.server = server;
-    this.table = table;
-  }
 
   /** Whether a trigger or a rule may change a row before its constraints are tested. */
   boolean rowsAreRewritten() throws SQLException {

@@ -152,23 +152,16 @@ public final class Merge {
   /** Runs a step on the rows, and gives those that were not refused. */
   private StagedRows apply(Step step, Batch batch, StagedRows rows) throws SQLException {
     long before = batch.clashes.rows() + batch.rejects.rows();
-    RefusalSearch.Statements statements =
-        new RefusalSearch.Statements() {
-          @Override
-          public void apply(StagedRows part) throws SQLException {
-            count(batch.target, steps.run(step, batch.target, part));
-          }
 
-          @Override
-          public void refused(StagedRows part, Violation violation, String reason)
-              throws SQLException {
-            refuse(batch, part, violation, reason);
-          }
-        };
-    ConstraintScreen screen =
-        new ConstraintScreen(session, plan.server(), steps, lots, batch.target, step);
+    Constraints constraints = new Constraints(session, plan.server(), batch.target.table());
+    var screen = new ConstraintScreen(session, steps, lots, batch.target, step, constraints);
     Order tries = batch.target.merges() ? order : Order.SOURCE;
-    new RefusalSearch(session, lots, screen, tries, statements).apply(rows);
+    new RefusalSearch(
+            screen,
+            tries,
+            part -> count(batch.target, steps.run(step, batch.target, part)),
+            (part, violation, reason) -> refuse(batch, part, violation, reason))
+        .apply(rows);
     long refused = batch.clashes.rows() + batch.rejects.rows() - before;
     return refused == 0 ? rows : rows.rest(refused);
   }
@@ -201,10 +194,8 @@ public final class Merge {
   private void settle(Batch batch) throws SQLException {
     StagedRows overdue = batch.mayWait ? parked.park(batch.target, batch.clashes) : batch.clashes;
     if (overdue.rows() > 0) {
-      String reason =
-          session.one(
-              "SELECT _reason FROM " + overdue.select("_reason") + " s LIMIT 1",
-              row -> row.getString(1));
+      String query = "SELECT _reason FROM " + overdue.select("_reason") + " s LIMIT 1";
+      String reason = session.one(query, row -> row.getString(1));
       reject(batch, lots.move(overdue, batch.rejects.lot()), reason);
     }
     if (batch.rejects.rows() > 0) {

@@ -1,6 +1,5 @@
 package dev.plumline.merge;
 
-import static java.util.stream.Collectors.joining;
 
 import dev.plumline.change.Receipt.StagedColumn;
 import dev.plumline.config.SetupException;
@@ -19,7 +18,7 @@ import dev.plumline.stage.StagingSql;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.IntStream;
+import java.util.StringJoiner;
 
 /** The statements that a commit would run for a table, before there is anything to commit. */
 public final class Preview {
@@ -67,17 +66,14 @@ public final class Preview {
    * wrong {@code set} expression. Changes nothing.
    */
   public static void verify(Session session, Plan plan, Target target) throws SQLException {
-    String empty =
-        IntStream.range(0, target.columns().size())
-            .mapToObj(
-                place -> ", NULL::" + target.columns().get(place).type().sql() + " AS c" + place)
-            .collect(
-                joining(
-                    "",
-                    "FROM (SELECT 0 AS _id, true AS _delete, true AS _live, NULL::varbit AS _nulls, NULL::varbit AS _stale",
-                    " OFFSET 0) s "));
+    StringJoiner empty = new StringJoiner(", ", "FROM (SELECT ", " OFFSET 0) s ");
+    empty.add(
+        "0 AS _id, true AS _delete, true AS _live, NULL::varbit AS _nulls, NULL::varbit AS _stale");
+    for (int place = 0; place < target.columns().size(); place++) {
+      empty.add("NULL::" + target.columns().get(place).type().sql() + " AS c" + place);
+    }
     for (String statement : statements(plan, target)) {
-      String explain = "EXPLAIN " + statement.replace("FROM " + STAGING + " ", empty);
+      String explain = "EXPLAIN " + statement.replace("FROM " + STAGING + " ", empty.toString());
       try {
         session.rehearse(inside -> inside.execute("SET LOCAL lock_timeout = '1s'; " + explain));
       } catch (SQLException e) {

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import org.apache.flink.util.function.ThrowingConsumer;
 
 /**
  * Applies staged rows, and when the database refuses some, finds out which, so that the rest load.
@@ -32,25 +33,23 @@ final class RefusalSearch {
   private final Lots lots;
   private final ConstraintScreen screen;
   private final RowQueue.Order order;
-  private final Statements statements;
+  private final ThrowingConsumer<StagedRows, SQLException> statements;
+  private final Refusals refusals;
   private int screenings;
 
-  /** Something to do with rows, which hears how each part fared and may throw to end the search. */
-  interface Statements {
-    void apply(StagedRows rows) throws SQLException;
-
-    /** Takes the rows out of their lot. */
+  /** Takes refused rows out of their lot. It may throw to end the search. */
+  interface Refusals {
     void refused(StagedRows rows, Violation violation, String reason) throws SQLException;
   }
 
   RefusalSearch(
-      Session session,
-      Lots lots,
       ConstraintScreen screen,
       RowQueue.Order order,
-      Statements statements) {
-    this.session = session;
-    this.lots = lots;
+      ThrowingConsumer<StagedRows, SQLException> statements,
+      Refusals refusals) {
+    session = screen.session();
+    lots = screen.lots();
+    this.refusals = refusals;
     this.screen = screen;
     this.order = order;
     this.statements = statements;
@@ -104,7 +103,7 @@ final class RefusalSearch {
       }
       reason = Fault.headline(refusal.get());
     }
-    statements.refused(rows, suspects.violation(), reason);
+    refusals.refused(rows, suspects.violation(), reason);
     return true;
   }
 
@@ -136,10 +135,10 @@ final class RefusalSearch {
   }
 
   private void refuse(StagedRows row, SQLException refusal) throws SQLException {
-    statements.refused(row, Violation.of(refusal), Fault.describe(refusal));
+    refusals.refused(row, Violation.of(refusal), Fault.describe(refusal));
   }
 
   private Optional<SQLException> attempt(StagedRows rows) throws SQLException {
-    return rows.rows() == 0 ? Optional.empty() : session.refusal(inside -> statements.apply(rows));
+    return rows.rows() == 0 ? Optional.empty() : session.refusal(inside -> statements.accept(rows));
   }
 }

@@ -4,9 +4,7 @@ import dev.plumline.db.Session;
 import dev.plumline.stage.Lot;
 import dev.plumline.stage.StagedRows;
 import dev.plumline.stage.StagedRows.Range;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -52,16 +50,10 @@ final class RowQueue {
       return new RowQueue(rows, rows.ranges());
     }
     List<Range> ranges = new ArrayList<>();
-    try (Statement statement = session.jdbc().createStatement()) {
-      statement.setFetchSize(FETCH_ROWS);
-      try (ResultSet ids =
-          statement.executeQuery(
-              "SELECT _id FROM " + listed.select("*") + " s ORDER BY " + order.sql)) {
-        while (ids.next()) {
-          new Range(rows.table(), ids.getLong(1), ids.getLong(1)).addTo(ranges);
-        }
-      }
-    }
+    session.each(
+        "SELECT _id FROM " + listed.select("*") + " s ORDER BY " + order.sql,
+        FETCH_ROWS,
+        row -> new Range(rows.table(), row.getLong(1), row.getLong(1)).addTo(ranges));
     return new RowQueue(rows, ranges);
   }
 

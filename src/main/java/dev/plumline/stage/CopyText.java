@@ -7,8 +7,6 @@ import dev.plumline.value.Bytes;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Rows in COPY's text format, each starting with an id of fixed width. */
@@ -19,7 +17,6 @@ final class CopyText {
   private static final int ID_DIGITS = 18;
   private static final byte[] NULL = {'\t', '\\', 'N'};
   private static final byte[] NO_ID = new byte[ID_DIGITS];
-  private static final Pattern ESCAPE = Pattern.compile("\\\\(.)");
 
   private final Bytes text = new Bytes();
   private int[] starts = new int[64];
@@ -111,13 +108,7 @@ final class CopyText {
     byte[] line = slice(row, row + 1);
     List<@Nullable String> values = new ArrayList<>();
     for (String field : new String(line, 0, line.length - 1, UTF_8).split("\t", -1)) {
-      values.add(
-          field.equals("\\N")
-              ? null
-              : ESCAPE
-                  .matcher(field)
-                  .replaceAll(
-                      escape -> Matcher.quoteReplacement(escape.group().translateEscapes())));
+      values.add(field.equals("\\N") ? null : field.translateEscapes());
     }
     return values;
   }

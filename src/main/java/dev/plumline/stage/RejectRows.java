@@ -59,17 +59,13 @@ public final class RejectRows {
    */
   public static void refuse(Session session, WorkSchema work, Target target, StagedRows rows)
       throws SQLException {
-    insert(
-        session,
-        work,
+    String lead =
+        target.merges() ? "CASE WHEN _live THEN '' ELSE 'the row cannot be deleted: ' END || " : "";
+    String record = rows.layout() instanceof StagedRows.Staging ? record(target, rows) : "_record";
+    String list =
         "%s, _source || _line, %s_reason, %s, NULL"
-            .formatted(
-                Sql.literal(target.id()),
-                target.merges()
-                    ? "CASE WHEN _live THEN '' ELSE 'the row cannot be deleted: ' END || "
-                    : "",
-                rows.layout() instanceof StagedRows.Staging ? record(target, rows) : "_record"),
-        rows.select("*") + " g");
+            .formatted(Sql.literal(target.id()), lead, record);
+    insert(session, work, list, rows.select("*") + " g");
   }
 
   /** A staged row, {@code g}, as plain JSON. */
@@ -82,13 +78,11 @@ public final class RejectRows {
               .formatted(Sql.literal(rows.columns().get(place).name()), place));
     }
     if (target.merges()) {
-      target
-          .deleteFields()
-          .forEach(
-              (field, value) ->
-                  fields.add(
-                      "CASE WHEN NOT g._live THEN to_json(%s::text)::text || ':' || to_json(%s::text)::text END"
-                          .formatted(Sql.literal(field), Sql.literal(value))));
+      for (var field : target.deleteFields().entrySet()) {
+        fields.add(
+            "CASE WHEN NOT g._live THEN to_json(%s::text)::text || ':' || to_json(%s::text)::text END"
+                .formatted(Sql.literal(field.getKey()), Sql.literal(field.getValue())));
+      }
     }
     return fields.toString();
   }

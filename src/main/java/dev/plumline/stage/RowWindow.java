@@ -150,13 +150,8 @@ final class RowWindow {
       List<@Nullable String> values = all.values(row);
       String reason = reasons.get(row);
       if (reason != null) {
-        rejects.add(
-            new Event.Reject(
-                target.id(),
-                values.get(SOURCE) + values.get(SOURCE + 1),
-                reason,
-                json(values),
-                null));
+        String origin = values.get(SOURCE) + values.get(SOURCE + 1);
+        rejects.add(new Event.Reject(target.id(), origin, reason, json(values), null));
         live--;
         unstageable++;
         if (!target.merges()) {
@@ -191,13 +186,11 @@ final class RowWindow {
   }
 
   Receipt.Staged receipt(StagingName staging, long firstId) {
-    List<StagedColumn> columns =
-        IntStream.range(0, bits.length)
-            .mapToObj(
-                i ->
-                    new StagedColumn(
-                        target.columns().get(i).name(), valued[i], nulled[i], absent[i], stale[i]))
-            .toList();
+    List<StagedColumn> columns = new ArrayList<>();
+    for (int i = 0; i < bits.length; i++) {
+      String name = target.columns().get(i).name();
+      columns.add(new StagedColumn(name, valued[i], nulled[i], absent[i], stale[i]));
+    }
     return new Receipt.Staged(
         target.id(),
         staging.toString(),

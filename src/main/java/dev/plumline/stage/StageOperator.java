@@ -152,11 +152,9 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
     windows[feed] = null;
     Target target = plan.feeds().get(feed).target();
     StagingName staging = StagingName.of(plan, run, target.id(), lastCheckpoint);
+    int length = window.text().length();
     writing =
-        new Writing(
-            feed,
-            window.text().length(),
-            background.submit(() -> writer.write(target, staging, window)));
+        new Writing(feed, length, background.submit(() -> writer.write(target, staging, window)));
   }
 
   /** After this, the connection is free. */

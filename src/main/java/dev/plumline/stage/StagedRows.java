@@ -68,10 +68,8 @@ public record StagedRows(
     List<Range> ranges = new ArrayList<>();
     receipts.stream()
         .sorted(Comparator.comparing(Staged::stagingTable).thenComparingLong(Staged::firstId))
-        .forEach(
-            receipt ->
-                new Range(work.table(receipt.stagingTable()), receipt.firstId(), receipt.lastId())
-                    .addTo(ranges));
+        .map(one -> new Range(work.table(one.stagingTable()), one.firstId(), one.lastId()))
+        .forEach(range -> range.addTo(ranges));
     List<StagedColumn> columns = new ArrayList<>(receipts.get(0).columns());
     for (Staged receipt : receipts) {
       for (int place = 0; place < columns.size(); place++) {

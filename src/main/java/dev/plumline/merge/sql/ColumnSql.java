@@ -53,10 +53,7 @@ final class ColumnSql {
   /** The columns that any {@code set} expression may read. */
   Stream<Column> read() {
     return table.columns().stream()
-        .filter(
-            other ->
-                table.columns().stream()
-                    .anyMatch(column -> computed(column) && mentions(column, other)));
+        .filter(other -> written().anyMatch(column -> computed(column) && mentions(column, other)));
   }
 
   /** Errs towards yes, which costs only a value that is not used. */

@@ -26,15 +26,9 @@ import java.util.stream.IntStream;
  * without cells only says that its key was refused. Each job has a table of its own, since on
  * Greenplum a delete locks out every other writer.
  */
-public final class ParkedSql {
-  private final String parked;
-
+public record ParkedSql(String table) {
   public ParkedSql(WorkSchema work) {
-    parked = work.table(work.parked().name());
-  }
-
-  public String table() {
-    return parked;
+    this(work.table(work.parked().name()));
   }
 
   /** The first two columns of a table's rows. Keys mean nothing under other key columns. */
@@ -54,7 +48,7 @@ public final class ParkedSql {
   /** Notes the keys that a query gives as refused. */
   public String insertRefused(Target target, String keys) {
     return "INSERT INTO %s (table_name, key_columns, _key, since) SELECT %s, _key, now() FROM (%s EXCEPT SELECT _key FROM %1$s WHERE %s) k"
-        .formatted(parked, owner(target), keys, belongsTo(target));
+        .formatted(table, owner(target), keys, belongsTo(target));
   }
 
   /**
@@ -67,8 +61,7 @@ public final class ParkedSql {
         INSERT INTO %s
         SELECT %s, now(), (SELECT coalesce(max(_id), 0) FROM %1$s) + row_number() OVER (ORDER BY g._id),
                %s::int, g._reason, g._source, g._line, %s, %s,\s"""
-            .formatted(
-                parked, owner(target), lot.value(), RejectRows.record(target, rows), records);
+            .formatted(table, owner(target), lot.value(), RejectRows.record(target, rows), records);
     return insert + (target.merges() ? mergedRows(target, rows) : appendedRows(rows));
   }
 
@@ -88,7 +81,7 @@ public final class ParkedSql {
     return """
         g._key, g._delete OR coalesce(p._delete, false), g._live, %s, %s
         FROM %s g LEFT JOIN (SELECT _key, _delete, cells, stale FROM %s WHERE %s) p ON p._key = g._key"""
-        .formatted(cells, stale, rows.select("*"), parked, belongsTo(target));
+        .formatted(cells, stale, rows.select("*"), table, belongsTo(target));
   }
 
   /** A staged row's values as a JSON object, with a fallback for each that it leaves out. */
