@@ -181,6 +181,40 @@ class WaitingRowsTest {
   }
 
   @Test
+  void oddNamesAndARetypedColumnCostOnlyTheRowsThatNoLongerFit() throws Exception {
+    String table = "\"a%s?'{b}\"";
+    job.db.execute(
+        "CREATE TABLE "
+            + table
+            + " (id int, \"m%d?\" text UNIQUE CHECK (\"m%d?\" NOT LIKE '%?'), n text)"
+            + (job.db.server().greenplum() ? " DISTRIBUTED BY (\"m%d?\")" : ""));
+    job.db.execute("INSERT INTO " + table + " SELECT -i, 'm' || i FROM generate_series(1, 20) i");
+    String yaml = "tables: [{name: '" + table.replace("'", "''") + "', key: id}]";
+    Attempt.Checkpoint saved;
+    try (Attempt attempt = new Attempt(launch(yaml), null)) {
+      for (int id = 1; id <= 40; id++) {
+        String mail = "m" + id + (id > 30 ? "?" : "");
+        attempt.feed("{'id':%d,'m%%d?':'%s','n':'%s'}".formatted(id, mail, id == 1 ? "x" : "7"));
+      }
+      saved = attempt.commit(1);
+    }
+    assertThat(waiting()).isEqualTo(20);
+    job.db.execute(
+        "DELETE FROM "
+            + table
+            + " WHERE id < 0; ALTER TABLE "
+            + table
+            + " ALTER n TYPE int USING n::int");
+    try (Attempt attempt = new Attempt(launch(yaml), saved)) {
+      attempt.feed("{'id':41,'m%d?':'z','n':7}").commit(2);
+    }
+
+    assertThat(job.db.rows("SELECT count(*), sum(n) FROM " + table)).containsExactly("30|210");
+    assertThat(job.db.count("plumline.rejects")).isEqualTo(11);
+    assertThat(waiting()).isZero();
+  }
+
+  @Test
   void parentThatComesBackWhileItsDeleteWaitsStartsFromDefaults() throws Exception {
     createTree("a text DEFAULT 'default', b text");
     try (Attempt attempt = new Attempt(launch(ENTRY), null)) {
