@@ -4,10 +4,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import dev.plumline.message.BadRecordException;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,8 +23,7 @@ final class DebeziumSchemas {
   private static final JsonMapper JSON = new JsonMapper();
 
   /** A schema as written, the fields of its rows by name, and how its messages last ended. */
-  @SuppressWarnings("ComparableType") // It is compared with the message that it may begin.
-  static final class Schema implements Comparable<ByteBuffer> {
+  static final class Schema {
     final byte[] text;
     final Map<String, DebeziumField> fields;
     @Nullable DebeziumTail tail;
@@ -34,12 +31,6 @@ final class DebeziumSchemas {
     private Schema(byte[] text, Map<String, DebeziumField> fields) {
       this.text = text;
       this.fields = fields;
-    }
-
-    @Override
-    public int compareTo(ByteBuffer message) {
-      int to = Math.min(message.position() + text.length, message.limit());
-      return Arrays.compare(text, 0, text.length, message.array(), message.position(), to);
     }
   }
 
@@ -70,9 +61,26 @@ final class DebeziumSchemas {
     return schema;
   }
 
-  /** Each schema is held against a slice of its own length. */
+  /**
+   * As {@link Collections#binarySearch}, with each schema held against a slice of its own length.
+   */
   private int search(byte[] message, int from) {
-    return Collections.binarySearch(sorted, ByteBuffer.wrap(message).position(from));
+    int low = 0;
+    int high = sorted.size() - 1;
+    while (low <= high) {
+      int middle = (low + high) >>> 1;
+      byte[] text = sorted.get(middle).text;
+      int to = Math.min(from + text.length, message.length);
+      int order = Arrays.compare(text, 0, text.length, message, from, to);
+      if (order == 0) {
+        return middle;
+      } else if (order < 0) {
+        low = middle + 1;
+      } else {
+        high = middle - 1;
+      }
+    }
+    return -low - 1;
   }
 
   private static Schema parse(byte[] text) throws BadRecordException {
