@@ -1,24 +1,16 @@
 package dev.plumline.commit;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.plumline.config.JobSpec;
 import dev.plumline.config.SetupException;
 import dev.plumline.db.Session;
+import dev.plumline.flink.SavedState;
 import dev.plumline.ledger.Ledger;
 import dev.plumline.ledger.WorkSchema;
 import dev.plumline.schema.Plan;
-import java.io.DataInputStream;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import org.apache.flink.core.fs.FSDataInputStream;
-import org.apache.flink.core.memory.DataInputViewStreamWrapper;
-import org.apache.flink.runtime.checkpoint.Checkpoints;
-import org.apache.flink.runtime.checkpoint.metadata.CheckpointMetadata;
-import org.apache.flink.runtime.state.OperatorStateHandle;
-import org.apache.flink.runtime.state.filesystem.AbstractFsCheckpointStorageAccess;
 
 /**
  * Judges a savepoint or checkpoint before the job is submitted, so that a refusal moves nothing.
@@ -58,33 +50,9 @@ public final class Restore {
 
   private static CommitterState read(String path) {
     try {
-      var location = AbstractFsCheckpointStorageAccess.resolveCheckpointPointer(path);
-      CheckpointMetadata metadata;
-      try (DataInputStream in =
-          new DataInputStream(location.getMetadataHandle().openInputStream())) {
-        metadata =
-            Checkpoints.loadCheckpointMetadata(
-                in, Restore.class.getClassLoader(), location.getExternalPointer());
-      }
-      OperatorStateHandle handle =
-          metadata.getOperatorStates().stream()
-              .filter(
-                  operator ->
-                      operator.getOperatorUid().filter(CommitOperator.UID::equals).isPresent())
-              .flatMap(operator -> operator.getStates().stream())
-              .flatMap(subtask -> subtask.getManagedOperatorState().stream())
-              .filter(
-                  candidate ->
-                      candidate.getStateNameToPartitionOffsets().containsKey(CommitterState.NAME))
-              .findFirst()
-              .orElseThrow(
-                  () -> new SetupException(path + " is not a savepoint of a Plumline job"));
-      try (FSDataInputStream in = handle.openInputStream()) {
-        in.seek(
-            requireNonNull(handle.getStateNameToPartitionOffsets().get(CommitterState.NAME))
-                .getOffsets()[0]);
-        return CommitterState.FORMAT.read(new DataInputViewStreamWrapper(in));
-      }
+      return new SavedState(path)
+          .first(CommitOperator.UID, CommitterState.NAME, CommitterState.FORMAT)
+          .orElseThrow(() -> new SetupException(path + " is not a savepoint of a Plumline job"));
     } catch (IOException e) {
       throw new SetupException("Cannot read the savepoint " + path + ": " + e.getMessage(), e);
     }

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toMap;
 
 import dev.plumline.change.Event;
 import dev.plumline.change.Positions;
+import dev.plumline.flink.SubtaskBoard;
 import dev.plumline.message.Message;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.MetricLabels;
@@ -60,12 +61,7 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
         context
             .getOperatorStateStore()
             .getUnionListState(new ListStateDescriptor<>("ever-accepted", Types.BOOLEAN));
-    firstAccept =
-        new FirstAccept(
-            everAccepted.get().iterator().hasNext(),
-            getRuntimeContext().getTaskInfo().getIndexOfThisSubtask(),
-            getRuntimeContext().getTaskInfo().getNumberOfParallelSubtasks(),
-            getRuntimeContext().getGlobalAggregateManager());
+    firstAccept = new FirstAccept(everAccepted.get().iterator().hasNext(), new SubtaskBoard(this));
   }
 
   @Override

@@ -2,14 +2,12 @@ package dev.plumline.decode;
 
 import dev.plumline.change.Event;
 import dev.plumline.change.JobFailure;
+import dev.plumline.flink.SubtaskBoard;
 import dev.plumline.message.Message;
 import java.io.IOException;
 import java.util.AbstractMap.SimpleEntry;
 import java.util.Collection;
 import java.util.Map;
-import java.util.TreeMap;
-import org.apache.flink.api.common.functions.AggregateFunction;
-import org.apache.flink.runtime.taskexecutor.GlobalAggregateManager;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,9 +24,8 @@ final class FirstAccept {
 
   private static final long ACCEPTED = -1;
 
-  private final int reader;
+  private final SubtaskBoard board;
   private final int readers;
-  private final GlobalAggregateManager jobManager;
   private boolean happened;
   private boolean sawChange;
   private Event.@Nullable Reject sawReject;
@@ -37,11 +34,10 @@ final class FirstAccept {
   private boolean fromStart = true;
   private long file = -1;
 
-  FirstAccept(boolean happened, int reader, int readers, GlobalAggregateManager jobManager) {
+  FirstAccept(boolean happened, SubtaskBoard board) {
     this.happened = happened;
-    this.reader = reader;
-    this.readers = readers;
-    this.jobManager = jobManager;
+    this.board = board;
+    this.readers = board.subtasks();
   }
 
   /** Whether the job is known to have accepted a record, in this run or one that it restored. */
@@ -100,12 +96,7 @@ final class FirstAccept {
 
   /** Gives each reader's latest count and cause. */
   private Map<Integer, Map.Entry<Long, String>> report(long count) throws IOException {
-    // Only the JDK's own classes are sure to be known where the call is unpacked.
-    Map<Integer, Map.Entry<Long, String>> own = Map.of(reader, new SimpleEntry<>(count, cause()));
-    return readers == 1
-        ? own
-        : jobManager.updateGlobalAggregate(
-            "plumline-first-accept", own, new Union<Map.Entry<Long, String>>());
+    return board.post("plumline-first-accept", new SimpleEntry<>(count, cause()));
   }
 
   private String cause() {
@@ -116,29 +107,5 @@ final class FirstAccept {
     return new JobFailure(
         "The job rejected 1,000 records before it accepted one, so a setting is probably wrong. The first was "
             + cause);
-  }
-
-  private record Union<V>()
-      implements AggregateFunction<Map<Integer, V>, Map<Integer, V>, Map<Integer, V>> {
-    @Override
-    public Map<Integer, V> createAccumulator() {
-      return new TreeMap<>();
-    }
-
-    @Override
-    public Map<Integer, V> add(Map<Integer, V> report, Map<Integer, V> reports) {
-      return merge(reports, report);
-    }
-
-    @Override
-    public Map<Integer, V> getResult(Map<Integer, V> reports) {
-      return new TreeMap<>(reports);
-    }
-
-    @Override
-    public Map<Integer, V> merge(Map<Integer, V> some, Map<Integer, V> others) {
-      some.putAll(others);
-      return some;
-    }
   }
 }

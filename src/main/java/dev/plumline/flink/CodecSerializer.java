@@ -8,7 +8,7 @@ import org.apache.flink.core.memory.DataOutputView;
 import org.jspecify.annotations.Nullable;
 
 /** A {@link StreamType.Codec} as Flink's serializer. */
-final class CodecSerializer<T> extends TypeSerializer<T> {
+final class CodecSerializer<T> extends ImmutableSerializer<T> {
   private static final long serialVersionUID = 1L;
 
   private final StreamType.Codecs<T> codecs;
@@ -36,43 +36,8 @@ final class CodecSerializer<T> extends TypeSerializer<T> {
   }
 
   @Override
-  public T deserialize(T reuse, DataInputView in) throws IOException {
-    return deserialize(in);
-  }
-
-  @Override
-  public void copy(DataInputView in, DataOutputView out) throws IOException {
-    serialize(deserialize(in), out);
-  }
-
-  @Override
-  public T copy(T element) {
-    return element;
-  }
-
-  @Override
-  public T copy(T element, T reuse) {
-    return element;
-  }
-
-  @Override
-  public boolean isImmutableType() {
-    return true;
-  }
-
-  @Override
   public TypeSerializer<T> duplicate() {
     return new CodecSerializer<>(codecs);
-  }
-
-  @Override
-  public @Nullable T createInstance() {
-    return null;
-  }
-
-  @Override
-  public int getLength() {
-    return -1;
   }
 
   @Override

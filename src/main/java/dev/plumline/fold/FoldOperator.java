@@ -5,6 +5,7 @@ import dev.plumline.change.Event.Change;
 import dev.plumline.change.Origin;
 import dev.plumline.config.TableSpec;
 import dev.plumline.decode.Formats;
+import dev.plumline.flink.KeyedStates;
 import dev.plumline.format.Dialect;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
@@ -103,13 +104,7 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
     IntStream widths = plan.feeds().stream().mapToInt(feed -> feed.target().columns().size());
     fold = new Fold(widths.max().orElse(0));
     held = new HeldRows();
-    stored =
-        new StoredRows(
-            plan,
-            layouts,
-            fold,
-            getKeyedStateBackend(),
-            getRuntimeContext().getTaskInfo().getMaxNumberOfParallelSubtasks());
+    stored = new StoredRows(plan, layouts, fold, new KeyedStates<>(this));
     revisions = new Revisions(plan, fold, highest(sequenceState), this::emit);
     keyChanges = new KeyChanges(versions, this::doubt);
     bySource = new boolean[plan.feeds().size()];

@@ -1,17 +1,18 @@
 package dev.plumline.fold;
 
+import dev.plumline.flink.ImmutableSerializer;
 import java.io.IOException;
 import org.apache.flink.api.common.typeutils.SimpleTypeSerializerSnapshot;
 import org.apache.flink.api.common.typeutils.TypeSerializerSnapshot;
-import org.apache.flink.api.common.typeutils.base.TypeSerializerSingleton;
 import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputView;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Stores a key as its table's fingerprint, then its length and bytes. Flink finds the snapshot by
  * its name.
  */
-public final class RowKeySerializer extends TypeSerializerSingleton<RowKey> {
+public final class RowKeySerializer extends ImmutableSerializer<RowKey> {
   private static final long serialVersionUID = 1L;
   private static final int LONG_KEY = 0xFF;
 
@@ -35,38 +36,18 @@ public final class RowKeySerializer extends TypeSerializerSingleton<RowKey> {
   }
 
   @Override
-  public RowKey deserialize(RowKey reuse, DataInputView in) throws IOException {
-    return deserialize(in);
+  public RowKeySerializer duplicate() {
+    return this;
   }
 
   @Override
-  public void copy(DataInputView in, DataOutputView out) throws IOException {
-    serialize(deserialize(in), out);
+  public boolean equals(@Nullable Object other) {
+    return other instanceof RowKeySerializer;
   }
 
   @Override
-  public RowKey copy(RowKey key) {
-    return key;
-  }
-
-  @Override
-  public RowKey copy(RowKey key, RowKey reuse) {
-    return key;
-  }
-
-  @Override
-  public boolean isImmutableType() {
-    return true;
-  }
-
-  @Override
-  public RowKey createInstance() {
-    return new RowKey(0, new byte[0]);
-  }
-
-  @Override
-  public int getLength() {
-    return -1;
+  public int hashCode() {
+    return RowKeySerializer.class.hashCode();
   }
 
   @Override

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.plumline.change.ByteReader;
 import dev.plumline.change.Origin;
+import dev.plumline.flink.KeyedStates;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.value.Bytes;
@@ -21,10 +22,6 @@ import org.apache.flink.api.common.state.StateTtlConfig;
 import org.apache.flink.api.common.state.ValueState;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
 import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
-import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
-import org.apache.flink.runtime.state.KeyedStateBackend;
-import org.apache.flink.runtime.state.VoidNamespace;
-import org.apache.flink.runtime.state.VoidNamespaceSerializer;
 
 /**
  * Folded rows in Flink's keyed state: those that have been sent to the table, and those that wait
@@ -54,19 +51,18 @@ final class StoredRows {
   private final List<EnumOrder> enumOrders;
   private final Fold fold;
   private final long[] fingerprints;
-  private final int groups;
-  private final KeyedStateBackend<RowKey> backend;
+
+  private final KeyedStates<RowKey> states;
   private final ValueState<byte[]> sent;
   private final ValueState<byte[]> waiting;
   private boolean anyWaiting;
 
-  StoredRows(Plan plan, Layouts layouts, Fold fold, KeyedStateBackend<RowKey> backend, int groups)
-      throws Exception {
-    this.groups = groups;
+  StoredRows(Plan plan, Layouts layouts, Fold fold, KeyedStates<RowKey> states) throws Exception {
+
     this.plan = plan;
     this.layouts = layouts;
     this.fold = fold;
-    this.backend = backend;
+    this.states = states;
     enumOrders = plan.feeds().stream().map(feed -> EnumOrder.of(plan, feed)).toList();
     fingerprints = RowKey.fingerprints(plan);
     plan.feeds().forEach(feed -> allPlaces.set(0, feed.target().columns().size()));
@@ -75,12 +71,8 @@ final class StoredRows {
         StateTtlConfig.newBuilder(Objects.requireNonNullElse(plan.job().stateTtl(), NEVER))
             .cleanupFullSnapshot()
             .build());
-    sent =
-        backend.getPartitionedState(
-            VoidNamespace.INSTANCE, VoidNamespaceSerializer.INSTANCE, sentName);
-    waiting =
-        backend.getPartitionedState(
-            VoidNamespace.INSTANCE, VoidNamespaceSerializer.INSTANCE, waitingName);
+    sent = states.open(sentName);
+    waiting = states.open(waitingName);
   }
 
   Folded read(int table, byte[] key) throws IOException {
@@ -126,9 +118,7 @@ final class StoredRows {
     Map<Long, Integer> tables = new HashMap<>();
     IntStream.range(0, fingerprints.length)
         .forEach(table -> tables.put(fingerprints[table], table));
-    backend.applyToAllKeys(
-        VoidNamespace.INSTANCE,
-        VoidNamespaceSerializer.INSTANCE,
+    states.forEach(
         waitingName,
         (key, state) -> {
           int table = requireNonNull(tables.get(key.table()));
@@ -143,11 +133,11 @@ final class StoredRows {
   }
 
   int group(int table, byte[] key) {
-    return KeyGroupRangeAssignment.assignToKeyGroup(new RowKey(fingerprints[table], key), groups);
+    return states.group(new RowKey(fingerprints[table], key));
   }
 
   private void select(int table, byte[] key) {
-    backend.setCurrentKey(new RowKey(fingerprints[table], key));
+    states.select(new RowKey(fingerprints[table], key));
   }
 
   private byte[] encode(Folded row, int flags) {

@@ -3,11 +3,19 @@ package dev.plumline.job;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.core.domain.Dependency;
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import dev.plumline.db.Database;
+import dev.plumline.db.Session;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
+import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.junit.jupiter.api.Test;
 
 class PackageOrderTest {
@@ -56,6 +64,24 @@ class PackageOrderTest {
               "cli")
           .map(name -> "dev.plumline." + name)
           .toList();
+
+  /** Marked internal, but only helpers, or what the public API gives. */
+  private static final Set<String> UTILITIES =
+      Set.of(
+          "BytePrimitiveArraySerializer", "ExceptionUtils", "GlobalConfiguration", "StreamGraph");
+
+  /** The annotation that forbids a restart, and the connector's state that format 1 stored. */
+  private static final Map<String, Set<String>> EXCEPTIONS =
+      Map.of(
+          "JobFailure",
+          Set.of("ThrowableAnnotation", "ThrowableType"),
+          "TopicState",
+          Set.of(
+              "KafkaPartitionSplit",
+              "KafkaPartitionSplitSerializer",
+              "KafkaSourceEnumState",
+              "KafkaSourceEnumStateSerializer"));
+
   private static final JavaClasses PRODUCT =
       new ClassFileImporter()
           .withImportOption(new ImportOption.DoNotIncludeTests())
@@ -76,15 +102,69 @@ class PackageOrderTest {
   }
 
   @Test
+  void everyPackageSaysWhatItIsFor() {
+    assertThat(ORDER)
+        .allSatisfy(
+            name ->
+                assertThat(Path.of("src/main/java", name.replace('.', '/'), "package-info.java"))
+                    .content()
+                    .startsWith("/**"));
+  }
+
+  @Test
+  void noTwoTopLevelClassesShareAName() {
+    assertThat(
+            PRODUCT.stream()
+                .filter(JavaClass::isTopLevelClass)
+                .map(JavaClass::getSimpleName)
+                .filter(name -> !name.equals("package-info")))
+        .doesNotHaveDuplicates();
+  }
+
+  @Test
   void foldValuesAndSqlTextKnowNothingOfFlinkOrConnections() {
     noClasses()
         .that()
-        .resideInAPackage("dev.plumline.value")
+        .resideInAnyPackage("dev.plumline.value..", "dev.plumline.merge.sql")
         .or()
-        .haveNameMatching(".*\\.(Fold|MergeSql|StagingSql)")
+        .haveNameMatching(".*\\.(Fold|StagingSql)(\\$.*)?")
         .should()
         .dependOnClassesThat()
-        .resideInAnyPackage("org.apache.flink..", "java.sql..")
+        .resideInAnyPackage(
+            "org.apache.flink..", "dev.plumline.flink", "java.sql..", "org.postgresql..")
+        .orShould()
+        .dependOnClassesThat()
+        .belongToAnyOf(Session.class, Database.class)
         .check(PRODUCT);
+  }
+
+  @Test
+  void flinksInternalsAreUsedInOnePackage() {
+    assertThat(
+            PRODUCT.stream()
+                .filter(type -> !type.getPackageName().equals("dev.plumline.flink"))
+                .flatMap(type -> type.getDirectDependenciesFromSelf().stream())
+                .filter(use -> isInternal(use.getTargetClass()))
+                .filter(use -> !isExcepted(use))
+                .map(Dependency::getDescription))
+        .isEmpty();
+  }
+
+  private static boolean isInternal(JavaClass type) {
+    return type.getName()
+            .matches("org\\.apache\\.flink\\.(runtime|streaming\\.runtime|client)\\..*")
+        || type.isAnnotatedWith("org.apache.flink.annotation.Internal");
+  }
+
+  private static boolean isExcepted(Dependency use) {
+    JavaClass user = use.getOriginClass();
+    while (user.getEnclosingClass().isPresent()) {
+      user = user.getEnclosingClass().get();
+    }
+    String target = use.getTargetClass().getSimpleName();
+    // An operator's base class hands it Flink's runtime.
+    return user.isAssignableTo(AbstractStreamOperator.class)
+        || UTILITIES.contains(target)
+        || EXCEPTIONS.getOrDefault(user.getSimpleName(), Set.of()).contains(target);
   }
 }

@@ -1,0 +1,44 @@
+package dev.plumline.flink;
+
+import java.io.IOException;
+import org.apache.flink.api.common.state.ValueState;
+import org.apache.flink.api.common.state.ValueStateDescriptor;
+import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
+import org.apache.flink.runtime.state.KeyedStateBackend;
+import org.apache.flink.runtime.state.VoidNamespace;
+import org.apache.flink.runtime.state.VoidNamespaceSerializer;
+import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.util.function.BiConsumerWithException;
+
+/** An operator's keyed state, for keys that it chooses itself and not only that of its element. */
+public final class KeyedStates<K> {
+  private static final VoidNamespaceSerializer NAMESPACES = VoidNamespaceSerializer.INSTANCE;
+
+  private final KeyedStateBackend<K> backend;
+  private final int groups;
+
+  public KeyedStates(AbstractStreamOperator<?> operator) {
+    backend = operator.getKeyedStateBackend();
+    groups = operator.getRuntimeContext().getTaskInfo().getMaxNumberOfParallelSubtasks();
+  }
+
+  public <V> ValueState<V> open(ValueStateDescriptor<V> name) throws Exception {
+    return backend.getPartitionedState(VoidNamespace.INSTANCE, NAMESPACES, name);
+  }
+
+  /** Makes this the key of every state. */
+  public void select(K key) {
+    backend.setCurrentKey(key);
+  }
+
+  /** Selects each key that has a value, and visits it. */
+  public <V> void forEach(
+      ValueStateDescriptor<V> name, BiConsumerWithException<K, ValueState<V>, IOException> visitor)
+      throws Exception {
+    backend.applyToAllKeys(VoidNamespace.INSTANCE, NAMESPACES, name, visitor::accept);
+  }
+
+  public int group(K key) {
+    return KeyGroupRangeAssignment.assignToKeyGroup(key, groups);
+  }
+}
