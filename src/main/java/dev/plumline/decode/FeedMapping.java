@@ -25,14 +25,11 @@ import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One table's field options, resolved. Making it throws {@link SetupException} if they cannot work.
  */
 public final class FeedMapping {
-  /** One of the {@code order-by} values. It may be no column. */
-  record Order(Selector selector, @Nullable ColumnMapping column) {}
 
   /** One entry of {@code delete-when}. */
   record Condition(Field field, byte[] text) {}
@@ -40,12 +37,12 @@ public final class FeedMapping {
   final FieldNames names;
 
   /** By place in the target's columns. */
-  final ColumnMapping[] mappings;
+  final ColumnMapping[] columns;
 
   final ColumnMapping[] key;
   final boolean byLogPosition;
-  final boolean decimalComma;
-  final List<Order> order = new ArrayList<>();
+
+  final List<OrderValue> order = new ArrayList<>();
   final List<Condition> deleteWhen = new ArrayList<>();
 
   /** The names that fields without names take, in order. */
@@ -61,10 +58,10 @@ public final class FeedMapping {
     this.feed = feed;
     source = plan.job().source();
     format = Formats.of(source);
-    decimalComma = source.csv().decimalComma();
+
     names = new FieldNames(feed.target().table().columns());
-    mappings = feed.target().columns().stream().map(this::mapped).toArray(ColumnMapping[]::new);
-    key = feed.target().key().stream().map(place -> mappings[place]).toArray(ColumnMapping[]::new);
+    columns = feed.target().columns().stream().map(this::mapped).toArray(ColumnMapping[]::new);
+    key = feed.target().key().stream().map(place -> columns[place]).toArray(ColumnMapping[]::new);
     // A field that would feed a column which is not written is still not unknown.
     feed.target().table().columns().forEach(this::selector);
     byLogPosition = feed.spec().orderBy().contains(TableSpec.LOG_POSITION);
@@ -99,15 +96,20 @@ public final class FeedMapping {
 
   /** The fields that fill the columns, for finding a file's header. */
   InputFile.Wanted wanted() {
-    return new InputFile.Wanted(
-        fieldNames(Stream.of(mappings).map(ColumnMapping::selector)).distinct().toList(),
-        fieldNames(Stream.of(key).map(ColumnMapping::selector)).toList());
+    return new InputFile.Wanted(fieldNames(columns).stream().distinct().toList(), fieldNames(key));
   }
 
-  private Stream<String> fieldNames(Stream<Selector> selectors) {
-    return selectors
+  /** The fields that fill these columns, leaving out facts. */
+  static List<Field> fields(ColumnMapping... columns) {
+    return Stream.of(columns)
+        .map(ColumnMapping::selector)
         .filter(Field.class::isInstance)
-        .map(field -> names.name(((Field) field).input()));
+        .map(Field.class::cast)
+        .toList();
+  }
+
+  private List<String> fieldNames(ColumnMapping... filled) {
+    return fields(filled).stream().map(field -> names.name(field.input())).toList();
   }
 
   /** Names the order and its forms: state is of no use under another. */
@@ -115,14 +117,7 @@ public final class FeedMapping {
     if (byLogPosition) {
       return TableSpec.LOG_POSITION + " of " + format.name();
     }
-    return order.stream()
-        .map(
-            each ->
-                each.column() == null
-                    ? each.selector().written()
-                        + (decimalComma ? " untyped, decimal-comma" : " untyped")
-                    : each.column().name() + " " + each.column().target().converter().family())
-        .collect(joining(", "));
+    return order.stream().map(OrderValue::family).collect(joining(", "));
   }
 
   /** Refuses a query of which every row would be rejected. */
@@ -141,8 +136,7 @@ public final class FeedMapping {
     result.forEach(name -> IntStream.of(names.match(name).numbers()).forEach(given::set));
     Predicate<Selector> lacking = each -> each instanceof Field field && !given.get(field.input());
     Optional<Selector> needed =
-        Stream.concat(
-                Stream.of(key).map(ColumnMapping::selector), order.stream().map(Order::selector))
+        Stream.concat(fields(key).stream(), order.stream().map(OrderValue::selector))
             .filter(lacking)
             .findFirst();
     if (needed.isPresent()) {
@@ -150,8 +144,7 @@ public final class FeedMapping {
           "the query gives no column %s, which key or order-by needs; select it under that name"
               .formatted(needed.get().written()));
     }
-    List<Selector> fields =
-        Stream.of(mappings).map(ColumnMapping::selector).filter(Field.class::isInstance).toList();
+    List<Field> fields = fields(columns);
     if (!fields.isEmpty() && fields.stream().allMatch(lacking)) {
       throw refusal(
           "none of the query's columns (%s) is one of the table's; rename them with AS, or set source.positional"
@@ -182,19 +175,19 @@ public final class FeedMapping {
   /**
    * A name is a column's, or that of a field which {@code fields} gives to a column, or neither.
    */
-  private Order order(String name) {
-    List<Column> columns = feed.target().table().columns();
-    int place = Names.find(columns, name);
+  private OrderValue order(String name) {
+    List<Column> all = feed.target().table().columns();
+    int place = Names.find(all, name);
     Optional<Column> column =
         place >= 0
-            ? Optional.of(columns.get(place))
-            : columns.stream()
-                .filter(each -> name.equals(feed.fields().get(each.name())))
-                .findFirst();
-    if (column.isEmpty()) {
-      return new Order(parse(name, "order-by"), null);
-    }
-    return new Order(selector(column.get()), mapped(column.get()));
+            ? Optional.of(all.get(place))
+            : all.stream().filter(each -> name.equals(feed.fields().get(each.name()))).findFirst();
+    Selector selector = column.map(this::selector).orElseGet(() -> parse(name, "order-by"));
+    return new OrderValue(
+        selector,
+        column.map(this::mapped).orElse(null),
+        source.csv().decimalComma(),
+        plan.bounded());
   }
 
   private Condition condition(String name, String text) {
@@ -206,11 +199,10 @@ public final class FeedMapping {
 
   private List<String> positions() {
     List<Column> all = feed.target().table().columns();
-    List<Column> columns =
-        feed.spec().columns().isEmpty()
-            ? feed.target().columns()
-            : feed.spec().columns().stream().map(name -> all.get(Names.find(all, name))).toList();
-    return fieldNames(columns.stream().map(this::selector)).toList();
+    Stream<ColumnMapping> listed =
+        feed.spec().columns().stream().map(name -> mapped(all.get(Names.find(all, name))));
+    return fieldNames(
+        feed.spec().columns().isEmpty() ? columns : listed.toArray(ColumnMapping[]::new));
   }
 
   private void checkPositions() {
@@ -220,15 +212,15 @@ public final class FeedMapping {
           "the source picks %d fields for %d columns; list one column for each field in columns"
               .formatted(pick.size(), positions.size()));
     }
-    Stream.concat(order.stream().map(Order::selector), deleteWhen.stream().map(Condition::field))
-        .filter(selector -> selector instanceof Field field && !positioned(field))
-        .findFirst()
-        .ifPresent(
-            selector -> {
-              throw refusal(
-                  "the source's fields have no names, so %s must be one of columns"
-                      .formatted(selector.written()));
-            });
+    List<Selector> used = new ArrayList<>(order.stream().map(OrderValue::selector).toList());
+    deleteWhen.forEach(condition -> used.add(condition.field()));
+    for (Selector selector : used) {
+      if (selector instanceof Field field && !positioned(field)) {
+        throw refusal(
+            "the source's fields have no names, so %s must be one of columns"
+                .formatted(field.written()));
+      }
+    }
   }
 
   private boolean positioned(Field field) {

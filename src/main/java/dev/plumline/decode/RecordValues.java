@@ -16,6 +16,7 @@ import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
 import java.time.Instant;
 import java.time.LocalDateTime;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the values of one record in their stored forms. */
@@ -55,6 +56,21 @@ record RecordValues(Message.Place place, Envelope envelope, ValueEncoding encodi
     }
   }
 
+  /** Appends the text of a value that no column gives a type. */
+  Stored readUntyped(Selector selector, RowFields row, Op op, Bytes out) throws BadRecordException {
+    if (selector instanceof Fact fact) {
+      String text = text(fact, op, true);
+      out.append(Objects.requireNonNullElse(text, ""));
+      return Stored.of(text != null);
+    }
+    JsonValue value = ((Field) selector).in(row);
+    if (value == null) {
+      return Stored.ABSENT;
+    }
+    out.append(value.bytes(), value.from, value.to);
+    return Stored.of(!value.isNull());
+  }
+
   /** Whether a row has an empty string, array or object for a column. */
   static boolean isBlank(ColumnMapping column, RowFields row) throws BadRecordException {
     JsonValue value = column.selector() instanceof Field field ? field.in(row) : null;
@@ -77,7 +93,7 @@ record RecordValues(Message.Place place, Envelope envelope, ValueEncoding encodi
   }
 
   /** A fact as text; a time is in epoch milliseconds if it is to be {@code numeric}. */
-  @Nullable String text(Fact fact, Op op, boolean numeric) {
+  private @Nullable String text(Fact fact, Op op, boolean numeric) {
     return switch (fact) {
       case DATABASE -> envelope.database() != null ? envelope.database() : envelope.schema();
       case TABLE -> envelope.table();

@@ -3,7 +3,6 @@ package dev.plumline.decode;
 import dev.plumline.change.Cells;
 import dev.plumline.change.Event;
 import dev.plumline.config.TableSpec;
-import dev.plumline.decode.Selector.Fact;
 import dev.plumline.decode.Selector.Field;
 import dev.plumline.format.Dialect;
 import dev.plumline.format.ValueEncoding.Stored;
@@ -13,18 +12,13 @@ import dev.plumline.message.Envelope.Op;
 import dev.plumline.message.JsonValue;
 import dev.plumline.message.Message;
 import dev.plumline.message.Rejects;
-import dev.plumline.schema.Converters;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
-import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
 import dev.plumline.value.Converter.JsonKind;
-import dev.plumline.value.text.EnumConverter;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
-import java.util.stream.Stream;
 
 /** Turns one row of a record into what it does to one table. */
 final class TableDecoder {
@@ -55,7 +49,7 @@ final class TableDecoder {
   private final RowFields row;
   private final RowFields old;
   private final boolean overwrite;
-  private final boolean bounded;
+
   private final boolean readsFields;
   private final List<String> lost = new ArrayList<>();
 
@@ -77,11 +71,10 @@ final class TableDecoder {
     counts = new DecodeCounts(feed);
     row = new RowFields(mapping.names);
     old = new RowFields(mapping.names);
-    bounded = plan.bounded();
+
     overwrite = feed.spec().nulls() == TableSpec.Nulls.OVERWRITE;
-    readsFields =
-        Stream.of(mapping.mappings).anyMatch(column -> column.selector() instanceof Field);
-    made = new boolean[mapping.mappings.length];
+    readsFields = !FeedMapping.fields(mapping.columns).isEmpty();
+    made = new boolean[mapping.columns.length];
   }
 
   /**
@@ -144,17 +137,13 @@ final class TableDecoder {
 
   /** The field that a Kafka key stands for when it is a single value. */
   private Field onlyKeyField(JsonValue key) throws BadRecordException {
-    List<Selector> fields =
-        Stream.of(mapping.key)
-            .map(ColumnMapping::selector)
-            .filter(Field.class::isInstance)
-            .toList();
+    List<Field> fields = FeedMapping.fields(mapping.key);
     if (fields.size() != 1) {
       throw new BadRecordException(
           "the Kafka key %s is one value, but a row of %s needs a JSON object to name it"
               .formatted(Rejects.quoted(key.text()), feed.id()));
     }
-    return (Field) fields.get(0);
+    return fields.get(0);
   }
 
   private boolean deletes() throws BadRecordException {
@@ -222,7 +211,7 @@ final class TableDecoder {
   private byte[] keyCells(RowFields first, RowFields second) throws BadRecordException {
     Bytes cells = scratch.built.clear();
     for (int place : feed.target().key()) {
-      readKey(mapping.mappings[place], first, second);
+      readKey(mapping.columns[place], first, second);
       appendCell(cells, place);
     }
     return cells.toArray();
@@ -236,59 +225,18 @@ final class TableDecoder {
       order.append(Event.Change.CLOCK).appendSortable(dialect.clock());
     }
     for (int i = 0; i < mapping.order.size(); i++) {
-      FeedMapping.Order each = mapping.order.get(i);
+      OrderValue each = mapping.order.get(i);
       ColumnMapping column = each.column();
-      Stored stored = column == null ? readUntyped(each.selector()) : readAndKeep(column, row);
+      Stored stored =
+          column == null
+              ? values.readUntyped(each.selector(), row, op, scratch.value.clear())
+              : readAndKeep(column, row);
       if (stored != Stored.VALUE) {
         throw lacking("order-by field " + each.selector().written(), stored);
       }
-      Bytes value = scratch.value;
-      try {
-        if (column == null) {
-          Converters.untypedSortKey(value.array(), 0, value.length(), mapping.decimalComma, order);
-        } else {
-          int from = order.length();
-          column.target().converter().sortKey(value.array(), 0, value.length(), order);
-          if (column.target().converter() instanceof EnumConverter
-              && !EnumConverter.isKnown(order.array(), from)) {
-            unknownLabel(column, value.toString());
-          }
-        }
-      } catch (BadValueException e) {
-        throw new BadRecordException(
-            "%s in order-by field %s %s"
-                .formatted(
-                    Rejects.quoted(value.toString()), each.selector().written(), e.getMessage()));
-      }
+      each.appendSortKey(scratch.value, order, counts);
     }
     return order.length() == 0 ? NONE : order.toArray();
-  }
-
-  /** In a continuous run, the label may have been added since the start. */
-  private void unknownLabel(ColumnMapping column, String label) throws BadValueException {
-    if (bounded) {
-      throw new BadValueException("is no label of " + column.target().type().declared());
-    }
-    counts.warn(
-        column.name() + " " + Rejects.quoted(label),
-        subject ->
-            "order-by %s was no label of %s at the start, and counts as later than all that were; if it was added anywhere but at the end, restart the job"
-                .formatted(subject, column.target().type().declared()));
-  }
-
-  private Stored readUntyped(Selector selector) throws BadRecordException {
-    Bytes out = scratch.value.clear();
-    if (selector instanceof Fact fact) {
-      String text = values.text(fact, op, true);
-      out.append(Objects.requireNonNullElse(text, ""));
-      return Stored.of(text != null);
-    }
-    JsonValue value = ((Field) selector).in(row);
-    if (value == null) {
-      return Stored.ABSENT;
-    }
-    out.append(value.bytes(), value.from, value.to);
-    return Stored.of(!value.isNull());
   }
 
   private static BadRecordException lacking(String what, Stored stored) {
@@ -303,8 +251,8 @@ final class TableDecoder {
     Bytes cells = scratch.cells;
     boolean matched = !readsFields;
     lost.clear();
-    for (int place = 0; place < mapping.mappings.length; place++) {
-      ColumnMapping column = mapping.mappings[place];
+    for (int place = 0; place < mapping.columns.length; place++) {
+      ColumnMapping column = mapping.columns[place];
       if (made[place]) {
         matched |= column.selector() instanceof Field;
         continue;
@@ -335,7 +283,7 @@ final class TableDecoder {
 
   /** Takes what the new image does not give from the old one, where the table cannot have it. */
   private Stored carry(int place, Stored given, boolean moved) throws BadRecordException {
-    ColumnMapping column = mapping.mappings[place];
+    ColumnMapping column = mapping.columns[place];
     // A value that is gone from inside a field was removed, and does not come back in an append.
     boolean unchanged =
         given == Stored.UNAVAILABLE

@@ -52,7 +52,7 @@ record DebeziumSource(
     return snapshot != null && !snapshot.hasText(FALSE);
   }
 
-  /** An incremental snapshot's rows have null, an empty name or zero in place of one. */
+  /** A snapshot's rows may have null, or as Flink CDC's do, an empty file and 0. */
   boolean hasPosition() throws BadRecordException {
     String file = fields.textOf("file");
     return file != null

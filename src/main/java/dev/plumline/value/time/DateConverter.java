@@ -14,18 +14,18 @@ public final class DateConverter extends TemporalConverter {
 
   @Override
   void store(Bytes out) throws BadValueException {
-    if (!moment.hasDate) {
+    if (!given.hasDate) {
       throw DateTimeParser.unreadable();
     }
-    if (moment.epochDay < FIRST_DAY || moment.epochDay > LAST_DAY) {
+    if (given.epochDay < FIRST_DAY || given.epochDay > LAST_DAY) {
       throw new BadValueException("is out of range for date");
     }
-    TimeText.appendDate(moment.epochDay, out);
+    TimeText.appendDate(given.epochDay, out);
   }
 
   @Override
   public void sortKey(byte[] stored, int from, int to, Bytes out) {
-    moment.readIso(stored, from, to);
-    out.appendSigned(moment.unlessInfinite(moment.epochDay, Integer.MAX_VALUE), 4);
+    given.readIso(stored, from, to);
+    out.appendSigned(given.unlessInfinite(given.epochDay, Integer.MAX_VALUE), 4);
   }
 }

@@ -45,7 +45,7 @@ final class DateTimeParser {
     this.timeOfDay = timeOfDay;
   }
 
-  void read(byte[] bytes, int from, int to, DateTimeFields moment) throws BadValueException {
+  void read(byte[] bytes, int from, int to, DateTimeFields given) throws BadValueException {
     int start = Ascii.start(bytes, from, to);
     int end = Ascii.end(bytes, start, to);
     if (end - start > LONGEST) {
@@ -53,51 +53,51 @@ final class DateTimeParser {
     }
     String written = Ascii.string(bytes, start, end);
     String text = written.toLowerCase(Locale.ROOT);
-    moment.clear();
+    given.clear();
     if (ZERO.matcher(text).matches()) {
-      moment.kind = DateTimeFields.Kind.ZERO;
+      given.kind = DateTimeFields.Kind.ZERO;
     } else if (YEAR_FIRST.matcher(text).matches()) {
       try {
-        readFreeForm(text, moment);
+        readFreeForm(text, given);
       } catch (BadValueException e) {
-        if (!readPatterns(written, moment)) {
+        if (!readPatterns(written, given)) {
           throw e;
         }
       }
-    } else if (!readPatterns(written, moment)) {
+    } else if (!readPatterns(written, given)) {
       switch (text) {
-        case "infinity", "+infinity" -> moment.kind = DateTimeFields.Kind.INFINITY;
-        case "-infinity" -> moment.kind = DateTimeFields.Kind.MINUS_INFINITY;
+        case "infinity", "+infinity" -> given.kind = DateTimeFields.Kind.INFINITY;
+        case "-infinity" -> given.kind = DateTimeFields.Kind.MINUS_INFINITY;
         case "epoch" -> {
-          moment.kind = DateTimeFields.Kind.EPOCH;
-          moment.hasDate = true;
+          given.kind = DateTimeFields.Kind.EPOCH;
+          given.hasDate = true;
         }
-        case "allballs" -> readFreeForm("00:00 z", moment);
-        default -> readFreeForm(text, moment);
+        case "allballs" -> readFreeForm("00:00 z", given);
+        default -> readFreeForm(text, given);
       }
     }
   }
 
-  private boolean readPatterns(String text, DateTimeFields moment) throws BadValueException {
+  private boolean readPatterns(String text, DateTimeFields given) throws BadValueException {
     DateTimePatterns.Parsed match = patterns.find(text);
-    moment.clear();
+    given.clear();
     if (match == null) {
       return false;
     }
     if (match.rest().isEmpty()) {
-      DateTimePatterns.set(match, moment);
+      DateTimePatterns.set(match, given);
     } else {
-      readFreeForm(match.date() + match.rest(), moment);
+      readFreeForm(match.date() + match.rest(), given);
     }
     return true;
   }
 
   /** Takes out the time, the offset and the words; the numbers that are left are the date. */
-  private void readFreeForm(String text, DateTimeFields moment) throws BadValueException {
+  private void readFreeForm(String text, DateTimeFields given) throws BadValueException {
     String rest = unpack(text);
     Matcher clock = CLOCK.matcher(rest);
     if (clock.find()) {
-      readClock(clock, moment);
+      readClock(clock, given);
       rest = clock.replaceFirst(" ");
     }
     Matcher offset = OFFSET.matcher(rest);
@@ -106,12 +106,12 @@ final class DateTimeParser {
       boolean posix = offset.group(1) != null;
       require(!posix || offset.group(5) == null || offset.group().contains(":"));
       int sign = "-".equals(offset.group(2)) == posix ? 1 : -1;
-      require(moment.setOffset(sign, number(offset, 4), number(offset, 5), number(offset, 6)));
+      require(given.setOffset(sign, number(offset, 4), number(offset, 5), number(offset, 6)));
       rest = offset.replaceFirst(" ");
     }
     if (rest.strip().matches("j\\d{1,9}")) {
-      moment.hasDate = true;
-      moment.epochDay = JULIAN_EPOCH_DAY + Long.parseLong(rest.strip().substring(1));
+      given.hasDate = true;
+      given.epochDay = JULIAN_EPOCH_DAY + Long.parseLong(rest.strip().substring(1));
       return;
     }
     int month = 0;
@@ -124,7 +124,7 @@ final class DateTimeParser {
       } else if (word.equals("bc")) {
         beforeChrist = true;
       } else if (!NOISE.matcher(word).matches()) {
-        readZone(word, moment);
+        readZone(word, given);
       }
     }
     rest = words.replaceAll(" ");
@@ -135,7 +135,7 @@ final class DateTimeParser {
         throw unreadable();
       }
       readDate(
-          NUMBER.matcher(rest).results().map(n -> n.group()).toList(), month, beforeChrist, moment);
+          NUMBER.matcher(rest).results().map(n -> n.group()).toList(), month, beforeChrist, given);
     }
   }
 
@@ -152,7 +152,7 @@ final class DateTimeParser {
             .replaceFirst(m -> m.group(3) == null ? "$1:$2:00" : "$1:$2:$3");
   }
 
-  private static void readClock(Matcher clock, DateTimeFields moment) throws BadValueException {
+  private static void readClock(Matcher clock, DateTimeFields given) throws BadValueException {
     String fraction = clock.group(4);
     long micros = fraction == null ? 0 : (long) Math.rint(Double.parseDouble("0" + fraction) * 1e6);
     boolean noHour = fraction != null && clock.group(3) == null;
@@ -162,51 +162,51 @@ final class DateTimeParser {
       hour = hour % 12 + (clock.group(5).equals("p") ? 12 : 0);
     }
     require(
-        moment.setTime(hour, number(clock, noHour ? 1 : 2), number(clock, noHour ? 2 : 3), micros));
+        given.setTime(hour, number(clock, noHour ? 1 : 2), number(clock, noHour ? 2 : 3), micros));
   }
 
-  private static void readZone(String word, DateTimeFields moment) throws BadValueException {
+  private static void readZone(String word, DateTimeFields given) throws BadValueException {
     if (Set.of("now", "today", "tomorrow", "yesterday").contains(word)) {
       throw new BadValueException("depends on when it is read; write the date or time out");
     }
     Zone zone = Zone.named(word);
-    if (zone == null || moment.hasZone()) {
+    if (zone == null || given.hasZone()) {
       throw unreadable();
     }
-    moment.zone = zone;
+    given.zone = zone;
   }
 
-  private void readDate(List<String> parts, int month, boolean beforeChrist, DateTimeFields moment)
+  private void readDate(List<String> parts, int month, boolean beforeChrist, DateTimeFields given)
       throws BadValueException {
     int[] n = parts.stream().mapToInt(Integer::parseInt).toArray();
     boolean yearFirst = n.length > 0 && parts.get(0).length() > 2;
     boolean yearLast = n.length > 0 && parts.get(n.length - 1).length() > 2;
     if (month > 0 && n.length == 2) {
       if (yearFirst || yearLast || beforeChrist) {
-        require(moment.setDate(n[yearFirst ? 0 : 1], month, n[yearFirst ? 1 : 0], beforeChrist));
+        require(given.setDate(n[yearFirst ? 0 : 1], month, n[yearFirst ? 1 : 0], beforeChrist));
       } else if (n[1] > 31 || n[1] == 0) {
-        require(moment.setDate(n[1] + (n[1] < 70 ? 2000 : 1900), month, n[0], false));
+        require(given.setDate(n[1] + (n[1] < 70 ? 2000 : 1900), month, n[0], false));
       } else {
         throw ambiguous();
       }
     } else if (month > 0) {
       throw unreadable();
     } else if (n.length == 1 && parts.get(0).length() == 8) {
-      if (!moment.setDate(n[0] / 10_000, n[0] / 100 % 100, n[0] % 100, beforeChrist)) {
+      if (!given.setDate(n[0] / 10_000, n[0] / 100 % 100, n[0] % 100, beforeChrist)) {
         throw unreadable();
       }
     } else if (n.length == 2 && parts.get(0).length() == 4 && parts.get(1).length() == 3) {
-      require(moment.setDate(n[0], 12, 31, beforeChrist));
-      long last = moment.epochDay;
-      require(moment.setDate(n[0], 1, 1, beforeChrist) && n[1] > 0);
-      moment.epochDay += n[1] - 1;
-      require(moment.epochDay <= last);
+      require(given.setDate(n[0], 12, 31, beforeChrist));
+      long last = given.epochDay;
+      require(given.setDate(n[0], 1, 1, beforeChrist) && n[1] > 0);
+      given.epochDay += n[1] - 1;
+      require(given.epochDay <= last);
     } else if (n.length == 3 && yearFirst) {
-      require(moment.setDate(n[0], n[1], n[2], beforeChrist));
+      require(given.setDate(n[0], n[1], n[2], beforeChrist));
     } else if (n.length != 3 || !patterns.isEmpty()) {
       throw unreadable();
     } else if (yearLast && (n[0] > 12 || n[1] > 12 || n[0] == n[1])) {
-      require(moment.setDate(n[2], Math.min(n[0], n[1]), Math.max(n[0], n[1]), beforeChrist));
+      require(given.setDate(n[2], Math.min(n[0], n[1]), Math.max(n[0], n[1]), beforeChrist));
     } else {
       throw ambiguous();
     }

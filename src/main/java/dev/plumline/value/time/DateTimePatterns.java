@@ -87,22 +87,22 @@ final class DateTimePatterns {
         parsed, date, time, text.substring(position.getIndex()).toLowerCase(Locale.ROOT));
   }
 
-  /** Fills a cleared moment. */
-  static void set(Parsed match, DateTimeFields moment) throws BadValueException {
+  /** Fills cleared fields. */
+  static void set(Parsed match, DateTimeFields given) throws BadValueException {
     LocalDate date = match.date();
     if (date != null) {
       require(date.getYear() < 10_000_000);
-      require(moment.setDate(date.getYear(), date.getMonthValue(), date.getDayOfMonth(), false));
+      require(given.setDate(date.getYear(), date.getMonthValue(), date.getDayOfMonth(), false));
     }
     LocalTime time = match.time();
     if (time != null) {
-      moment.hasTime = true;
-      moment.micros = (long) Math.rint(time.toNanoOfDay() / 1000.0);
+      given.hasTime = true;
+      given.micros = (long) Math.rint(time.toNanoOfDay() / 1000.0);
     }
     ZoneId zone = match.fields().query(TemporalQueries.zone());
-    moment.zone = zone == null ? null : new Zone(zone);
+    given.zone = zone == null ? null : new Zone(zone);
     if (match.fields().isSupported(ChronoField.OFFSET_SECONDS)) {
-      moment.offset = match.fields().get(ChronoField.OFFSET_SECONDS);
+      given.offset = match.fields().get(ChronoField.OFFSET_SECONDS);
     }
   }
 }

@@ -15,7 +15,7 @@ abstract class TemporalConverter extends Converter {
   private static final long START_OF_1980 = TimeText.epochDay(1980, 1, 1) * TimeText.DAY;
   private static final long END_OF_2200 = TimeText.epochDay(2201, 1, 1) * TimeText.DAY;
 
-  final DateTimeFields moment = new DateTimeFields();
+  final DateTimeFields given = new DateTimeFields();
   final Zone sourceZone;
   private final DateTimeParser parser;
   private final Decimal number = new Decimal();
@@ -26,7 +26,7 @@ abstract class TemporalConverter extends Converter {
     parser = new DateTimeParser(options.dateFormats(), timeOfDay);
   }
 
-  /** Appends the stored form of {@link #moment}, which is finite. */
+  /** Appends the stored form of {@link #given}, which is finite. */
   abstract void store(Bytes out) throws BadValueException;
 
   void storeInfinite(String infinity, Bytes out) throws BadValueException {
@@ -35,10 +35,10 @@ abstract class TemporalConverter extends Converter {
 
   @Override
   public final boolean fromText(byte[] text, int from, int to, Bytes out) throws BadValueException {
-    if (!moment.readIso(text, from, to)) {
-      parser.read(text, from, to, moment);
+    if (!given.readIso(text, from, to)) {
+      parser.read(text, from, to, given);
     }
-    switch (moment.kind) {
+    switch (given.kind) {
       case FINITE, EPOCH -> store(out);
       case INFINITY -> storeInfinite("infinity", out);
       case MINUS_INFINITY -> storeInfinite("-infinity", out);
@@ -63,12 +63,12 @@ abstract class TemporalConverter extends Converter {
       throw new BadValueException(
           "is not seconds, milliseconds or microseconds since 1970 for a year from 1980 to 2200; write it as a string");
     }
-    moment.clear();
-    moment.hasDate = true;
-    moment.hasTime = true;
-    moment.micros = micros;
-    moment.offset = sourceZone.offsetOfInstant(micros / TimeText.SECOND);
-    moment.addSeconds(moment.offset);
+    given.clear();
+    given.hasDate = true;
+    given.hasTime = true;
+    given.micros = micros;
+    given.offset = sourceZone.offsetOfInstant(micros / TimeText.SECOND);
+    given.addSeconds(given.offset);
     store(out);
     return true;
   }

@@ -18,23 +18,23 @@ public final class TimeConverter extends TemporalConverter {
 
   @Override
   void store(Bytes out) throws BadValueException {
-    if (!moment.hasTime) {
+    if (!given.hasTime) {
       throw DateTimeParser.unreadable();
     }
     int offset = zoned ? offset() : 0;
-    TimeText.appendClock(round(moment.micros, step), out);
+    TimeText.appendClock(round(given.micros, step), out);
     if (zoned) {
       TimeText.appendOffset(offset, out);
     }
   }
 
   private int offset() throws BadValueException {
-    Zone zone = moment.zone != null ? moment.zone : sourceZone;
-    if (moment.offset == DateTimeFields.NO_OFFSET && !moment.hasDate && !zone.isFixed()) {
+    Zone zone = given.zone != null ? given.zone : sourceZone;
+    if (given.offset == DateTimeFields.NO_OFFSET && !given.hasDate && !zone.isFixed()) {
       throw new BadValueException(
           "has no offset, and its zone's depends on the date; write one, or make source.time-zone an offset such as +08:00");
     }
-    int offset = moment.offsetOr(zone);
+    int offset = given.offsetOr(zone);
     if (Math.abs(offset) > DateTimeFields.MAX_OFFSET) {
       throw new BadValueException("is 16 hours or more from UTC");
     }
@@ -48,13 +48,13 @@ public final class TimeConverter extends TemporalConverter {
 
   @Override
   public void sortKey(byte[] stored, int from, int to, Bytes out) {
-    moment.readIso(stored, from, to);
+    given.readIso(stored, from, to);
     if (zoned) {
       // The same instant at two offsets is two values.
-      out.appendSigned(moment.micros - moment.offset * TimeText.SECOND, 5);
-      out.appendSigned(-moment.offset, 3);
+      out.appendSigned(given.micros - given.offset * TimeText.SECOND, 5);
+      out.appendSigned(-given.offset, 3);
     } else {
-      out.appendSigned(moment.micros, 5);
+      out.appendSigned(given.micros, 5);
     }
   }
 }

@@ -23,16 +23,16 @@ public final class TimestampConverter extends TemporalConverter {
 
   @Override
   void store(Bytes out) throws BadValueException {
-    if (!moment.hasDate) {
+    if (!given.hasDate) {
       throw DateTimeParser.unreadable();
     }
-    if (moment.kind != DateTimeFields.Kind.EPOCH && (zoned || moment.hasZone())) {
-      moment.addSeconds(-moment.offsetOr(sourceZone));
+    if (given.kind != DateTimeFields.Kind.EPOCH && (zoned || given.hasZone())) {
+      given.addSeconds(-given.offsetOr(sourceZone));
       if (!zoned) {
-        moment.addSeconds(sourceZone.offsetOfInstant(moment.epochSecond()));
+        given.addSeconds(sourceZone.offsetOfInstant(given.epochSecond()));
       }
     }
-    requireInRange(moment.epochDay);
+    requireInRange(given.epochDay);
     long micros = round(sinceOrigin(), step);
     long day = ORIGIN + Math.floorDiv(micros, TimeText.DAY);
     requireInRange(day);
@@ -51,12 +51,12 @@ public final class TimestampConverter extends TemporalConverter {
   }
 
   private long sinceOrigin() {
-    return (moment.epochDay - ORIGIN) * TimeText.DAY + moment.micros;
+    return (given.epochDay - ORIGIN) * TimeText.DAY + given.micros;
   }
 
   @Override
   public void sortKey(byte[] stored, int from, int to, Bytes out) {
-    moment.readIso(stored, from, to);
-    out.appendSigned(moment.unlessInfinite(sinceOrigin(), Long.MAX_VALUE), 8);
+    given.readIso(stored, from, to);
+    out.appendSigned(given.unlessInfinite(sinceOrigin(), Long.MAX_VALUE), 8);
   }
 }
