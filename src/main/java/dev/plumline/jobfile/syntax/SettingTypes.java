@@ -166,7 +166,7 @@ public final class SettingTypes {
   public static <E extends Enum<E>> Function<ConfigNode, E> choice(Class<E> type) {
     Map<String, E> choices = new LinkedHashMap<>();
     for (E constant : type.getEnumConstants()) {
-      choices.put(spelling(constant), constant);
+      choices.put(constant.name().toLowerCase(Locale.ROOT).replace('_', '-'), constant);
     }
     return node -> oneOf(node, choices);
   }
@@ -177,10 +177,6 @@ public final class SettingTypes {
       throw node.isNot("one of " + String.join(", ", choices.keySet()));
     }
     return choice;
-  }
-
-  public static String spelling(Enum<?> constant) {
-    return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
   }
 
   public static <T> Function<ConfigNode, List<T>> listOf(Function<ConfigNode, T> type) {

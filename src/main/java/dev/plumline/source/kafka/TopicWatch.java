@@ -161,7 +161,7 @@ final class TopicWatch implements AutoCloseable {
   }
 
   private void waitFor(Set<String> subjects) {
-    for (String subject : missing.keySet()) {
+    for (String subject : List.copyOf(missing.keySet())) {
       if (!subjects.contains(subject)) {
         Optional.ofNullable(missing.remove(subject)).ifPresent(Wait::close);
       }
