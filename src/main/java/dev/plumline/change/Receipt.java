@@ -70,7 +70,7 @@ public sealed interface Receipt {
   record Counted(Event.Tally tally) implements Receipt {}
 
   /** Where a reader stands. It is no reason for a commit. */
-  record Reached(Event.Reached report) implements Receipt {}
+  record Positioned(Event.Reached report) implements Receipt {}
 
   /** The tables for which an export's writer carries unfinished files over a checkpoint. */
   record Unfinished(Set<String> tables) implements Receipt {}

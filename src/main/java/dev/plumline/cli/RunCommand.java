@@ -40,7 +40,6 @@ import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
-import java.util.stream.Collectors;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.StateRecoveryOptions;
 import org.apache.flink.streaming.api.graph.StreamGraph;
@@ -188,8 +187,7 @@ final class RunCommand implements Callable<Integer> {
 
   /** An embedded database is out of sight once the run ends, so this shows what is in it. */
   private void preview(JobSpec job, Plan plan, Summary summary) {
-    Set<String> changed =
-        summary.tables().stream().map(Summary.Rows::table).collect(Collectors.toSet());
+    Set<String> changed = summary.tables().keySet();
     List<Target> tables =
         plan.feeds().stream()
             .map(Feed::target)

@@ -95,7 +95,7 @@ final class StatusCommand implements Callable<Integer> {
       text.add("Staged for the next commit: " + Console.count(status.stagedRejects(), "reject"));
     }
     for (Status.TableStatus table : status.tables()) {
-      table.warnings().forEach(warning -> text.add(Tracker.warning(table, warning)));
+      table.totals().warnings().forEach(warning -> text.add(Tracker.warning(table, warning)));
     }
     UntakenTables.lines(untaken).forEach(text::add);
     for (Wait.Notice wait : waits) {
@@ -133,11 +133,11 @@ final class StatusCommand implements Callable<Integer> {
               table.table(),
               time(table.lastCommit()),
               Console.duration(Duration.ofMillis(table.commitMillis())),
-              table.inserted(),
-              table.updated(),
-              table.deleted(),
-              table.rejected(),
-              table.droppedFields(),
+              table.totals().inserted(),
+              table.totals().updated(),
+              table.totals().deleted(),
+              table.totals().rejected(),
+              table.totals().droppedFields(),
               table.stagedRows(),
               table.waitingRows()));
     }
@@ -170,16 +170,16 @@ final class StatusCommand implements Callable<Integer> {
               .put("table", table.table())
               .put("last_commit", Objects.toString(table.lastCommit(), null))
               .put("commit_millis", table.commitMillis())
-              .put("records", table.records())
-              .put("inserted", table.inserted())
-              .put("updated", table.updated())
-              .put("deleted", table.deleted())
-              .put("rejected", table.rejected())
-              .put("dropped_fields", table.droppedFields())
+              .put("records", table.totals().records())
+              .put("inserted", table.totals().inserted())
+              .put("updated", table.totals().updated())
+              .put("deleted", table.totals().deleted())
+              .put("rejected", table.totals().rejected())
+              .put("dropped_fields", table.totals().droppedFields())
               .put("staged_rows", table.stagedRows())
               .put("waiting_rows", table.waitingRows())
               .putArray("warnings");
-      table.warnings().forEach(warnings::add);
+      table.totals().warnings().forEach(warnings::add);
     }
     ArrayNode skipped = root.putArray("untaken");
     untaken.forEach(

@@ -100,7 +100,7 @@ final class CommitTransaction {
     runSetting(session, "target.pre-sql", commit.first() ? target.preSql() : List.of());
 
     long judged = commit.records() + waiting.overdueRecords();
-    RejectBudget budget = RejectBudget.of(plan.job().errors(), judged, patience);
+    RejectBudget budget = new RejectBudget(plan.job().errors(), judged, patience);
     Map<String, Long> rejected = commitRejects(session, commit, budget);
     Map<String, TableCounts> counts =
         new TreeMap<>(new Merge(session, plan, budget, waiting, commit.records()).apply(rounds));
@@ -113,7 +113,7 @@ final class CommitTransaction {
     outbox.enter(session, commit);
     boolean bounded = plan.bounded();
     if (commit.bookmark() != null) {
-      new PositionLog(plan.job())
+      new PositionLog(work)
           .append(session, commit.bookmark(), bounded, commit.token(), previousToken);
     }
     long millis = (System.nanoTime() - started) / 1_000_000;
@@ -192,7 +192,7 @@ final class CommitTransaction {
   void requireRejectsAllowed(Database database, Commit commit)
       throws SQLException, InterruptedException {
     RejectBudget budget =
-        RejectBudget.of(plan.job().errors(), commit.records(), RejectBudget.ENDLESS);
+        new RejectBudget(plan.job().errors(), commit.records(), RejectBudget.ENDLESS);
     if (!budget.covers(commit.rejects().stream().mapToLong(Staged::rows).sum())) {
       database.retrying(session -> spendOnRejects(session, commit, budget));
     }

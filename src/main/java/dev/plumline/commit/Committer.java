@@ -9,7 +9,6 @@ import dev.plumline.db.Session;
 import dev.plumline.ledger.Commit;
 import dev.plumline.ledger.Ledger;
 import dev.plumline.ledger.Outbox;
-import dev.plumline.ledger.PositionLog;
 import dev.plumline.ledger.Run;
 import dev.plumline.ledger.TableCounts;
 import dev.plumline.ledger.WorkSchema;
@@ -49,7 +48,7 @@ abstract sealed class Committer implements CommitTransaction.Rules
   final CommitTransaction transaction;
   final StagingSweep sweep;
   final PositionTracker positions;
-  final PositionLog positionLog;
+
   final List<Receipt> received = new ArrayList<>();
   private final Map<String, TableMetrics> metrics = new HashMap<>();
   @Nullable String lastToken;
@@ -73,7 +72,7 @@ abstract sealed class Committer implements CommitTransaction.Rules
     ledger = new Ledger(work);
     outbox = new Outbox(plan, run, database);
     transaction = new CommitTransaction(plan, outbox, this);
-    positionLog = new PositionLog(plan.job());
+
     sweep = new StagingSweep(work, run);
     MetricLabels labels = new MetricLabels(plan);
     for (Target target : plan.targets()) {
@@ -135,7 +134,6 @@ abstract sealed class Committer implements CommitTransaction.Rules
     boolean due = result.number() % PRUNE_EVERY == 0;
     if (due) {
       tidy(session -> ledger.prune(session, plan.job().target().retryFor()));
-      tidy(positionLog::prune);
     }
     return due;
   }

@@ -8,6 +8,7 @@ import dev.plumline.db.Session;
 import dev.plumline.ledger.Bookmark;
 import dev.plumline.ledger.Claim;
 import dev.plumline.ledger.Commit;
+import dev.plumline.ledger.PositionLog;
 import dev.plumline.ledger.Run;
 import dev.plumline.ledger.TableCounts;
 import dev.plumline.merge.Merge;
@@ -165,7 +166,7 @@ final class ContinuousCommitter extends Committer {
     }
     String token = lastToken;
     if (pending.isEmpty() && token != null) {
-      tidy(session -> positions.amend(session, positionLog, token));
+      tidy(session -> positions.amend(session, new PositionLog(work), token));
     }
   }
 

@@ -37,7 +37,7 @@ final class PositionTracker {
 
   /** Takes a receipt if it is about positions. */
   boolean takes(Receipt receipt) {
-    if (receipt instanceof Receipt.Reached reached) {
+    if (receipt instanceof Receipt.Positioned reached) {
       Event.Reached report = reached.report();
       all.putAll(report.positions());
       moved.putAll(report.positions());

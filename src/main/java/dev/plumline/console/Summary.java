@@ -1,15 +1,14 @@
 package dev.plumline.console;
 
 import dev.plumline.ledger.Status;
-import dev.plumline.ledger.Status.TableStatus;
+import dev.plumline.ledger.TableCounts;
 import java.time.Duration;
-import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
-import java.util.function.Function;
 import java.util.function.ToLongFunction;
-import java.util.stream.Collectors;
 
 /**
  * What one run has committed.
@@ -18,32 +17,16 @@ import java.util.stream.Collectors;
  * @param tables those that got a record
  */
 public record Summary(
-    long commits, long records, long skipped, long unreadable, List<Rows> tables) {
-  /** What happened to one table. */
-  public record Rows(
-      String table, long records, long inserted, long updated, long deleted, long rejected) {}
+    long commits, long records, long skipped, long unreadable, Map<String, TableCounts> tables) {
 
   /** The difference between the ledger's totals before and after. */
   static Summary between(Status before, Status after) {
-    Map<String, TableStatus> earlier =
-        before.tables().stream().collect(Collectors.toMap(TableStatus::table, table -> table));
-    List<Rows> tables = new ArrayList<>();
-    for (TableStatus table : after.tables()) {
-      TableStatus old = earlier.get(table.table());
-      Function<ToLongFunction<TableStatus>, Long> growth =
-          total -> total.applyAsLong(table) - (old == null ? 0 : total.applyAsLong(old));
-      Rows rows =
-          new Rows(
-              table.table(),
-              growth.apply(TableStatus::records),
-              growth.apply(TableStatus::inserted),
-              growth.apply(TableStatus::updated),
-              growth.apply(TableStatus::deleted),
-              growth.apply(TableStatus::rejected));
-      if (!rows.equals(new Rows(table.table(), 0, 0, 0, 0, 0))) {
-        tables.add(rows);
-      }
-    }
+    Map<String, TableCounts> tables = new LinkedHashMap<>();
+    after.tables().forEach(table -> tables.put(table.table(), table.totals()));
+    Map<String, TableCounts> earlier = new HashMap<>();
+    before.tables().forEach(table -> earlier.put(table.table(), table.totals()));
+    tables.replaceAll((id, totals) -> totals.since(earlier.getOrDefault(id, TableCounts.NONE)));
+    tables.values().removeIf(TableCounts.NONE::equals);
     return new Summary(
         after.commits() - before.commits(),
         after.records() - before.records(),
@@ -53,11 +36,11 @@ public record Summary(
   }
 
   public long rejected() {
-    return unreadable + sum(Rows::rejected);
+    return unreadable + sum(TableCounts::rejected);
   }
 
-  private long sum(ToLongFunction<Rows> count) {
-    return tables.stream().mapToLong(count).sum();
+  private long sum(ToLongFunction<TableCounts> count) {
+    return tables.values().stream().mapToLong(count).sum();
   }
 
   public String text(Duration elapsed) {
@@ -67,16 +50,10 @@ public record Summary(
           new TextTable()
               .column("table", false)
               .numbers("records", "inserted", "updated", "deleted", "rejected");
-      for (Rows rows : tables) {
-        each.add(
-            List.of(
-                rows.table,
-                rows.records,
-                rows.inserted,
-                rows.updated,
-                rows.deleted,
-                rows.rejected));
-      }
+      tables.forEach(
+          (id, n) ->
+              each.add(
+                  List.of(id, n.records(), n.inserted(), n.updated(), n.deleted(), n.rejected())));
       text.add(each.take()).add("");
     }
     text.add(
@@ -89,9 +66,9 @@ public record Summary(
     text.add(
         "Rows: %s inserted, %s updated, %s deleted, %s rejected."
             .formatted(
-                Console.number(sum(Rows::inserted)),
-                Console.number(sum(Rows::updated)),
-                Console.number(sum(Rows::deleted)),
+                Console.number(sum(TableCounts::inserted)),
+                Console.number(sum(TableCounts::updated)),
+                Console.number(sum(TableCounts::deleted)),
                 Console.number(rejected())));
     return text.toString();
   }

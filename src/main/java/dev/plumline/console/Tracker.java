@@ -129,7 +129,7 @@ public final class Tracker {
 
   private static List<String> warnings(Status status) {
     return status.tables().stream()
-        .flatMap(table -> table.warnings().stream().map(text -> warning(table, text)))
+        .flatMap(table -> table.totals().warnings().stream().map(text -> warning(table, text)))
         .toList();
   }
 

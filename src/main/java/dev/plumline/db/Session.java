@@ -1,6 +1,5 @@
 package dev.plumline.db;
 
-import static java.util.Objects.requireNonNull;
 
 import dev.plumline.config.SetupException;
 import dev.plumline.config.TargetSpec;
@@ -16,7 +15,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Properties;
 import org.apache.flink.util.function.ThrowingConsumer;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
@@ -46,12 +44,13 @@ public final class Session implements AutoCloseable {
 
   /** Connects, and runs the user's {@code session} SQL. */
   public static Session open(TargetSpec target) throws SQLException {
-    Session session = connect(target, Map.of());
+    Address address = Address.of(target.login());
+    Session session = new Session(address.connectToTarget(Map.of()));
     try {
       // The driver sends the JVM's zone, which must change nothing.
       session.execute("SET TimeZone = 'UTC'");
       session.backend =
-          Pooling.ownBackend(session.jdbc(), () -> connect(target, Map.of()).jdbc(), "target.url");
+          Pooling.ownBackend(session.jdbc(), () -> address.connectToTarget(Map.of()), "target.url");
       session.execute("SET client_min_messages = error");
       for (String sql : target.session()) {
         session.executeSetting("target.session", sql);
@@ -66,29 +65,8 @@ public final class Session implements AutoCloseable {
   /** Connects to look at other sessions. It runs no SQL of the user's, and never waits for long. */
   static Session openToWatch(TargetSpec target, Duration answer) throws SQLException {
     String seconds = Long.toString(answer.toSeconds());
-    return connect(target, Map.of("loginTimeout", seconds, "socketTimeout", seconds));
-  }
-
-  private static Session connect(TargetSpec target, Map<String, String> properties)
-      throws SQLException {
-    Address address = Address.of(target.login());
-    if (org.postgresql.Driver.parseURL(address.jdbcUrl(), null) == null) {
-      throw new SetupException(
-          "target.url: %s is not a PostgreSQL URL; write jdbc:postgresql://HOST:PORT/DATABASE"
-              .formatted(address));
-    }
-    Properties options = new Properties();
-    options.put("ApplicationName", "plumline");
-    options.put("tcpKeepAlive", "true");
-    options.put("socketFactory", KeepAliveSockets.class.getName());
-    options.put("loginTimeout", "30");
-    options.put("reWriteBatchedInserts", "true");
-    // A prepared plan would outlive the size of the staging table that it was made for.
-    options.put("prepareThreshold", "0");
-    options.putAll(address.properties());
-    options.putAll(properties);
-    return new Session(
-        requireNonNull(new org.postgresql.Driver().connect(address.jdbcUrl(), options)));
+    Map<String, String> timeouts = Map.of("loginTimeout", seconds, "socketTimeout", seconds);
+    return new Session(Address.of(target.login()).connectToTarget(timeouts));
   }
 
   /** Connects at the start of a command, when an absent database is not waited for. */

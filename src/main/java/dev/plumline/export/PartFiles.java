@@ -36,7 +36,7 @@ final class PartFiles {
         new Limits(Math.min(32 << 20, Runtime.getRuntime().maxMemory() / 32), 64 << 20);
   }
 
-  private record Rules(FileKind kind, byte[] header, ExportSpec spec) {}
+  private record FeedFiles(FileKind kind, byte[] header, ExportSpec spec) {}
 
   private record Open(PartFile part, long dueMillis) {}
 
@@ -48,7 +48,7 @@ final class PartFiles {
   private final Limits limits;
   private final LongSupplier clock;
   private final Consumer<Receipt.Exported> receipts;
-  private final Map<Integer, Rules> rulesByFeed = new HashMap<>();
+  private final Map<Integer, FeedFiles> rulesByFeed = new HashMap<>();
   private final Map<Slice, Open> open = new HashMap<>();
   private final List<PartFile> closing = new ArrayList<>();
   private final ByteReader reader = new ByteReader();
@@ -71,7 +71,7 @@ final class PartFiles {
     for (ExportLayout layout : ExportLayout.all(plan)) {
       rulesByFeed.put(
           plan.feeds().indexOf(layout.feed()),
-          new Rules(layout.kind(), LineFormat.header(layout), layout.spec()));
+          new FeedFiles(layout.kind(), LineFormat.header(layout), layout.spec()));
     }
   }
 
@@ -119,7 +119,7 @@ final class PartFiles {
   }
 
   private Open begin(int feed, String prefix) {
-    Rules rules = requireNonNull(rulesByFeed.get(feed));
+    FeedFiles rules = requireNonNull(rulesByFeed.get(feed));
     PartFile part = new PartFile(rules.kind(), prefix, rules.spec().maxFileSize(), nextSpillFile());
     heap += part.append(rules.header(), 0, rules.header().length);
     return new Open(part, clock.getAsLong() + rules.spec().roll().toMillis());

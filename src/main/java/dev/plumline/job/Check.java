@@ -19,6 +19,7 @@ import dev.plumline.schema.Plan;
 import dev.plumline.schema.Table;
 import dev.plumline.schema.Table.Distribution;
 import dev.plumline.schema.Target;
+import dev.plumline.stage.StagingSql;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
@@ -125,7 +126,7 @@ public final class Check {
     }
     Distribution.Kind spread = table.distribution().kind();
     if ((spread == Distribution.Kind.HASH || spread == Distribution.Kind.RANDOM)
-        && !Preview.collocated(plan, target)
+        && !StagingSql.collocated(plan, target)
         && !Set.copyOf(target.keyNames()).equals(Set.copyOf(table.distribution().columns()))) {
       line(
           "advice",

@@ -8,7 +8,7 @@ import dev.plumline.config.SetupException;
 import dev.plumline.db.Session;
 import dev.plumline.ledger.Claim;
 import dev.plumline.ledger.PositionLog;
-import dev.plumline.ledger.PositionLog.Reached;
+import dev.plumline.ledger.PositionLog.AfterCommit;
 import dev.plumline.ledger.Run;
 import dev.plumline.ledger.Status;
 import dev.plumline.schema.Feed;
@@ -79,11 +79,11 @@ record StatelessStart(
   }
 
   private static StatelessStart judge(Session session, Plan plan, Start start) throws SQLException {
-    List<Reached> commits = new PositionLog(plan.job()).read(session);
+    List<AfterCommit> commits = new PositionLog(plan.job()).read(session);
     if (commits.isEmpty()) {
       return plain();
     }
-    Reached last = commits.get(0);
+    AfterCommit last = commits.get(0);
     if (!start.fromTarget()) {
       String refusal = refusal(session, plan, commits);
       Map<String, List<String>> lost = refusal == null ? warnings(plan, last, List.of()) : Map.of();
@@ -102,11 +102,11 @@ record StatelessStart(
   }
 
   /** Why the job may not begin where its file says, if it would repeat records. */
-  private static @Nullable String refusal(Session session, Plan plan, List<Reached> commits)
+  private static @Nullable String refusal(Session session, Plan plan, List<AfterCommit> commits)
       throws SQLException {
     Set<String> fed =
         Status.totals(session, plan.job()).tables().stream()
-            .filter(table -> table.records() > 0)
+            .filter(table -> table.totals().records() > 0)
             .map(Status.TableStatus::table)
             .collect(toSet());
     String tables =
@@ -117,7 +117,7 @@ record StatelessStart(
     if (tables.isEmpty()) {
       return null;
     }
-    for (Reached reached : commits) {
+    for (AfterCommit reached : commits) {
       Optional<String> repeat = Connector.of(plan.job()).firstRepeat(reached.positions());
       if (repeat.isPresent()) {
         boolean known = reached.positions() != null;
@@ -140,7 +140,8 @@ record StatelessStart(
     return null;
   }
 
-  private static Map<String, List<String>> warnings(Plan plan, Reached last, List<String> ofAll) {
+  private static Map<String, List<String>> warnings(
+      Plan plan, AfterCommit last, List<String> ofAll) {
     Map<String, List<String>> warnings = new LinkedHashMap<>();
     for (Feed feed : plan.feeds()) {
       List<String> own = new ArrayList<>(ofAll);

@@ -172,6 +172,7 @@ public record Ledger(WorkSchema work) {
         "number < (SELECT max(number) FROM %s WHERE job = e.job AND table_name = e.table_name AND number <= %d)"
             .formatted(work.table("table_commits"), kept));
     work.prune(session, SourceTables.TABLE, SourceTables.superseded(work, kept));
+    new PositionLog(work).prune(session);
     work.prune(
         session,
         "jobs",

@@ -102,16 +102,16 @@ public final class Outbox {
   }
 
   private List<byte[]> leftovers(Session session) throws SQLException {
-    record Entry(String run, boolean bounded, String handle) {}
+    record Listed(String run, boolean bounded, String handle) {}
     Map<String, Boolean> ended = new HashMap<>(Map.of(run.id(), true));
     List<byte[]> handles = new ArrayList<>();
-    List<Entry> entries =
+    List<Listed> entries =
         session.list(
             "SELECT run, bounded, handle FROM %s WHERE job = ? AND lost IS NULL"
                 .formatted(work.table(TABLE)),
-            row -> new Entry(row.getString(1), row.getBoolean(2), row.getString(3)),
+            row -> new Listed(row.getString(1), row.getBoolean(2), row.getString(3)),
             work.job());
-    for (Entry entry : entries) {
+    for (Listed entry : entries) {
       if (!ended.containsKey(entry.run())) {
         boolean displaced = !entry.bounded() && !bounded;
         ended.put(entry.run(), displaced || work.hasEnded(session, entry.run()));
@@ -177,7 +177,7 @@ public final class Outbox {
   }
 
   /** By table id, a warning for each table whose export has lost files. */
-  static Map<String, String> warnings(Session session, WorkSchema work) throws SQLException {
+  static Map<String, TableCounts> warnings(Session session, WorkSchema work) throws SQLException {
     if (!work.hasTable(session, TABLE)) {
       return Map.of();
     }
@@ -188,13 +188,14 @@ public final class Outbox {
             .formatted(work.table(TABLE)),
         row -> row.getString(1),
         row ->
-            "%s export file%s missing, as the work schema's table %s lists: %s was %s"
-                .formatted(
-                    row.getLong(2),
-                    row.getLong(2) == 1 ? " is" : "s are",
-                    TABLE,
-                    row.getString(3),
-                    row.getString(4)),
+            TableCounts.warned(
+                "%s export file%s missing, as the work schema's table %s lists: %s was %s"
+                    .formatted(
+                        row.getLong(2),
+                        row.getLong(2) == 1 ? " is" : "s are",
+                        TABLE,
+                        row.getString(3),
+                        row.getString(4))),
         work.job());
   }
 }

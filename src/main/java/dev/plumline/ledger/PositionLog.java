@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * {@link Bookmark} under its commit's token, and a whole one supersedes those before it. Bounded
  * and continuous runs have a series each. Like the ledger, a commit only inserts.
  */
-public final class PositionLog {
+public record PositionLog(WorkSchema work) {
   static final String TABLE = "positions";
   private static final StoredJson<Bookmark> FORMAT =
       new StoredJson<>("A source position", Bookmark.class);
@@ -29,13 +29,11 @@ public final class PositionLog {
    * @param positions null if the commit recorded none
    * @param unfinishedExports the tables that had rows in export files that were not yet closed
    */
-  public record Reached(
+  public record AfterCommit(
       long commit, @Nullable Positions positions, Set<String> unfinishedExports) {}
 
-  private final WorkSchema work;
-
   public PositionLog(JobSpec job) {
-    this.work = new WorkSchema(job);
+    this(new WorkSchema(job));
   }
 
   /** Records positions that moved with no record read since the commit that has this token. */
@@ -84,8 +82,8 @@ public final class PositionLog {
    * Where the last continuous commit left the job, and then the same of a bounded run that came
    * after it. Either may be missing.
    */
-  public List<Reached> read(Session session) throws SQLException {
-    List<Reached> reached = new ArrayList<>();
+  public List<AfterCommit> read(Session session) throws SQLException {
+    List<AfterCommit> reached = new ArrayList<>();
     if (work.exists(session)) {
       Ledger ledger = new Ledger(work);
       Optional<Ledger.Entry> latest = ledger.latest(session);
@@ -101,28 +99,29 @@ public final class PositionLog {
     return reached;
   }
 
-  private Reached read(Session session, Ledger.Entry commit, boolean bounded) throws SQLException {
-    record Row(String token, Bookmark bookmark) {}
-    List<Row> rows =
+  private AfterCommit read(Session session, Ledger.Entry commit, boolean bounded)
+      throws SQLException {
+    record Logged(String token, Bookmark bookmark) {}
+    List<Logged> rows =
         !work.hasTable(session, TABLE)
             ? List.of()
             : session.list(
                 "SELECT token, content FROM %s WHERE job = ? AND bounded = %s AND number >= %s ORDER BY number"
                     .formatted(work.table(TABLE), bounded, lastWhole(bounded)),
                 row ->
-                    new Row(
+                    new Logged(
                         row.getString(1),
                         FunctionUtils.uncheckedFunction(FORMAT::fromBytes).apply(row.getBytes(2))),
                 work.job());
     // A run that is still going may have committed again since the ledger was read.
-    int count = rows.stream().map(Row::token).toList().lastIndexOf(commit.token()) + 1;
+    int count = rows.stream().map(Logged::token).toList().lastIndexOf(commit.token()) + 1;
     if (count == 0) {
-      return new Reached(commit.number(), null, Set.of());
+      return new AfterCommit(commit.number(), null, Set.of());
     }
     Positions positions = new Positions();
     rows.subList(0, count).forEach(row -> positions.putAll(row.bookmark().positions()));
     positions.forgetGoneFiles();
-    return new Reached(
+    return new AfterCommit(
         commit.number(), positions, rows.get(count - 1).bookmark().unfinishedExports());
   }
 

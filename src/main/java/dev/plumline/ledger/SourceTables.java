@@ -26,7 +26,7 @@ public final class SourceTables {
   private SourceTables() {}
 
   /** A source table, and the table that takes it, if any does. */
-  private record Route(String source, @Nullable String table) {}
+  private record Pairing(String source, @Nullable String table) {}
 
   /** The records of each source table that no entry took, up to the commit of this number. */
   public static SortedMap<String, Long> untaken(Session session, JobSpec job, long upTo)
@@ -36,9 +36,9 @@ public final class SourceTables {
     if (work.hasTable(session, TABLE)) {
       totals(session, work, upTo)
           .forEach(
-              (route, records) -> {
-                if (route.table() == null) {
-                  untaken.put(route.source(), records);
+              (pairing, records) -> {
+                if (pairing.table() == null) {
+                  untaken.put(pairing.source(), records);
                 }
               });
     }
@@ -57,28 +57,28 @@ public final class SourceTables {
     if (met.isEmpty()) {
       return Map.of();
     }
-    Map<Route, Long> totals = totals(session, work, Long.MAX_VALUE);
+    Map<Pairing, Long> totals = totals(session, work, Long.MAX_VALUE);
     Map<@Nullable String, List<String>> byTable = new HashMap<>();
-    totals.keySet().forEach(route -> sourcesOf(byTable, route).add(route.source()));
-    Map<Route, Long> changed = new LinkedHashMap<>();
+    totals.keySet().forEach(pairing -> sourcesOf(byTable, pairing).add(pairing.source()));
+    Map<Pairing, Long> changed = new LinkedHashMap<>();
     Map<String, TableCounts> warnings = new HashMap<>();
     for (SourceTally tally : met) {
       String table = tally.table();
-      Route route = new Route(server.storable(tally.name()), table);
-      List<String> others = sourcesOf(byTable, route);
-      if (!totals.containsKey(route)) {
+      Pairing pairing = new Pairing(server.storable(tally.name()), table);
+      List<String> others = sourcesOf(byTable, pairing);
+      if (!totals.containsKey(pairing)) {
         if (others.size()
             >= (table == null ? SourceTally.MOST_UNTAKEN : SourceTally.MOST_NAMESAKES)) {
           continue;
         }
         if (table != null && !others.isEmpty()) {
-          warnings.merge(table, mixed(table, others.get(0), route.source()), TableCounts::plus);
+          warnings.merge(table, mixed(table, others.get(0), pairing.source()), TableCounts::plus);
         }
-        others.add(route.source());
+        others.add(pairing.source());
       } else if (table != null) {
         continue;
       }
-      changed.put(route, totals.merge(route, tally.records(), Long::sum));
+      changed.put(pairing, totals.merge(pairing, tally.records(), Long::sum));
     }
     if (!changed.isEmpty()) {
       insert(session, work, changed);
@@ -86,8 +86,9 @@ public final class SourceTables {
     return warnings;
   }
 
-  private static List<String> sourcesOf(Map<@Nullable String, List<String>> byTable, Route route) {
-    return byTable.computeIfAbsent(route.table(), unused -> new ArrayList<>());
+  private static List<String> sourcesOf(
+      Map<@Nullable String, List<String>> byTable, Pairing pairing) {
+    return byTable.computeIfAbsent(pairing.table(), unused -> new ArrayList<>());
   }
 
   private static TableCounts mixed(String table, String one, String other) {
@@ -96,26 +97,26 @@ public final class SourceTables {
             .formatted(table, one, other));
   }
 
-  private static void insert(Session session, WorkSchema work, Map<Route, Long> totals)
+  private static void insert(Session session, WorkSchema work, Map<Pairing, Long> totals)
       throws SQLException {
     session.update(
         "INSERT INTO %s SELECT ?, ?, * FROM unnest(?::text[], ?::text[], ?::bigint[])"
             .formatted(work.table(TABLE)),
         work.job(),
         new Ledger(work).latest(session).map(Ledger.Entry::number).orElse(0L) + 1,
-        totals.keySet().stream().map(Route::source).toArray(String[]::new),
-        totals.keySet().stream().map(Route::table).toArray(String[]::new),
+        totals.keySet().stream().map(Pairing::source).toArray(String[]::new),
+        totals.keySet().stream().map(Pairing::table).toArray(String[]::new),
         totals.values().stream().mapToLong(Long::longValue).toArray());
   }
 
-  private static Map<Route, Long> totals(Session session, WorkSchema work, long upTo)
+  private static Map<Pairing, Long> totals(Session session, WorkSchema work, long upTo)
       throws SQLException {
     return session.map(
         """
             SELECT source, table_name, max(skipped) FROM %s WHERE job = ? AND number <= %d
             GROUP BY source, table_name ORDER BY min(number), source"""
             .formatted(work.table(TABLE), upTo),
-        row -> new Route(row.getString(1), row.getString(2)),
+        row -> new Pairing(row.getString(1), row.getString(2)),
         row -> row.getLong(3),
         work.job());
   }

@@ -16,7 +16,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,15 +41,9 @@ public record Status(
       String table,
       @Nullable Instant lastCommit,
       long commitMillis,
-      long records,
-      long inserted,
-      long updated,
-      long deleted,
-      long rejected,
-      long droppedFields,
+      TableCounts totals,
       long stagedRows,
-      long waitingRows,
-      List<String> warnings) {}
+      long waitingRows) {}
 
   /** A session, with its latest statement if this role may see that. */
   public record Blocker(int pid, String user, String application, String query) {}
@@ -96,26 +89,16 @@ public record Status(
     Map<String, Ledger.TableEntry> entries = ledger.tables(session, upTo);
     Set<String> ids = new TreeSet<>(entries.keySet());
     Claim.holder(session, work).ifPresent(holder -> ids.addAll(holder.tables()));
-    Map<String, String> lostFiles = Outbox.warnings(session, work);
+    Map<String, TableCounts> lostFiles = Outbox.warnings(session, work);
     List<TableStatus> tables = new ArrayList<>();
     for (String id : ids) {
       Ledger.TableEntry entry = entries.getOrDefault(id, Ledger.TableEntry.NONE);
-      TableCounts totals = entry.totals();
+      TableCounts totals =
+          entry.totals().plus(lostFiles.getOrDefault(id, TableCounts.NONE), Integer.MAX_VALUE);
+      long staged = backlog.getOrDefault(StagingName.fingerprint(id), 0L);
       tables.add(
           new TableStatus(
-              id,
-              entry.at(),
-              entry.millis(),
-              totals.records(),
-              totals.inserted(),
-              totals.updated(),
-              totals.deleted(),
-              totals.rejected(),
-              totals.droppedFields(),
-              backlog.getOrDefault(StagingName.fingerprint(id), 0L),
-              waiting.getOrDefault(id, 0L),
-              Stream.concat(totals.warnings().stream(), Stream.ofNullable(lostFiles.get(id)))
-                  .toList()));
+              id, entry.at(), entry.millis(), totals, staged, waiting.getOrDefault(id, 0L)));
     }
     long stagedRejects = backlog.getOrDefault(StagingName.REJECTS, 0L);
     Ledger.Entry last = ledger.latest(session, upTo).orElse(Ledger.Entry.NONE);

@@ -44,7 +44,23 @@ public record TableCounts(
     return inserted + updated + deleted;
   }
 
+  /** What has been read, written and rejected since the earlier totals. */
+  public TableCounts since(TableCounts earlier) {
+    return new TableCounts(
+        records - earlier.records,
+        inserted - earlier.inserted,
+        updated - earlier.updated,
+        deleted - earlier.deleted,
+        rejected - earlier.rejected,
+        0,
+        List.of());
+  }
+
   public TableCounts plus(TableCounts other) {
+    return plus(other, MOST_WARNINGS);
+  }
+
+  TableCounts plus(TableCounts other, int mostWarnings) {
     return new TableCounts(
         records + other.records,
         inserted + other.inserted,
@@ -54,7 +70,7 @@ public record TableCounts(
         droppedFields + other.droppedFields,
         Stream.concat(warnings.stream(), other.warnings.stream())
             .distinct()
-            .limit(MOST_WARNINGS)
+            .limit(mostWarnings)
             .toList());
   }
 }

@@ -4,7 +4,7 @@ import dev.plumline.db.Fault;
 import dev.plumline.db.Session;
 import dev.plumline.merge.sql.MergeSql;
 import dev.plumline.merge.sql.ScreenSql;
-import dev.plumline.merge.sql.ScreenSql.Check;
+import dev.plumline.merge.sql.ScreenSql.CheckConstraint;
 import dev.plumline.merge.sql.ScreenSql.ForeignKey;
 import dev.plumline.merge.sql.ScreenSql.Unique;
 import dev.plumline.merge.sql.Step;
@@ -100,7 +100,7 @@ record ConstraintScreen(
   private List<Tests> writeTests(StagedRows rows, Violation violation) throws SQLException {
     ScreenSql sql = steps.writing(target, rows).screen(constraints.collations());
     List<Tests> tests = new ArrayList<>();
-    List<Check> checks =
+    List<CheckConstraint> checks =
         constraints.checks().stream().filter(check -> sql.foresees(check.columns())).toList();
     if (!checks.isEmpty()) {
       tests.add(new Tests(Violation.CHECK, sql.violations(checks), checks.size()));

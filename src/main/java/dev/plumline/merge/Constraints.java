@@ -4,7 +4,7 @@ import static dev.plumline.db.Session.strings;
 
 import dev.plumline.db.Server;
 import dev.plumline.db.Session;
-import dev.plumline.merge.sql.ScreenSql.Check;
+import dev.plumline.merge.sql.ScreenSql.CheckConstraint;
 import dev.plumline.merge.sql.ScreenSql.ForeignKey;
 import dev.plumline.merge.sql.ScreenSql.Unique;
 import dev.plumline.schema.Table;
@@ -49,8 +49,8 @@ record Constraints(Session session, Server server, Table table) {
   }
 
   /** All that a row can be tested for alone: NOT NULL and CHECK, of domains too, and partitions. */
-  List<Check> checks() throws SQLException {
-    List<Check> checks =
+  List<CheckConstraint> checks() throws SQLException {
+    List<CheckConstraint> checks =
         new ArrayList<>(
             session.list(
                 """
@@ -64,12 +64,12 @@ record Constraints(Session session, Server server, Table table) {
                 UNION ALL
                 SELECT pg_get_expr(conbin, conrelid), %s FROM pg_constraint WHERE conrelid = ?::regclass AND contype = 'c'"""
                     .formatted(names("conrelid", "conkey")),
-                row -> new Check(row.getString(1), strings(row, 2)),
+                row -> new CheckConstraint(row.getString(1), strings(row, 2)),
                 table.sql(),
                 table.sql()));
     if (!table.partitionColumns().isEmpty()) {
       checks.add(
-          new Check(
+          new CheckConstraint(
               "((" + String.join(") OR (", bounds()) + ")) IS TRUE", table.partitionColumns()));
     }
     return checks;

@@ -69,7 +69,7 @@ public final class Merge {
     if (rounds.isEmpty() && retried.isEmpty()) {
       return counts;
     }
-    RejectBudget unspent = budget.copy();
+    RejectBudget unspent = new RejectBudget(budget);
     // Some rows are valid only together. A deferred check that fails names no row, though, so then
     // it all runs again with none deferred.
     if (session.refusal(inside -> applyAndCheck(rounds)).isPresent()) {
@@ -91,7 +91,7 @@ public final class Merge {
   }
 
   private void applyRound(Map<Target, List<Staged>> round, Set<Target> woken) throws SQLException {
-    List<Batch> batches = parked.batches(round, woken);
+    List<MergeBatch> batches = parked.batches(round, woken);
     order = Order.FORWARDS;
     // Back and forth while that gets any row in, which undoes a chain of references either way.
     for (long before = Long.MAX_VALUE; ; before = clashes) {
@@ -103,7 +103,7 @@ public final class Merge {
       batches.forEach(batch -> batch.again(lots));
       order = order == Order.FORWARDS ? Order.BACKWARDS : Order.FORWARDS;
     }
-    for (Batch batch : batches) {
+    for (MergeBatch batch : batches) {
       settle(batch);
     }
     parked.finish(round);
@@ -113,18 +113,18 @@ public final class Merge {
    * Deletes come first, to free unique values. A parent's wait until its children have been pointed
    * elsewhere, or they would cascade.
    */
-  private void applyOnce(List<Batch> batches) throws SQLException {
+  private void applyOnce(List<MergeBatch> batches) throws SQLException {
     clashes = 0;
     Set<String> parents =
         batches.stream()
             .flatMap(batch -> batch.target.table().parents().stream())
             .collect(Collectors.toSet());
-    List<Batch> deleting =
+    List<MergeBatch> deleting =
         new ArrayList<>(batches.stream().filter(batch -> batch.rows.anyDeletes()).toList());
     Collections.reverse(deleting);
-    Map<Batch, StagedRows> referenced = new HashMap<>();
+    Map<MergeBatch, StagedRows> referenced = new HashMap<>();
 
-    for (Batch batch : deleting) {
+    for (MergeBatch batch : deleting) {
       Step step = parents.contains(batch.target.id()) ? Step.DELETE_REPLACED : Step.DELETE;
       batch.rows = apply(step, batch, batch.rows);
       // A row that is deleted and made anew, while others refer to it, is replaced where it is.
@@ -135,14 +135,14 @@ public final class Merge {
         referenced.put(batch, live);
       }
     }
-    for (Batch batch : batches) {
+    for (MergeBatch batch : batches) {
       batch.rows = apply(Step.WRITE, batch, batch.rows);
       StagedRows live = referenced.get(batch);
       if (live != null) {
         apply(Step.REPLACE, batch, live);
       }
     }
-    for (Batch batch : deleting) {
+    for (MergeBatch batch : deleting) {
       if (parents.contains(batch.target.id())) {
         batch.rows = apply(Step.DELETE_LAST, batch, batch.rows);
       }
@@ -150,7 +150,7 @@ public final class Merge {
   }
 
   /** Runs a step on the rows, and gives those that were not refused. */
-  private StagedRows apply(Step step, Batch batch, StagedRows rows) throws SQLException {
+  private StagedRows apply(Step step, MergeBatch batch, StagedRows rows) throws SQLException {
     long before = batch.clashes.rows() + batch.rejects.rows();
 
     Constraints constraints = new Constraints(session, plan.server(), batch.target.table());
@@ -166,7 +166,7 @@ public final class Merge {
     return refused == 0 ? rows : rows.rest(refused);
   }
 
-  private void refuse(Batch batch, StagedRows rows, Violation violation, String reason)
+  private void refuse(MergeBatch batch, StagedRows rows, Violation violation, String reason)
       throws SQLException {
     boolean clash =
         violation == Violation.FOREIGN_KEY
@@ -181,17 +181,16 @@ public final class Merge {
   }
 
   /** Counts rows that have joined the batch's rejects. */
-  private void reject(Batch batch, long rows, String reason) {
-    String example = batch.target.id() + ": " + reason;
-    for (long row = 0; row < rows; row++) {
-      budget.spendOnRefusal(example);
+  private void reject(MergeBatch batch, long rows, String reason) {
+    if (rows > 0) {
+      budget.spendOnRefusals(rows, batch.target.id() + ": " + reason);
     }
     batch.rejects = batch.rejects.plus(rows);
     count(batch.target, TableCounts.rejected(rows));
   }
 
   /** Parks the rows that may go on waiting, and writes the rejects. */
-  private void settle(Batch batch) throws SQLException {
+  private void settle(MergeBatch batch) throws SQLException {
     StagedRows overdue = batch.mayWait ? parked.park(batch.target, batch.clashes) : batch.clashes;
     if (overdue.rows() > 0) {
       String query = "SELECT _reason FROM " + overdue.select("_reason") + " s LIMIT 1";

@@ -45,7 +45,8 @@ final class ParkedRows {
   }
 
   /** A round's staged rows and the parked ones that go with them, parent tables first. */
-  List<Batch> batches(Map<Target, List<Staged>> round, Set<Target> retried) throws SQLException {
+  List<MergeBatch> batches(Map<Target, List<Staged>> round, Set<Target> retried)
+      throws SQLException {
     boolean keyed = round.values().stream().anyMatch(receipts -> receipts.get(0).keyed());
     List<String> withParked =
         keyed && work.hasTable(session, work.parked().name())
@@ -53,7 +54,7 @@ final class ParkedRows {
                 "SELECT DISTINCT table_name FROM " + sql.table(), row -> row.getString(1))
             : List.of();
     anyTried = false;
-    List<Batch> batches = new ArrayList<>();
+    List<MergeBatch> batches = new ArrayList<>();
     for (Target target : plan.targets()) {
       List<Staged> receipts = round.get(target);
       if (receipts == null && !retried.contains(target)) {
@@ -69,11 +70,11 @@ final class ParkedRows {
       }
       if (tried > 0) {
         anyTried = true;
-        batches.add(new Batch(target, inLot(target, lot), true, lots));
+        batches.add(new MergeBatch(target, inLot(target, lot), true, lots));
       }
       if (staged != null) {
         boolean mayWait = !wait.isZero() && (staged.keyed() || !target.merges());
-        batches.add(new Batch(target, staged, mayWait, lots));
+        batches.add(new MergeBatch(target, staged, mayWait, lots));
       }
     }
     return batches;

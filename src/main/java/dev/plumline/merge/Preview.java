@@ -1,6 +1,5 @@
 package dev.plumline.merge;
 
-
 import dev.plumline.change.Receipt.StagedColumn;
 import dev.plumline.config.SetupException;
 import dev.plumline.config.TableSpec;
@@ -104,10 +103,5 @@ public final class Preview {
 
   public static boolean indexed(Target target) {
     return !Lookups.keyIndex(target).isEmpty();
-  }
-
-  /** Whether staged rows go only to the segment that needs them. */
-  public static boolean collocated(Plan plan, Target target) {
-    return StagingSql.collocated(plan, target);
   }
 }

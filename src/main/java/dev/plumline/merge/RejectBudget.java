@@ -19,28 +19,23 @@ public final class RejectBudget {
   private long spent;
   private long patience;
 
-  private RejectBudget(String setting, long allowed, long spent, long patience) {
-    this.setting = setting;
-    this.allowed = allowed;
-    this.spent = spent;
-    this.patience = patience;
-  }
-
-  public static RejectBudget of(JobSpec.ErrorLimit limit, long records, long patience) {
+  public RejectBudget(JobSpec.ErrorLimit limit, long records, long patience) {
     long byCount = limit.count() == null ? Long.MAX_VALUE : limit.count();
     long byFraction =
         limit.fraction() == null ? Long.MAX_VALUE : (long) (limit.fraction() * records);
-    return new RejectBudget(
+    setting =
         byCount <= byFraction
             ? "errors.limit (errorLimit.record in a DataX job)"
-            : "errors.fraction (errorLimit.percentage in a DataX job)",
-        Math.min(byCount, byFraction),
-        0,
-        patience);
+            : "errors.fraction (errorLimit.percentage in a DataX job)";
+    allowed = Math.min(byCount, byFraction);
+    this.patience = patience;
   }
 
-  RejectBudget copy() {
-    return new RejectBudget(setting, allowed, spent, patience);
+  RejectBudget(RejectBudget other) {
+    setting = other.setting;
+    allowed = other.allowed;
+    spent = other.spent;
+    patience = other.patience;
   }
 
   public boolean covers(long rejects) {
@@ -56,9 +51,11 @@ public final class RejectBudget {
     spent += rejects;
   }
 
-  void spendOnRefusal(String reason) {
-    spend(1, reason);
-    if (--patience <= 0) {
+  void spendOnRefusals(long rows, String reason) {
+    // Whichever runs out first is the one to name.
+    spend(Math.min(rows, Math.max(1, patience)), reason);
+    patience -= rows;
+    if (patience <= 0) {
       throw new TooManyRejects(
           "The job rejected 1,000 records before it loaded one, so it stops. The last, for "
               + reason);

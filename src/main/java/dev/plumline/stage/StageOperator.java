@@ -97,7 +97,7 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
     } else if (event instanceof Event.Reject reject) {
       add(reject);
     } else if (event instanceof Event.Reached reached) {
-      emit(new Receipt.Reached(reached));
+      emit(new Receipt.Positioned(reached));
     } else {
       emit(new Receipt.Counted((Event.Tally) event));
     }

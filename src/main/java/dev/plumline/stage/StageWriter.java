@@ -94,14 +94,14 @@ final class StageWriter {
   }
 
   /** Stages the rows, and gives the first one's id. */
-  long write(StagingName staging, StagingSql.Shape shape, CopyText rows, boolean byInsert)
+  long write(StagingName staging, StagingSql.StagingTable table, CopyText rows, boolean byInsert)
       throws SQLException, InterruptedException {
     String name = work.table(staging.toString());
     return database.retrying(
         session -> {
           if (!nextIds.containsKey(name)) {
             // Greenplum 7 ends a transaction that was not asked for after each statement.
-            session.atomically(inside -> create(inside, staging, shape));
+            session.atomically(inside -> create(inside, staging, table));
             nextIds.put(
                 name,
                 CopyText.LEAST_ID
@@ -112,21 +112,21 @@ final class StageWriter {
           long firstId = nextIds.merge(name, (long) rows.rows(), Long::sum) - rows.rows();
           rows.number(firstId);
           if (byInsert) {
-            session.atomically(inside -> insert(inside, name + shape.names(), rows));
+            session.atomically(inside -> insert(inside, name + table.names(), rows));
           } else {
             session.copy(
-                "COPY " + name + shape.names() + " FROM STDIN", rows.array(), rows.length());
+                "COPY " + name + table.names() + " FROM STDIN", rows.array(), rows.length());
           }
           return firstId;
         });
   }
 
-  private void create(Session session, StagingName staging, StagingSql.Shape shape)
+  private void create(Session session, StagingName staging, StagingSql.StagingTable table)
       throws SQLException {
     String name = work.table(staging.toString());
     session.lock(work.lock(name));
     if (!work.hasTable(session, staging.toString())) {
-      session.execute(shape.create(plan.server(), name));
+      session.execute(table.create(plan.server(), name));
     }
   }
 

@@ -29,7 +29,7 @@ public final class StagingSql {
    * @param written those that writers fill, each with its type
    * @param distribution what follows {@code DISTRIBUTED} on Greenplum
    */
-  public record Shape(List<String> written, String distribution) {
+  public record StagingTable(List<String> written, String distribution) {
     /** The clause that names the written columns. */
     String names() {
       return written.stream()
@@ -60,8 +60,8 @@ public final class StagingSql {
         + (server.greenplum() ? "" : "; " + identify(name));
   }
 
-  public static Shape forRejects() {
-    return new Shape(
+  public static StagingTable forRejects() {
+    return new StagingTable(
         List.of(
             "_id bigint",
             "_after bigint",
@@ -87,7 +87,7 @@ public final class StagingSql {
    * {@code _nulls} has a bit for each column, set where a NULL is given rather than nothing, and
    * {@code _stale} one that is set where a stored row keeps its value.
    */
-  public static Shape of(Plan plan, Target target) {
+  public static StagingTable of(Plan plan, Target target) {
     List<String> columns =
         new ArrayList<>(List.of("_id bigint", "_after bigint", "_source text", "_line bigint"));
     columns.addAll(
@@ -102,7 +102,7 @@ public final class StagingSql {
     if (keyed(plan, target)) {
       columns.addAll(List.of("_key text", "_stale varbit"));
     }
-    return new Shape(columns, distribution(plan, target));
+    return new StagingTable(columns, distribution(plan, target));
   }
 
   /**

@@ -17,7 +17,7 @@ class PositionTrackerTest {
   private void report(int reader, String path, File file) {
     Positions positions = new Positions();
     positions.put(path, file);
-    tracker.takes(new Receipt.Reached(new Event.Reached(reader, 2, positions)));
+    tracker.takes(new Receipt.Positioned(new Event.Reached(reader, 2, positions)));
   }
 
   @Test

@@ -85,7 +85,7 @@ class WaitingRowsTest {
         "SELECT origin, record FROM plumline.rejects",
         "1.jsonl:1|{\"id\":2,\"mail\":\"a\",\"note\":\"new\"}");
     assertThat(waiting()).isZero();
-    assertThat(job.status().tables().get(0).rejected()).isOne();
+    assertThat(job.status().tables().get(0).totals().rejected()).isOne();
 
     job.feed("{'id':2,'mail':'c'}").awaitRows("SELECT * FROM t WHERE id = 2", "2|c|new");
   }

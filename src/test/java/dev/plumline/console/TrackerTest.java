@@ -6,6 +6,7 @@ import dev.plumline.change.Event;
 import dev.plumline.db.Session;
 import dev.plumline.ledger.Run;
 import dev.plumline.ledger.Status;
+import dev.plumline.ledger.TableCounts;
 import dev.plumline.testing.Job;
 import java.nio.file.Files;
 import java.util.List;
@@ -44,9 +45,11 @@ class TrackerTest {
     load("broken");
 
     assertThat(summary(run))
-        .isEqualTo(new Summary(1, 3, 0, 0, List.of(new Summary.Rows("public.t", 3, 2, 0, 0, 1))));
+        .isEqualTo(
+            new Summary(
+                1, 3, 0, 0, Map.of("public.t", new TableCounts(3, 2, 0, 0, 1, 0, List.of()))));
     assertThat(summary(new Run("cancelled", 0, false, false, Map.of())))
-        .isEqualTo(new Summary(0, 0, 0, 0, List.of()));
+        .isEqualTo(new Summary(0, 0, 0, 0, Map.of()));
     try (Session session = job.db.session()) {
       Status before = Status.totalsAt(session, job.spec(), 1);
       Status after = Status.totalsAt(session, job.spec(), 2);
@@ -69,7 +72,9 @@ class TrackerTest {
         UPDATE plumline.table_commits SET number = number + 17""");
 
     assertThat(summary(load("{'id':2}")))
-        .isEqualTo(new Summary(1, 1, 0, 0, List.of(new Summary.Rows("public.t", 1, 1, 0, 0, 0))));
+        .isEqualTo(
+            new Summary(
+                1, 1, 0, 0, Map.of("public.t", new TableCounts(1, 1, 0, 0, 0, 0, List.of()))));
     assertThat(job.db.rows("SELECT number FROM plumline.commits"))
         .containsExactlyInAnyOrder("19", "20");
     assertThat(job.db.count("plumline.table_commits")).isEqualTo(2);

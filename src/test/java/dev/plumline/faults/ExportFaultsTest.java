@@ -82,7 +82,7 @@ class ExportFaultsTest {
     job.define(Job.WATCHED + EXPORT).start(latestCheckpoint(), false);
     job.feed("{'id':2}").awaitRows("SELECT id FROM t", "1", "2");
 
-    assertThat(job.status().tables().get(0).warnings())
+    assertThat(job.status().tables().get(0).totals().warnings())
         .singleElement()
         .asString()
         .contains("1 export file", "/out/part-");
@@ -98,7 +98,7 @@ class ExportFaultsTest {
     job.start(savepoint, false);
     job.feed("{'id':2}").awaitRows("SELECT id FROM t", "1", "2");
 
-    assertThat(job.status().tables().get(0).warnings()).isEmpty();
+    assertThat(job.status().tables().get(0).totals().warnings()).isEmpty();
   }
 
   /** Runs the job until it fails just after a COMMIT, and gives its message. */

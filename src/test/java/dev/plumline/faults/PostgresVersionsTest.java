@@ -86,6 +86,7 @@ class PostgresVersionsTest {
     assertThat(job.db.rows("SELECT table_name, count(*) FROM plumline.rejects GROUP BY 1"))
         .containsExactlyInAnyOrder(
             "null|1", "public.t|1", "public.firsts|" + (first.size() - earliest.size()));
-    assertThat(job.status().tables()).anySatisfy(table -> assertThat(table.deleted()).isPositive());
+    assertThat(job.status().tables())
+        .anySatisfy(table -> assertThat(table.totals().deleted()).isPositive());
   }
 }

@@ -192,7 +192,7 @@ class StatelessStartTest {
   }
 
   private List<String> warnings() throws Exception {
-    return job.status().tables().get(0).warnings();
+    return job.status().tables().get(0).totals().warnings();
   }
 
   private Positions positions() throws Exception {

@@ -35,7 +35,7 @@ class SourceTablesTest {
   }
 
   private List<String> warnings() throws Exception {
-    return job.status().tables().get(0).warnings();
+    return job.status().tables().get(0).totals().warnings();
   }
 
   @Test

@@ -150,7 +150,9 @@ class DebeziumChainTest {
       assertThat(job.db.rows("SELECT DISTINCT reason FROM plumline.rejects")).as(order).isEmpty();
       assertThat(job.status().tables())
           .allSatisfy(
-              table -> assertThat(table.warnings()).noneMatch(text -> text.contains("partition")));
+              table ->
+                  assertThat(table.totals().warnings())
+                      .noneMatch(text -> text.contains("partition")));
       for (String table : RandomTransactions.TABLES) {
         List<String> expected = chain.source.rows(RandomTransactions.cells(table));
         List<String> wrong = new ArrayList<>(job.db.rows(RandomTransactions.cells(table)));

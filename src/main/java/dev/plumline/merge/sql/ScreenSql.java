@@ -21,7 +21,7 @@ public sealed class ScreenSql {
   public static final int LATER = 0;
 
   /** A condition that fails if it is false. */
-  public record Check(String sql, List<String> columns) {}
+  public record CheckConstraint(String sql, List<String> columns) {}
 
   /** A unique index over the rows that meet its predicate. */
   public record Unique(List<String> expressions, String predicate) {}
@@ -57,7 +57,7 @@ public sealed class ScreenSql {
   }
 
   /** Tests 1 and up are the checks, in order. */
-  public String violations(List<Check> checks) {
+  public String violations(List<CheckConstraint> checks) {
     return "SELECT %s AS _id, CASE %s END AS _test FROM %s"
         .formatted(
             id,

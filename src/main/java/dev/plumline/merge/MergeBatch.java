@@ -4,7 +4,7 @@ import dev.plumline.schema.Target;
 import dev.plumline.stage.StagedRows;
 
 /** Some of one table's rows on their way through a merge, and those of them that were refused. */
-final class Batch {
+final class MergeBatch {
   final Target target;
 
   /** Whether a row that clashes with another may wait for a later commit. */
@@ -19,7 +19,7 @@ final class Batch {
   /** Those that were refused for good. */
   StagedRows rejects;
 
-  Batch(Target target, StagedRows rows, boolean mayWait, Lots lots) {
+  MergeBatch(Target target, StagedRows rows, boolean mayWait, Lots lots) {
     this.target = target;
     this.rows = rows;
     this.mayWait = mayWait;
