@@ -1,6 +1,5 @@
 package dev.plumline.db;
 
-
 import dev.plumline.config.SetupException;
 import dev.plumline.config.TargetSpec;
 import java.sql.Connection;
