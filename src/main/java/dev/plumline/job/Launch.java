@@ -17,6 +17,7 @@ import dev.plumline.fold.FoldOperator;
 import dev.plumline.fold.RowKey;
 import dev.plumline.ledger.Run;
 import dev.plumline.ledger.WorkSchema;
+import dev.plumline.message.Message;
 import dev.plumline.schema.Plan;
 import dev.plumline.source.Connector;
 import dev.plumline.stage.StageOperator;
@@ -68,17 +69,19 @@ public record Launch(
     }
   }
 
-  /** Adds the operators. Their uids are part of every savepoint. */
+  /**
+   * Adds the operators: read, decode, fold, export, stage, commit. Their uids are part of every
+   * savepoint.
+   */
   public void wire(StreamExecutionEnvironment env) {
     env.configure(configuration);
     if (plan.bounded()) {
       env.getCheckpointConfig().disableCheckpointing();
     }
+    DataStream<Message> messages =
+        Connector.of(plan.job()).source(plan, read).addTo(env).uid("read");
     DataStream<Event> folded =
-        Connector.of(plan.job())
-            .source(plan, read)
-            .addTo(env)
-            .uid("read")
+        messages
             .transform("decode", Streams.EVENTS, new DecodeOperator(plan))
             .uid("decode")
             .keyBy(RowKey.selector(plan), RowKey.TYPE)

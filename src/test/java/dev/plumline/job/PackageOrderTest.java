@@ -68,19 +68,33 @@ class PackageOrderTest {
   /** Marked internal, but only helpers, or what the public API gives. */
   private static final Set<String> UTILITIES =
       Set.of(
-          "BytePrimitiveArraySerializer", "ExceptionUtils", "GlobalConfiguration", "StreamGraph");
+          "BytePrimitiveArraySerializer",
+          "ExceptionUtils",
+          "GlobalConfiguration",
+          "LongSerializer",
+          "SimpleCounter",
+          "StreamGraph",
+          "Transformation");
 
-  /** The annotation that forbids a restart, and the connector's state that format 1 stored. */
-  private static final Map<String, Set<String>> EXCEPTIONS =
+  /** What the base class of operators hands to each of them. */
+  private static final Set<String> OPERATOR_API =
+      Set.of(
+          "CloseableRegistry",
+          "StateInitializationContext",
+          "StateSnapshotContext",
+          "StreamRecord",
+          "StreamTask",
+          "StreamingRuntimeContext");
+
+  /** What one class needs in a hook that it overrides, or to be understood by Flink. */
+  private static final Map<String, String> EXCEPTIONS =
       Map.of(
-          "JobFailure",
-          Set.of("ThrowableAnnotation", "ThrowableType"),
-          "TopicState",
-          Set.of(
-              "KafkaPartitionSplit",
-              "KafkaPartitionSplitSerializer",
-              "KafkaSourceEnumState",
-              "KafkaSourceEnumStateSerializer"));
+          "CommitOperator", "CheckpointOptions|CheckpointStreamFactory",
+          "FoldOperator", "TaskManagerRuntimeInfo",
+          "JobFailure", "ThrowableAnnotation|ThrowableType",
+          "TopicState", "Kafka(PartitionSplit|SourceEnumState)(Serializer)?",
+          "WriteOperator",
+              "EndOfDataStatus|Environment|IOManager|IndexedInputGate|ProcessingTimeService|OperatorStateCheckpointOutputStream|StatePartitionStreamProvider");
 
   private static final JavaClasses PRODUCT =
       new ClassFileImporter()
@@ -162,9 +176,8 @@ class PackageOrderTest {
       user = user.getEnclosingClass().get();
     }
     String target = use.getTargetClass().getSimpleName();
-    // An operator's base class hands it Flink's runtime.
-    return user.isAssignableTo(AbstractStreamOperator.class)
-        || UTILITIES.contains(target)
-        || EXCEPTIONS.getOrDefault(user.getSimpleName(), Set.of()).contains(target);
+    return UTILITIES.contains(target)
+        || (user.isAssignableTo(AbstractStreamOperator.class) && OPERATOR_API.contains(target))
+        || target.matches(EXCEPTIONS.getOrDefault(user.getSimpleName(), ""));
   }
 }

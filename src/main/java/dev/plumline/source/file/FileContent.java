@@ -28,7 +28,10 @@ final class FileContent extends InputStream {
   }
 
   private final String path;
-  private final Stored stored;
+  private final LongConsumer progress;
+  private final Supplier<Wait> waits;
+  private final InputStream file;
+  private final Stored stored = new Stored();
   private @Nullable InputStream content;
 
   /**
@@ -37,8 +40,10 @@ final class FileContent extends InputStream {
    */
   FileContent(String path, LongConsumer progress, Supplier<Wait> waits) throws IOException {
     this.path = path;
+    this.progress = progress;
+    this.waits = waits;
     try (Wait unused = waits.get()) {
-      this.stored = new Stored(InputStore.of(path).open(path), progress, waits);
+      this.file = InputStore.of(path).open(path);
     }
   }
 
@@ -74,17 +79,8 @@ final class FileContent extends InputStream {
     return in.read(one, 0, 1) < 0 ? -1 : one[0] & 0xFF;
   }
 
-  private static final class Stored extends InputStream {
-    private final InputStream in;
-    private final LongConsumer progress;
-    private final Supplier<Wait> waits;
+  private final class Stored extends InputStream {
     private boolean failed;
-
-    Stored(InputStream in, LongConsumer progress, Supplier<Wait> waits) {
-      this.waits = waits;
-      this.in = in;
-      this.progress = progress;
-    }
 
     @Override
     public int read() throws IOException {
@@ -94,7 +90,7 @@ final class FileContent extends InputStream {
     @Override
     public int read(byte[] target, int offset, int length) throws IOException {
       try (Wait unused = waits.get()) {
-        int count = in.read(target, offset, length);
+        int count = file.read(target, offset, length);
         progress.accept(Math.max(count, 0));
         return count;
       } catch (IOException e) {
@@ -105,7 +101,7 @@ final class FileContent extends InputStream {
 
     @Override
     public void close() throws IOException {
-      in.close();
+      file.close();
     }
   }
 }
