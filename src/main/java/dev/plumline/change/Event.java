@@ -60,7 +60,8 @@ public sealed interface Event {
    *
    * @param delete whether what the table holds for the key goes first
    * @param live whether there is a row afterwards
-   * @param key as in a change; empty in a bounded run, which has no later commit to know it by
+   * @param key as in a change; may be empty in a bounded run, which has no later commit to know it
+   *     by
    * @param cells every value that state knows
    * @param stale the places that no record has won since the row was last sent; null for none. A
    *     row that exists keeps what it has there

@@ -185,13 +185,13 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
     // Held rows get a quarter more than the budget to grow into.
     if (isHeld && held.bytes() < budget + budget / 4) {
       held.set(slot, after);
-    } else if (slot < 0 && held.bytes() < budget && !stored.anyWaiting()) {
+    } else if (slot < 0 && held.bytes() < budget && !stored.anySpilled()) {
       held.add(after);
     } else {
       if (isHeld) {
         held.evict(slot);
       }
-      stored.putWaiting(change.table(), change.key(), after);
+      stored.spill(change.table(), change.key(), after);
     }
     revisions.add(change, before, after);
   }
@@ -237,7 +237,7 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
   @Override
   public void prepareSnapshotPreBarrier(long checkpoint) throws Exception {
     // A bounded run declines every savepoint, and keeps its rows until the end.
-    if (!plan.bounded()) {
+    if (stored.remembers()) {
       sendAll();
     }
   }
@@ -253,27 +253,16 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
       warnOfShiftedLabels();
     }
     revisions.closeWindow();
-    // A bounded run sends each row once, at its end, and needs no memory of it.
-    if (!plan.bounded()) {
-      for (int slot : slotsByKeyGroup()) {
-        stored.remember(held.table(slot), held.key(slot), held.get(slot));
-      }
-    }
+    stored.remember(held);
     held.slots()
         .forEach(
             slot ->
-                send(held.table(slot), plan.bounded() ? NO_KEY : held.key(slot), held.get(slot)));
+                send(
+                    held.table(slot),
+                    stored.remembers() ? held.key(slot) : NO_KEY,
+                    held.get(slot)));
     held = new HeldRows();
-    stored.takeWaiting((table, key, row) -> send(table, plan.bounded() ? NO_KEY : key, row));
-  }
-
-  /** RocksDB takes keys faster in about its own order, which starts with their group. */
-  private int[] slotsByKeyGroup() {
-    return held.slots()
-        .mapToLong(slot -> (long) stored.group(held.table(slot), held.key(slot)) << 32 | slot)
-        .sorted()
-        .mapToInt(entry -> (int) entry)
-        .toArray();
+    stored.takeSpilled(this::send);
   }
 
   private void send(int table, byte[] key, Folded row) {

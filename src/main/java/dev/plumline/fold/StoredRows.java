@@ -36,12 +36,12 @@ final class StoredRows {
   private static final Duration NEVER = Duration.ofDays(365_000);
 
   private static final int SENT = 0;
-  private static final int WAITING = 1;
+  private static final int SPILLED = 1;
   private static final int DELETE = 2;
   private static final int SOME_STALE = 4;
 
   private final BitSet allPlaces = new BitSet();
-  private final ValueStateDescriptor<byte[]> waitingName =
+  private final ValueStateDescriptor<byte[]> spilledName =
       new ValueStateDescriptor<>("waiting", BytePrimitiveArraySerializer.INSTANCE);
   private final Map<List<Integer>, Optional<int[]>> places = new HashMap<>();
   private final ByteReader reader = new ByteReader();
@@ -54,12 +54,16 @@ final class StoredRows {
 
   private final KeyedStates<RowKey> states;
   private final ValueState<byte[]> sent;
-  private final ValueState<byte[]> waiting;
-  private boolean anyWaiting;
+  private final ValueState<byte[]> spilled;
+
+  /** A bounded run sends each row once, at its end, and needs no memory of it. */
+  private final boolean remembers;
+
+  private boolean anySpilled;
 
   StoredRows(Plan plan, Layouts layouts, Fold fold, KeyedStates<RowKey> states) throws Exception {
-
     this.plan = plan;
+    remembers = !plan.bounded();
     this.layouts = layouts;
     this.fold = fold;
     this.states = states;
@@ -72,37 +76,59 @@ final class StoredRows {
             .cleanupFullSnapshot()
             .build());
     sent = states.open(sentName);
-    waiting = states.open(waitingName);
+    spilled = states.open(spilledName);
   }
 
   Folded read(int table, byte[] key) throws IOException {
-    if (plan.bounded() && !anyWaiting) {
+    if (!remembers && !anySpilled) {
       return Folded.NOTHING;
     }
     select(table, key);
-    byte[] value = anyWaiting ? waiting.value() : null;
-    if (value == null && !plan.bounded()) {
+    byte[] value = anySpilled ? spilled.value() : null;
+    if (value == null && remembers) {
       value = sent.value();
     }
     return value == null ? Folded.NOTHING : decode(table, value);
   }
 
-  /** Remembers a row as sent. */
-  void remember(int table, byte[] key, Folded row) throws IOException {
+  /**
+   * Remembers the held rows as sent. RocksDB takes them faster in about its own order, which starts
+   * with their key group.
+   */
+  void remember(HeldRows held) throws IOException {
+    if (remembers) {
+      for (long entry :
+          held.slots()
+              .mapToLong(
+                  slot ->
+                      (long) states.group(rowKey(held.table(slot), held.key(slot))) << 32 | slot)
+              .sorted()
+              .toArray()) {
+        int slot = (int) entry;
+        remember(held.table(slot), held.key(slot), held.get(slot));
+      }
+    }
+  }
+
+  private void remember(int table, byte[] key, Folded row) throws IOException {
     select(table, key);
     sent.update(encode(row, SENT));
   }
 
-  void putWaiting(int table, byte[] key, Folded row) throws IOException {
+  void spill(int table, byte[] key, Folded row) throws IOException {
     select(table, key);
-    waiting.update(
+    spilled.update(
         encode(
-            row, WAITING | (row.delete() ? DELETE : 0) | (row.stale() == null ? 0 : SOME_STALE)));
-    anyWaiting = true;
+            row, SPILLED | (row.delete() ? DELETE : 0) | (row.stale() == null ? 0 : SOME_STALE)));
+    anySpilled = true;
   }
 
-  boolean anyWaiting() {
-    return anyWaiting;
+  boolean remembers() {
+    return remembers;
+  }
+
+  boolean anySpilled() {
+    return anySpilled;
   }
 
   /** Takes a row with its table's number and its key. */
@@ -110,34 +136,34 @@ final class StoredRows {
     void accept(int table, byte[] key, Folded row);
   }
 
-  /** Hands over every waiting row, which leaves none for a checkpoint to store. */
-  void takeWaiting(Taker taker) throws Exception {
-    if (!anyWaiting) {
+  /** Hands over every spilled row, which leaves none for a checkpoint to store. */
+  void takeSpilled(Taker taker) throws Exception {
+    if (!anySpilled) {
       return;
     }
     Map<Long, Integer> tables = new HashMap<>();
     IntStream.range(0, fingerprints.length)
         .forEach(table -> tables.put(fingerprints[table], table));
     states.forEach(
-        waitingName,
+        spilledName,
         (key, state) -> {
           int table = requireNonNull(tables.get(key.table()));
           Folded row = decode(table, state.value());
-          if (!plan.bounded()) {
+          if (remembers) {
             state.clear();
             remember(table, key.key(), row);
           }
           taker.accept(table, key.key(), row);
         });
-    anyWaiting = false;
+    anySpilled = false;
   }
 
-  int group(int table, byte[] key) {
-    return states.group(new RowKey(fingerprints[table], key));
+  private RowKey rowKey(int table, byte[] key) {
+    return new RowKey(fingerprints[table], key);
   }
 
   private void select(int table, byte[] key) {
-    states.select(new RowKey(fingerprints[table], key));
+    states.select(rowKey(table, key));
   }
 
   private byte[] encode(Folded row, int flags) {
