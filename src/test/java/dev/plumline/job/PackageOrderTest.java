@@ -1,6 +1,8 @@
 package dev.plumline.job;
 
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.Dependency;
@@ -19,35 +21,23 @@ import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.junit.jupiter.api.Test;
 
 class PackageOrderTest {
+  /** A star stands for subpackages, which may use each other in any one direction. */
   private static final List<String> ORDER =
       Stream.of(
               "config",
               "jobfile.syntax",
               "db",
               "value",
-              "value.number",
-              "value.text",
-              "value.time",
-              "value.binary",
-              "value.nested",
+              "value.*",
               "schema",
               "flink",
               "change",
               "message",
               "format",
-              "format.text",
-              "format.json",
-              "format.csv",
-              "format.cdc",
-              "format.debezium",
-              "format.canal",
-              "format.maxwell",
-              "format.ogg",
+              "format.*",
               "decode",
               "source",
-              "source.file",
-              "source.kafka",
-              "source.jdbc",
+              "source.*",
               "fold",
               "export",
               "ledger",
@@ -103,7 +93,8 @@ class PackageOrderTest {
 
   @Test
   void everyPackageImportsOnlyThoseBeforeIt() {
-    assertThat(PRODUCT).allMatch(type -> ORDER.contains(type.getPackageName()));
+    classes().should().resideInAnyPackage(ORDER.toArray(String[]::new)).check(PRODUCT);
+    slices().matching("dev.plumline.(**)").should().beFreeOfCycles().check(PRODUCT);
     for (int i = 0; i < ORDER.size() - 1; i++) {
       noClasses()
           .that()
@@ -117,7 +108,7 @@ class PackageOrderTest {
 
   @Test
   void everyPackageSaysWhatItIsFor() {
-    assertThat(ORDER)
+    assertThat(PRODUCT.stream().map(JavaClass::getPackageName).distinct())
         .allSatisfy(
             name ->
                 assertThat(Path.of("src/main/java", name.replace('.', '/'), "package-info.java"))
