@@ -47,8 +47,4 @@ public final class ByteReader {
     int from = skip(varintAsInt());
     return Arrays.copyOfRange(array, from, at);
   }
-
-  public byte[] rest() {
-    return Arrays.copyOfRange(array, skip(array.length - at), array.length);
-  }
 }

@@ -1,10 +1,7 @@
 package dev.plumline.change;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.plumline.value.Bytes;
 import java.util.Arrays;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The values that are known of one row, and a reusable view of them by column.
@@ -67,12 +64,5 @@ public final class Cells {
 
   public int to(int column) {
     return ends[column];
-  }
-
-  /** The value as a string, or null if it is absent or NULL. */
-  public @Nullable String text(int column) {
-    return hasValue(column)
-        ? new String(array, starts[column], ends[column] - starts[column], UTF_8)
-        : null;
   }
 }

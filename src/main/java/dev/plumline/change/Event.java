@@ -126,21 +126,12 @@ public sealed interface Event {
       Map<String, TableTally> tables,
       List<SourceTally> sources)
       implements Event {
-    /** A tally that names no source table. */
-    public Tally(
-        long records,
-        long skipped,
-        long oldestMillis,
-        boolean exhausted,
-        Map<String, TableTally> tables) {
-      this(records, skipped, oldestMillis, exhausted, tables, List.of());
-    }
 
     /** A tally of nothing but warnings, by table id. */
     public static Tally ofWarnings(Map<String, List<String>> warnings) {
       Map<String, TableTally> tables = new HashMap<>();
       warnings.forEach((table, own) -> tables.put(table, new TableTally(0, 0, own)));
-      return new Tally(0, 0, 0, false, tables);
+      return new Tally(0, 0, 0, false, tables, List.of());
     }
   }
 

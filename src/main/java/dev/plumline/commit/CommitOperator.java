@@ -52,21 +52,20 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
 
   @Override
   public void initializeState(StateInitializationContext context) throws Exception {
-    state =
-        context
-            .getOperatorStateStore()
-            .getListState(
-                new ListStateDescriptor<>(
-                    CommitterState.NAME, BytePrimitiveArraySerializer.INSTANCE));
-    Committer starting = Committer.of(plan, run, readers, getMetricGroup());
+    var descriptor =
+        new ListStateDescriptor<>(CommitterState.NAME, BytePrimitiveArraySerializer.INSTANCE);
+    state = context.getOperatorStateStore().getListState(descriptor);
+    Committer starting =
+        plan.bounded()
+            ? new BoundedCommitter(plan, run, readers, getMetricGroup())
+            : new ContinuousCommitter(plan, run, getMetricGroup());
     committer = starting;
     getContainingTask().getCancelables().registerCloseable(starting.database);
     Iterator<byte[]> saved = state.get().iterator();
     try {
-      explain(
-          () ->
-              starting.start(
-                  saved.hasNext() ? CommitterState.FORMAT.fromBytes(saved.next()) : null));
+      starting.start(saved.hasNext() ? CommitterState.FORMAT.fromBytes(saved.next()) : null);
+    } catch (SQLException e) {
+      throw starting.failure(e);
     } catch (SetupException e) {
       throw new JobFailure(String.valueOf(e.getMessage()), e);
     }

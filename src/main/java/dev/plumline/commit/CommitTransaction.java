@@ -49,7 +49,6 @@ final class CommitTransaction {
 
   private final Plan plan;
   private final WorkSchema work;
-  private final Ledger ledger;
   private final Outbox outbox;
   private final Rules rules;
 
@@ -74,7 +73,6 @@ final class CommitTransaction {
     this.rules = rules;
     this.plan = plan;
     this.work = new WorkSchema(plan.job());
-    this.ledger = new Ledger(work);
   }
 
   /**
@@ -117,7 +115,7 @@ final class CommitTransaction {
           .append(session, commit.bookmark(), bounded, commit.token(), previousToken);
     }
     long millis = (System.nanoTime() - started) / 1_000_000;
-    long number = ledger.record(session, commit, bounded, counts, unreadable, millis);
+    long number = new Ledger(work).record(session, commit, bounded, counts, unreadable, millis);
     return Optional.of(new Result(number, counts, millis));
   }
 

@@ -57,12 +57,6 @@ abstract sealed class Committer implements CommitTransaction.Rules
   /** Whether a COMMIT was sent, and nothing has told since what became of it. */
   boolean inDoubt;
 
-  static Committer of(Plan plan, Run run, int readers, MetricGroup metrics) {
-    return plan.bounded()
-        ? new BoundedCommitter(plan, run, readers, metrics)
-        : new ContinuousCommitter(plan, run, metrics);
-  }
-
   Committer(Plan plan, Run run, PositionTracker positions, MetricGroup metricGroup) {
     this.plan = plan;
     this.run = run;

@@ -1,13 +1,11 @@
 package dev.plumline.commit;
 
 import dev.plumline.config.SetupException;
-import dev.plumline.decode.Decoder;
+import dev.plumline.decode.FeedMapping;
 import dev.plumline.fold.Layouts.StoredColumn;
 import dev.plumline.schema.Column;
-import dev.plumline.schema.Converters;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
-import dev.plumline.value.Converter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -34,10 +32,9 @@ record Manifest(String sourceType, Map<String, Shape> tables) {
     for (Feed feed : plan.feeds()) {
       List<String> key = new ArrayList<>();
       for (Column column : feed.target().keyColumns()) {
-        Converter converter = Converters.of(column.type(), plan.parseOptions(feed, column));
-        key.add(column.name() + " (" + converter.family() + ")");
+        key.add(column.name() + " (" + plan.converter(feed, column).family() + ")");
       }
-      String order = feed.target().merges() ? Decoder.orderFamily(plan, feed) : "";
+      String order = feed.target().merges() ? new FeedMapping(plan, feed).orderFamily() : "";
       tables.put(feed.id(), new Shape(key, order, StoredColumn.of(feed)));
     }
     return new Manifest(plan.job().source().input().type(), tables);
@@ -62,9 +59,8 @@ record Manifest(String sourceType, Map<String, Shape> tables) {
         });
     if (!refusals.isEmpty()) {
       throw new SetupException(
-          "The savepoint cannot be restored:\n  "
-              + String.join("\n  ", refusals)
-              + "\nChange that back, or start without the savepoint, with --from-target.");
+          "The savepoint cannot be restored:\n  %s\nChange that back, or start without the savepoint, with --from-target."
+              .formatted(String.join("\n  ", refusals)));
     }
   }
 

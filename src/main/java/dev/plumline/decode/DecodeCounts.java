@@ -87,10 +87,9 @@ final class DecodeCounts {
 
   void takeInto(Map<String, Event.TableTally> tallies) {
     if (records > talliedRecords) {
+      long fresh = records - talliedRecords;
       tallies.put(
-          feed.id(),
-          new Event.TableTally(
-              records - talliedRecords, dropped - talliedDropped, List.copyOf(warnings)));
+          feed.id(), new Event.TableTally(fresh, dropped - talliedDropped, List.copyOf(warnings)));
       talliedRecords = records;
       talliedDropped = dropped;
       warnings.clear();

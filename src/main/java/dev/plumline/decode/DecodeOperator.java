@@ -56,7 +56,6 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
 
   @Override
   public void initializeState(StateInitializationContext context) throws Exception {
-    super.initializeState(context);
     everAccepted =
         context
             .getOperatorStateStore()
@@ -66,9 +65,8 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
 
   @Override
   public void open() throws Exception {
-    super.open();
     decoder = new Decoder(plan);
-    reused = new StreamRecord<>(new Event.Tally(0, 0, 0, false, Map.of()));
+    reused = new StreamRecord<>(new Event.Tally(0, 0, 0, false, Map.of(), List.of()));
     emitter = this::emit;
     moved = new Positions();
     MetricGroup metrics = getMetricGroup().addGroup("plumline");
@@ -76,10 +74,10 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
     metrics.counter("skipped", total(() -> decoder.skipped));
     MetricLabels labels = new MetricLabels(plan);
     for (int i = 0; i < plan.feeds().size(); i++) {
-      int number = i;
-      MetricGroup table = metrics.addGroup("table", labels.of(plan.feeds().get(number).target()));
-      table.counter("recordsIn", total(() -> decoder.records(number)));
-      table.counter("droppedFields", total(() -> decoder.droppedFields(number)));
+      DecodeCounts counts = decoder.counts(i);
+      MetricGroup table = metrics.addGroup("table", labels.of(plan.feeds().get(i).target()));
+      table.counter("recordsIn", total(() -> counts.records));
+      table.counter("droppedFields", total(() -> counts.dropped));
     }
   }
 
@@ -100,9 +98,8 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
     String warning = reached.warning();
     if (warning != null) {
       log.warn(warning);
-      emit(
-          Event.Tally.ofWarnings(
-              plan.feeds().stream().collect(toMap(Feed::id, feed -> List.of(warning)))));
+      var byTable = plan.feeds().stream().collect(toMap(Feed::id, feed -> List.of(warning)));
+      emit(Event.Tally.ofWarnings(byTable));
     }
   }
 
@@ -132,7 +129,6 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
 
   @Override
   public void snapshotState(StateSnapshotContext context) throws Exception {
-    super.snapshotState(context);
     everAccepted.update(firstAccept.happened() ? List.of(true) : List.of());
   }
 
@@ -143,18 +139,10 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
     emitTally(true);
   }
 
-  /** Only the last tally says that the source is exhausted, so each reader says it once. */
   private void emitTally(boolean last) {
-    Event.Tally tally = decoder.takeTally();
+    Event.Tally tally = decoder.takeTally(last);
     tally.tables().values().forEach(table -> table.warnings().forEach(log::warn));
-    emit(
-        new Event.Tally(
-            tally.records(),
-            tally.skipped(),
-            tally.oldestMillis(),
-            last && tally.exhausted(),
-            tally.tables(),
-            tally.sources()));
+    emit(tally);
   }
 
   /** Shows a count that the decoder keeps anyway. */

@@ -16,7 +16,6 @@ import dev.plumline.message.JsonValue;
 import dev.plumline.message.Message;
 import dev.plumline.message.Rejects;
 import dev.plumline.schema.Column;
-import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -83,14 +82,6 @@ public final class Decoder {
         decoder.tables[number].mapping.checkQuery(queryColumns.stream().map(Column::name).toList());
       }
     }
-  }
-
-  /**
-   * Names a table's {@code order-by} values and how they compare; empty for source order. State
-   * that was kept under another name cannot be restored.
-   */
-  public static String orderFamily(Plan plan, Feed feed) {
-    return new FeedMapping(plan, feed).orderFamily();
   }
 
   /**
@@ -270,8 +261,11 @@ public final class Decoder {
     return records > talliedRecords;
   }
 
-  /** What has been seen since the last tally. It is exhausted once {@link Message.End} has come. */
-  public Event.Tally takeTally() {
+  /**
+   * What has been seen since the last tally. Only the {@code last} one says that {@link
+   * Message.End} has come, so each reader says it once.
+   */
+  public Event.Tally takeTally(boolean last) {
     Map<String, Event.TableTally> byTable = new LinkedHashMap<>();
     for (TableDecoder table : tables) {
       table.counts.takeInto(byTable);
@@ -281,7 +275,7 @@ public final class Decoder {
             records - talliedRecords,
             skipped - talliedSkipped,
             oldestMillis,
-            exhausted,
+            last && exhausted,
             byTable,
             router.takeSources());
     talliedRecords = records;
@@ -290,11 +284,7 @@ public final class Decoder {
     return tally;
   }
 
-  long records(int table) {
-    return tables[table].counts.records;
-  }
-
-  public long droppedFields(int table) {
-    return tables[table].counts.dropped;
+  DecodeCounts counts(int table) {
+    return tables[table].counts;
   }
 }

@@ -13,11 +13,9 @@ import dev.plumline.format.SourceFormat;
 import dev.plumline.format.SourceFormat.Trait;
 import dev.plumline.format.TargetColumn;
 import dev.plumline.schema.Column;
-import dev.plumline.schema.Converters;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Names;
 import dev.plumline.schema.Plan;
-import dev.plumline.value.Converter;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -76,11 +74,10 @@ public final class FeedMapping {
   }
 
   private ColumnMapping mapped(Column column) {
-    Converter converter = Converters.of(column.type(), plan.parseOptions(feed, column));
     return new ColumnMapping(
         column.name(),
         feed.target().columns().indexOf(column),
-        new TargetColumn(column.type(), converter),
+        new TargetColumn(column.type(), plan.converter(feed, column)),
         selector(column),
         source.timeZone(),
         format.has(Trait.CSV),
@@ -112,8 +109,11 @@ public final class FeedMapping {
     return fields(filled).stream().map(field -> names.name(field.input())).toList();
   }
 
-  /** Names the order and its forms: state is of no use under another. */
-  String orderFamily() {
+  /**
+   * Names the {@code order-by} values and how they compare; empty for source order. State that was
+   * kept under another name cannot be restored.
+   */
+  public String orderFamily() {
     if (byLogPosition) {
       return TableSpec.LOG_POSITION + " of " + format.name();
     }
@@ -183,11 +183,8 @@ public final class FeedMapping {
             ? Optional.of(all.get(place))
             : all.stream().filter(each -> name.equals(feed.fields().get(each.name()))).findFirst();
     Selector selector = column.map(this::selector).orElseGet(() -> parse(name, "order-by"));
-    return new OrderValue(
-        selector,
-        column.map(this::mapped).orElse(null),
-        source.csv().decimalComma(),
-        plan.bounded());
+    ColumnMapping typed = column.map(this::mapped).orElse(null);
+    return new OrderValue(selector, typed, source.csv().decimalComma(), plan.bounded());
   }
 
   private Condition condition(String name, String text) {
@@ -215,16 +212,13 @@ public final class FeedMapping {
     List<Selector> used = new ArrayList<>(order.stream().map(OrderValue::selector).toList());
     deleteWhen.forEach(condition -> used.add(condition.field()));
     for (Selector selector : used) {
-      if (selector instanceof Field field && !positioned(field)) {
+      if (selector instanceof Field field
+          && positions.stream().noneMatch(names.name(field.input())::equalsIgnoreCase)) {
         throw refusal(
             "the source's fields have no names, so %s must be one of columns"
                 .formatted(field.written()));
       }
     }
-  }
-
-  private boolean positioned(Field field) {
-    return positions.stream().anyMatch(names.name(field.input())::equalsIgnoreCase);
   }
 
   private boolean positional() {

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
 /**
@@ -67,13 +68,10 @@ final class FieldNames {
 
   private Inputs find(String field) {
     boolean isOption = inputs.lastIndexOf(field) >= columns.size();
+    Predicate<String> same =
+        isOption ? field::equals : name -> name.strip().equalsIgnoreCase(field.strip());
     IntStream options =
-        IntStream.range(columns.size(), inputs.size())
-            .filter(
-                input ->
-                    isOption
-                        ? inputs.get(input).equals(field)
-                        : inputs.get(input).strip().equalsIgnoreCase(field.strip()));
+        IntStream.range(columns.size(), inputs.size()).filter(i -> same.test(inputs.get(i)));
     int[] fed =
         IntStream.concat(IntStream.of(Names.find(columns, field)), options)
             .filter(input -> input >= 0)

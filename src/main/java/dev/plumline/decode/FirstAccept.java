@@ -85,12 +85,8 @@ final class FirstAccept {
     if (!happened
         && reports.size() == readers
         && reports.stream().mapToLong(Map.Entry::getKey).sum() >= MOST_REJECTS) {
-      throw failure(
-          reports.stream()
-              .filter(report -> report.getKey() > 0)
-              .findFirst()
-              .orElseThrow()
-              .getValue());
+      var rejecting = reports.stream().filter(report -> report.getKey() > 0);
+      throw failure(rejecting.findFirst().orElseThrow().getValue());
     }
   }
 

@@ -110,14 +110,12 @@ final class Router {
     }
     List<Integer> matching =
         IntStream.range(0, rules.size()).filter(i -> rules.get(i).test(source)).boxed().toList();
-    route =
-        new Route(
-            source,
-            source.shown(),
-            matching.stream()
-                .filter(number -> !yields(feeds.get(number), matching, source))
-                .mapToInt(Integer::intValue)
-                .toArray());
+    int[] tables =
+        matching.stream()
+            .filter(number -> !yields(feeds.get(number), matching, source))
+            .mapToInt(Integer::intValue)
+            .toArray();
+    route = new Route(source, source.shown(), tables);
     noteNamesakes(route);
     if (routes.size() == MOST_REMEMBERED) {
       routes.clear();

@@ -66,18 +66,15 @@ sealed interface Selector {
    */
   static Selector parse(String written, FieldNames names, String setting) {
     if (written.startsWith("$")) {
-      return Stream.of(Fact.values())
-          .filter(fact -> fact.written().equals(written))
-          .findFirst()
-          .orElseThrow(
-              () ->
-                  new SetupException(
-                      "%s: %s is not one of %s; for a field of that name, write /%s"
-                          .formatted(
-                              setting,
-                              written,
-                              Stream.of(Fact.values()).map(Fact::written).collect(joining(", ")),
-                              written)));
+      for (Fact fact : Fact.values()) {
+        if (fact.written().equals(written)) {
+          return fact;
+        }
+      }
+      String facts = Stream.of(Fact.values()).map(Fact::written).collect(joining(", "));
+      throw new SetupException(
+          "%s: %s is not one of %s; for a field of that name, write /%s"
+              .formatted(setting, written, facts, written));
     }
     if (!written.startsWith("/")) {
       return new Field(names.option(written), written);

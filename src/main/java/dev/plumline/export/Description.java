@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.plumline.config.ExportSpec;
 import dev.plumline.db.Sql;
-import dev.plumline.export.ExportLayout.Field;
+import dev.plumline.export.ExportLayout.FileColumn;
 import dev.plumline.schema.Feed;
 import dev.plumline.value.ColumnType;
 import java.util.ArrayList;
@@ -36,7 +36,10 @@ final class Description {
     Feed feed = layout.feed();
     if (feed.target().merges()) {
       lines.add("export rows: " + spec.rows().name().toLowerCase(Locale.ROOT));
-      if (!layout.fields().stream().map(Field::place).toList().containsAll(feed.target().key())) {
+      if (!layout.fields().stream()
+          .map(FileColumn::place)
+          .toList()
+          .containsAll(feed.target().key())) {
         lines.add(
             "warning: export.columns lacks part of the key, so a reader cannot tell which row a line replaces or deletes");
       }
@@ -60,19 +63,13 @@ final class Description {
     } else {
       String keys = store.keyStart() + place;
       lines.add("-- With the s3 protocol, whose keys are in a file on each segment host:");
-      lines.add(
-          externalTable(
-              layout,
-              "s3://ENDPOINT/%s/%s config=/home/gpadmin/s3.conf".formatted(store.bucket(), keys)));
+      String s3 = "s3://ENDPOINT/%s/%s config=/home/gpadmin/s3.conf";
+      lines.add(externalTable(layout, s3.formatted(store.bucket(), keys)));
       lines.add("-- Or with oss_ext:");
-      lines.add(
-          externalTable(
-              layout,
-              "oss://ENDPOINT prefix=%s id=ACCESS_KEY key=SECRET_KEY bucket=%s%s"
-                  .formatted(
-                      keys.isEmpty() ? "part-" : keys,
-                      store.bucket(),
-                      layout.gzip() ? " compressiontype=gzip" : "")));
+      String oss = "oss://ENDPOINT prefix=%s id=ACCESS_KEY key=SECRET_KEY bucket=%s%s";
+      String start = keys.isEmpty() ? "part-" : keys;
+      String compression = layout.gzip() ? " compressiontype=gzip" : "";
+      lines.add(externalTable(layout, oss.formatted(start, store.bucket(), compression)));
     }
     if (!layout.csv()) {
       String view = view(layout);
@@ -113,19 +110,15 @@ final class Description {
   }
 
   private static String view(ExportLayout layout) {
-    return """
-        CREATE VIEW %s AS SELECT
-            %s
-          FROM %s;"""
-        .formatted(
-            name(layout, "_files"),
-            layout.fields().stream()
-                .map(field -> value(layout, field) + " AS " + Sql.identifier(field.name()))
-                .collect(joining(",\n    ")),
-            name(layout, "_lines"));
+    String values =
+        layout.fields().stream()
+            .map(field -> value(layout, field) + " AS " + Sql.identifier(field.name()))
+            .collect(joining(",\n    "));
+    return "CREATE VIEW %s AS SELECT\n    %s\n  FROM %s;"
+        .formatted(name(layout, "_files"), values, name(layout, "_lines"));
   }
 
-  private static String value(ExportLayout layout, Field field) {
+  private static String value(ExportLayout layout, FileColumn field) {
     String name = Sql.literal(field.name());
     ColumnType type =
         field.place() < 0 ? null : layout.feed().target().columns().get(field.place()).type();

@@ -16,16 +16,14 @@ import java.util.stream.IntStream;
 
 /** One table's export settings joined to its columns: where files go, and what a line holds. */
 record ExportLayout(
-    Feed feed, ExportSpec spec, ExportStore store, Prefix prefix, List<Field> fields) {
-  static final String OP = "_op";
-  static final String SEQUENCE = "_seq";
+    Feed feed, ExportSpec spec, ExportStore store, Prefix prefix, List<FileColumn> fields) {
 
   /**
    * A column of the files.
    *
    * @param place where a row has its value, or one of the negative constants
    */
-  record Field(String name, String type, int place) {
+  record FileColumn(String name, String type, int place) {
     static final int PREFIX = -1;
     static final int OP = -2;
     static final int SEQUENCE = -3;
@@ -35,10 +33,10 @@ record ExportLayout(
   static ExportLayout of(Plan plan, Feed feed) {
     ExportSpec spec = requireNonNull(feed.spec().export());
     ExportStore store = ExportStore.at(spec.path());
-    Prefix prefix = Template.parse(feed, spec.prefix(), plan.job().source().timeZone(), store);
+    Prefix prefix = new Template(feed, spec.prefix()).parse(plan.job().source().timeZone(), store);
     ExportLayout layout = new ExportLayout(feed, spec, store, prefix, new ArrayList<>());
     if (spec.prefixColumn() != null) {
-      layout.add(new Field(spec.prefixColumn(), "text", Field.PREFIX));
+      layout.add(new FileColumn(spec.prefixColumn(), "text", FileColumn.PREFIX));
     }
     IntStream places =
         spec.columns().isEmpty()
@@ -46,11 +44,11 @@ record ExportLayout(
             : spec.columns().stream().mapToInt(name -> place(feed, name, "export.columns"));
     for (int place : places.toArray()) {
       Column column = feed.target().columns().get(place);
-      layout.add(new Field(column.name(), column.type().declared(), place));
+      layout.add(new FileColumn(column.name(), column.type().declared(), place));
     }
     if (feed.target().merges()) {
-      layout.add(new Field(OP, "text", Field.OP));
-      layout.add(new Field(SEQUENCE, "bigint", Field.SEQUENCE));
+      layout.add(new FileColumn("_op", "text", FileColumn.OP));
+      layout.add(new FileColumn("_seq", "bigint", FileColumn.SEQUENCE));
     }
     return layout;
   }
@@ -74,22 +72,18 @@ record ExportLayout(
     if (unwritten < 0) {
       why = "which is not a column";
     } else if (feed.target().computed().containsKey(all.get(unwritten).name())
-        || all.get(unwritten).filling() == Column.Filling.GENERATED) {
+        || all.get(unwritten).generated()) {
       why = "which the database computes, so that the job never sees its value";
     } else {
       why = "which the table's columns setting leaves out";
     }
+    String written = feed.target().columns().stream().map(Column::name).collect(joining(", "));
     throw new SetupException(
         "%s of %s names \"%s\", %s; choose from %s"
-            .formatted(
-                setting,
-                feed.id(),
-                name,
-                why,
-                feed.target().columns().stream().map(Column::name).collect(joining(", "))));
+            .formatted(setting, feed.id(), name, why, written));
   }
 
-  private void add(Field field) {
+  private void add(FileColumn field) {
     if (fields.stream().anyMatch(other -> other.name().equals(field.name()))) {
       throw new SetupException(
           "The export of %s would have two columns called \"%s\"; change export.columns or export.prefix-column"

@@ -5,14 +5,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import dev.plumline.change.Cells;
-import dev.plumline.export.ExportLayout.Field;
-import dev.plumline.schema.Column;
-import dev.plumline.schema.Converters;
+import dev.plumline.export.ExportLayout.FileColumn;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
+import dev.plumline.value.Ascii;
 import dev.plumline.value.Bytes;
 import dev.plumline.value.Converter;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 
 /** Writes rows as JSON lines or CSV. A value that is absent is written as null. */
@@ -26,9 +26,9 @@ final class LineFormat {
   private final byte[][] leads;
   private final Converter[] converters;
 
-  LineFormat(Plan plan, Feed feed, List<Field> fields, boolean csv) {
+  LineFormat(Plan plan, Feed feed, List<FileColumn> fields, boolean csv) {
     this.csv = csv;
-    places = fields.stream().mapToInt(Field::place).toArray();
+    places = fields.stream().mapToInt(FileColumn::place).toArray();
     leads = new byte[places.length][];
     for (int i = 0; i < places.length; i++) {
       Bytes lead = new Bytes().append(i > 0 ? "," : csv ? "" : "{");
@@ -39,18 +39,15 @@ final class LineFormat {
       leads[i] = lead.toArray();
     }
     converters = new Converter[feed.target().columns().size()];
-    for (int place = 0; place < converters.length; place++) {
-      Column column = feed.target().columns().get(place);
-      converters[place] = Converters.of(column.type(), plan.parseOptions(feed, column));
-    }
+    Arrays.setAll(converters, place -> plan.converter(feed, feed.target().columns().get(place)));
   }
 
   /** For a reject's record: JSON with all of the row's columns that are not absent. */
   static String record(Plan plan, Feed feed, Cells row) {
-    List<Field> fields = new ArrayList<>();
+    List<FileColumn> fields = new ArrayList<>();
     for (int place = 0; place < feed.target().columns().size(); place++) {
       if (!row.absent(place)) {
-        fields.add(new Field(feed.target().columns().get(place).name(), "", place));
+        fields.add(new FileColumn(feed.target().columns().get(place).name(), "", place));
       }
     }
     if (fields.isEmpty()) {
@@ -65,7 +62,7 @@ final class LineFormat {
   static byte[] header(ExportLayout layout) {
     Bytes out = new Bytes();
     if (layout.header()) {
-      for (Field field : layout.fields()) {
+      for (FileColumn field : layout.fields()) {
         byte[] name = field.name().getBytes(UTF_8);
         appendCsv(name, 0, name.length, out.length() == 0 ? out : out.append(','));
       }
@@ -78,9 +75,9 @@ final class LineFormat {
     for (int i = 0; i < places.length; i++) {
       out.append(leads[i]);
       switch (places[i]) {
-        case Field.PREFIX -> appendText(prefix.array(), prefix.length(), out);
-        case Field.OP -> appendText(live ? UPSERT : DELETE, UPSERT.length, out);
-        case Field.SEQUENCE -> out.appendDecimal(sequence);
+        case FileColumn.PREFIX -> appendText(prefix.array(), prefix.length(), out);
+        case FileColumn.OP -> appendText(live ? UPSERT : DELETE, UPSERT.length, out);
+        case FileColumn.SEQUENCE -> out.appendDecimal(sequence);
         default -> appendValue(row, places[i], out);
       }
     }
@@ -99,17 +96,12 @@ final class LineFormat {
     }
   }
 
-  /** Appends text that has no backslash or control character. */
   private void appendText(byte[] text, int length, Bytes out) {
     if (csv) {
       appendCsv(text, 0, length, out);
-      return;
+    } else {
+      Ascii.appendJsonString(text, 0, length, out);
     }
-    out.append('"');
-    for (int at = 0; at < length; at++) {
-      (text[at] == '"' ? out.append('\\') : out).append(text[at]);
-    }
-    out.append('"');
   }
 
   /** Quotes the empty string, which is NULL otherwise, and {@code \.}, which ends a COPY. */

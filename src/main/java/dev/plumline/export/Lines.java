@@ -14,9 +14,9 @@ import org.apache.flink.core.memory.DataOutputView;
  *     its length
  */
 record Lines(int lane, byte[] entries) {
-  static final StreamType<Lines> TYPE = StreamType.of(Lines.class, Codec::new);
+  static final StreamType<Lines> TYPE = StreamType.of(Lines.class, LinesCodec::new);
 
-  private static final class Codec implements StreamType.Codec<Lines> {
+  private static final class LinesCodec implements StreamType.Codec<Lines> {
     @Override
     public void write(Lines lines, DataOutputView out) throws IOException {
       out.writeInt(lines.lane());

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.plumline.change.Cells;
 import dev.plumline.value.Bytes;
+import java.util.HexFormat;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -18,7 +19,7 @@ final class Prefix {
 
   private static final byte[] NULL = "%null".getBytes(US_ASCII);
   private static final byte[] EMPTY = "%empty".getBytes(US_ASCII);
-  private static final String HEX = "0123456789ABCDEF";
+  private static final HexFormat HEX = HexFormat.of().withUpperCase();
 
   /** A piece of the template. */
   interface Part {
@@ -95,9 +96,7 @@ final class Prefix {
         if (kept) {
           out.append(text[at]);
         } else {
-          out.append('%')
-              .append(HEX.charAt((text[at] >> 4) & 15))
-              .append(HEX.charAt(text[at] & 15));
+          out.append('%').append(HEX.toHighHexDigit(text[at])).append(HEX.toLowHexDigit(text[at]));
         }
       }
     }

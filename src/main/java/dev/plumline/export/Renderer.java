@@ -6,28 +6,26 @@ import dev.plumline.change.Origin;
 import dev.plumline.schema.Plan;
 import dev.plumline.value.Bytes;
 import java.util.Arrays;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Turns one table's rows into lines under their prefixes. It knows nothing of Flink. */
 final class Renderer {
-  /** Takes lines. Both arguments are reused. */
-  interface Out {
-    void line(Bytes prefix, Bytes text);
-  }
 
   private static final int PREFIX_SHOWN = 60;
 
   private final Plan plan;
   private final ExportLayout layout;
   private final LineFormat format;
-  private final Out out;
+  private final BiConsumer<Bytes, Bytes> out;
   private final Cells row;
   private final Bytes prefix = new Bytes();
   private final Bytes earlierPrefix = new Bytes();
   private final Bytes line = new Bytes();
   private final Bytes key = new Bytes();
 
-  Renderer(Plan plan, ExportLayout layout, Out out) {
+  /** {@code out} takes each line's prefix and text, both of which are reused. */
+  Renderer(Plan plan, ExportLayout layout, BiConsumer<Bytes, Bytes> out) {
     this.plan = plan;
     this.layout = layout;
     this.out = out;
@@ -80,9 +78,8 @@ final class Renderer {
   }
 
   private void write(Bytes under, boolean live, long sequence) {
-    line.truncate(0);
-    format.append(row, under, live, sequence, line);
-    out.line(under, line);
+    format.append(row, under, live, sequence, line.clear());
+    out.accept(under, line);
   }
 
   private Event.Reject reject(Origin origin, String excess) {

@@ -93,9 +93,8 @@ final class StoreProbe {
       return error.getMessage() + "; choose a directory that this user can write";
     }
     if (trace.contains("NoSuchBucket") || trace.contains("UnknownStore")) {
-      return "there is no bucket "
-          + store.bucket()
-          + "; create it, or check s3.endpoint under flink";
+      return "there is no bucket %s; create it, or check s3.endpoint under flink"
+          .formatted(store.bucket());
     }
     if (trace.contains("NoAuthWithAWS")) {
       return "there are no keys; set s3.access-key and s3.secret-key under flink";

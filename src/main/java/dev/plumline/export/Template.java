@@ -20,10 +20,6 @@ record Template(Feed feed, String text) {
   private static final Set<String> TIME_TYPES = Set.of("date", "timestamp", "timestamptz");
   private static final int LONGEST_PATTERN = 1000;
 
-  static Prefix parse(Feed feed, String text, ZoneId zone, ExportStore store) {
-    return new Template(feed, text).parse(zone, store);
-  }
-
   /** Whether two values stand in one directory name, where different pairs can read the same. */
   static boolean joinsValues(String text) {
     return Pattern.compile("\\\\[^/]*\\\\").matcher(skeleton(text)).find();
@@ -34,7 +30,7 @@ record Template(Feed feed, String text) {
     return PLACEHOLDER.matcher(text).replaceAll("\\\\");
   }
 
-  private Prefix parse(ZoneId zone, ExportStore store) {
+  Prefix parse(ZoneId zone, ExportStore store) {
     String template = text.replaceFirst("/$", "");
     checkText(template, store);
     List<Prefix.Part> parts = new ArrayList<>();

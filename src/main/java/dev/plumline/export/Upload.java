@@ -23,6 +23,7 @@ import org.apache.flink.core.fs.RecoverableWriter;
 import org.apache.flink.core.io.SimpleVersionedSerialization;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.IOUtils;
+import org.apache.flink.util.function.SupplierWithException;
 import org.apache.flink.util.function.ThrowingRunnable;
 
 /**
@@ -54,22 +55,20 @@ record Upload(String root, String file, boolean bounded, long patienceMillis, by
     FileKind kind = part.kind();
     ExportStore store = new ExportStore(kind.root());
     String directory = part.prefix().isEmpty() ? "" : part.prefix() + "/";
-    Upload upload =
-        store.patiently(
-            waits,
-            patience,
-            () -> {
-              String file = directory + newName() + kind.extension();
-              return new Upload(
-                  kind.root(), file, bounded, patience.toMillis(), write(part, store, file));
-            });
+    SupplierWithException<Upload, IOException> attempt =
+        () -> {
+          String file = directory + newName() + kind.extension();
+          return new Upload(
+              kind.root(), file, bounded, patience.toMillis(), write(part, store, file));
+        };
+    byte[] handle = HANDLE.toBytes(store.patiently(waits, patience, attempt));
     return new Receipt.Exported(
         kind.table(),
         part.prefix(),
         kind.root() + directory,
         kind.format(),
         kind.columns(),
-        HANDLE.toBytes(upload));
+        handle);
   }
 
   private static String newName() {

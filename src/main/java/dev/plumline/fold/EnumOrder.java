@@ -19,11 +19,9 @@ record EnumOrder(List<SortForm> forms) {
     if (feed.spec().orderBy().isEmpty()) {
       return new EnumOrder(List.of());
     }
+    var columns = new FeedMapping(plan, feed).orderColumns();
     List<SortForm> forms =
-        new FeedMapping(plan, feed)
-            .orderColumns().stream()
-                .map(column -> column.map(SortForm::of).orElse(SortForm.UNTYPED))
-                .toList();
+        columns.stream().map(column -> column.map(SortForm::of).orElse(SortForm.UNTYPED)).toList();
     int count = forms.size();
     while (count > 0 && forms.get(count - 1).labels().isEmpty()) {
       count--;

@@ -11,6 +11,7 @@ import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.value.Bytes;
 import java.io.IOException;
+import java.util.BitSet;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
@@ -133,11 +134,8 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
   }
 
   private long heapShare() {
-    int slots =
-        getRuntimeContext()
-            .getTaskManagerRuntimeInfo()
-            .getConfiguration()
-            .get(TaskManagerOptions.NUM_TASK_SLOTS);
+    var settings = getRuntimeContext().getTaskManagerRuntimeInfo().getConfiguration();
+    int slots = settings.get(TaskManagerOptions.NUM_TASK_SLOTS);
     return Math.max(LEAST_BYTES, (Runtime.getRuntime().maxMemory() - RESERVED_BYTES) / 2 / slots);
   }
 
@@ -174,13 +172,9 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
 
     int from = next.length();
     Fold.Effect effect = fold(change, before);
-    Folded after =
-        new Folded(
-            next.toArray(),
-            from,
-            effect == Fold.Effect.LATEST ? change.origin() : before.origin(),
-            before.delete() || fold.deleted(),
-            fold.notWon(before.stale()));
+    Origin origin = effect == Fold.Effect.LATEST ? change.origin() : before.origin();
+    boolean delete = before.delete() || fold.deleted();
+    Folded after = new Folded(next.toArray(), from, origin, delete, fold.notWon(before.stale()));
 
     // Held rows get a quarter more than the budget to grow into.
     if (isHeld && held.bytes() < budget + budget / 4) {
@@ -202,14 +196,9 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
     boolean arrived = change.file() == Change.BY_ARRIVAL;
 
     if (byLogPosition[change.table()]) {
+      Bytes logged = versions.ofLogged(change);
       return fold.applyLogged(
-          row,
-          before.from(),
-          versions.ofLogged(change),
-          change.delete(),
-          change.cells(),
-          arrived,
-          next);
+          row, before.from(), logged, change.delete(), change.cells(), arrived, next);
     }
     Bytes version =
         bySource[change.table()] && arrived
@@ -254,27 +243,17 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
     }
     revisions.closeWindow();
     stored.remember(held);
+    boolean keyed = stored.remembers();
     held.slots()
-        .forEach(
-            slot ->
-                send(
-                    held.table(slot),
-                    stored.remembers() ? held.key(slot) : NO_KEY,
-                    held.get(slot)));
+        .forEach(slot -> send(held.table(slot), keyed ? held.key(slot) : NO_KEY, held.get(slot)));
     held = new HeldRows();
     stored.takeSpilled(this::send);
   }
 
   private void send(int table, byte[] key, Folded row) {
-    emit(
-        new Event.Row(
-            table,
-            key,
-            row.delete(),
-            row.live(),
-            row.origin(),
-            fold.cells(row.bytes(), row.from()),
-            row.delete() ? null : row.stale()));
+    byte[] cells = fold.cells(row.bytes(), row.from());
+    BitSet stale = row.delete() ? null : row.stale();
+    emit(new Event.Row(table, key, row.delete(), row.live(), row.origin(), cells, stale));
   }
 
   private void emit(Event event) {

@@ -104,12 +104,8 @@ final class HeldRows {
   }
 
   Folded get(int slot) {
-    return new Folded(
-        rows[slot],
-        layersFrom(slot),
-        new Origin(sources[slot], numbers[slot]),
-        deletes.get(slot),
-        stale[slot]);
+    Origin origin = new Origin(sources[slot], numbers[slot]);
+    return new Folded(rows[slot], layersFrom(slot), origin, deletes.get(slot), stale[slot]);
   }
 
   int table(int slot) {

@@ -49,15 +49,10 @@ final class Revisions {
       byte[] previous = cellsIfLive(before);
       byte[] known =
           Objects.requireNonNullElse(after.live() ? cellsIfLive(after) : previous, change.cells());
+      boolean live = !change.delete();
       out.accept(
           new Revision(
-              change.table(),
-              !change.delete(),
-              advance(),
-              change.origin(),
-              change.cells(),
-              known,
-              previous));
+              change.table(), live, advance(), change.origin(), change.cells(), known, previous));
       return;
     }
     int slot = window.find(after.bytes(), after.from());
@@ -83,15 +78,10 @@ final class Revisions {
       Folded now = window.get(slot);
       byte[] cells = fold.cells(now.bytes(), now.from());
       byte[] known = now.live() ? cells : deleted.getOrDefault(slot, cells);
+      byte[] previous = earlier.get(slot);
       out.accept(
           new Revision(
-              window.table(slot),
-              now.live(),
-              shared,
-              now.origin(),
-              cells,
-              known,
-              earlier.get(slot)));
+              window.table(slot), now.live(), shared, now.origin(), cells, known, previous));
     }
     window = new HeldRows();
     earlier.clear();

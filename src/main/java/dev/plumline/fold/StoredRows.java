@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.IntToLongFunction;
 import java.util.stream.IntStream;
 import org.apache.flink.api.common.state.StateTtlConfig;
 import org.apache.flink.api.common.state.ValueState;
@@ -97,13 +98,9 @@ final class StoredRows {
    */
   void remember(HeldRows held) throws IOException {
     if (remembers) {
-      for (long entry :
-          held.slots()
-              .mapToLong(
-                  slot ->
-                      (long) states.group(rowKey(held.table(slot), held.key(slot))) << 32 | slot)
-              .sorted()
-              .toArray()) {
+      IntToLongFunction groupThenSlot =
+          slot -> (long) states.group(rowKey(held.table(slot), held.key(slot))) << 32 | slot;
+      for (long entry : held.slots().mapToLong(groupThenSlot).sorted().toArray()) {
         int slot = (int) entry;
         remember(held.table(slot), held.key(slot), held.get(slot));
       }
@@ -117,9 +114,8 @@ final class StoredRows {
 
   void spill(int table, byte[] key, Folded row) throws IOException {
     select(table, key);
-    spilled.update(
-        encode(
-            row, SPILLED | (row.delete() ? DELETE : 0) | (row.stale() == null ? 0 : SOME_STALE)));
+    int flags = SPILLED | (row.delete() ? DELETE : 0) | (row.stale() == null ? 0 : SOME_STALE);
+    spilled.update(encode(row, flags));
     anySpilled = true;
   }
 

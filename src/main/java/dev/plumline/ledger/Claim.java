@@ -11,17 +11,11 @@ import java.util.List;
 import java.util.Optional;
 
 /** A continuous run's hold on its job's name. Bounded runs claim nothing. */
-public final class Claim {
-  private final Plan plan;
-  private final Run run;
-  private final WorkSchema work;
-
+public record Claim(Plan plan, Run run, WorkSchema work) {
   record Holder(String run, long submittedMicros, List<String> tables) {}
 
   public Claim(Plan plan, Run run) {
-    this.plan = plan;
-    this.run = run;
-    this.work = new WorkSchema(plan.job());
+    this(plan, run, new WorkSchema(plan.job()));
   }
 
   /** Refuses a name that belongs to an unrelated job. */

@@ -161,22 +161,15 @@ public record Ledger(WorkSchema work) {
         FROM %s WHERE job = ?"""
                 .formatted(retryFor.toSeconds(), work.table("commits")),
             work.job());
-    work.prune(
-        session,
-        "commits",
-        "number < %d AND number < (SELECT max(number) FROM %s WHERE job = e.job AND bounded = e.bounded)"
-            .formatted(kept, work.table("commits")));
-    work.prune(
-        session,
-        "table_commits",
-        "number < (SELECT max(number) FROM %s WHERE job = e.job AND table_name = e.table_name AND number <= %d)"
-            .formatted(work.table("table_commits"), kept));
+    String commits =
+        "number < %d AND number < (SELECT max(number) FROM %s WHERE job = e.job AND bounded = e.bounded)";
+    work.prune(session, "commits", commits.formatted(kept, work.table("commits")));
+    String tables =
+        "number < (SELECT max(number) FROM %s WHERE job = e.job AND table_name = e.table_name AND number <= %d)";
+    work.prune(session, "table_commits", tables.formatted(work.table("table_commits"), kept));
     work.prune(session, SourceTables.TABLE, SourceTables.superseded(work, kept));
     new PositionLog(work).prune(session);
-    work.prune(
-        session,
-        "jobs",
-        "submitted < (SELECT max(submitted) FROM %s WHERE job = e.job)"
-            .formatted(work.table("jobs")));
+    String claims = "submitted < (SELECT max(submitted) FROM %s WHERE job = e.job)";
+    work.prune(session, "jobs", claims.formatted(work.table("jobs")));
   }
 }

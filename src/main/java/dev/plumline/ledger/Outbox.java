@@ -39,14 +39,12 @@ public final class Outbox {
   private final Run run;
   private final Database database;
   private final WorkSchema work;
-  private final boolean bounded;
   private long settlements;
 
   public Outbox(Plan plan, Run run, Database database) {
     this.plan = plan;
     this.run = run;
     this.database = database;
-    this.bounded = plan.bounded();
     this.work = new WorkSchema(plan.job());
   }
 
@@ -62,7 +60,7 @@ public final class Outbox {
             .formatted(work.table(TABLE)),
         work.job(),
         commit.run(),
-        bounded,
+        plan.bounded(),
         files.stream().map(Exported::table).toArray(String[]::new),
         files.stream().map(file -> Exports.path(file.handle())).toArray(String[]::new),
         files.stream()
@@ -113,7 +111,7 @@ public final class Outbox {
             work.job());
     for (Listed entry : entries) {
       if (!ended.containsKey(entry.run())) {
-        boolean displaced = !entry.bounded() && !bounded;
+        boolean displaced = !entry.bounded() && !plan.bounded();
         ended.put(entry.run(), displaced || work.hasEnded(session, entry.run()));
       }
       if (ended.getOrDefault(entry.run(), false)) {
@@ -158,7 +156,7 @@ public final class Outbox {
             return true;
           });
     } catch (SQLException e) {
-      if (!bounded) {
+      if (!plan.bounded()) {
         throw new JobFailure(
             "The published export files could not be recorded: " + Fault.describe(e), e);
       }
@@ -187,15 +185,13 @@ public final class Outbox {
               FROM %s WHERE job = ? AND lost IS NOT NULL ORDER BY table_name, path"""
             .formatted(work.table(TABLE)),
         row -> row.getString(1),
-        row ->
-            TableCounts.warned(
-                "%s export file%s missing, as the work schema's table %s lists: %s was %s"
-                    .formatted(
-                        row.getLong(2),
-                        row.getLong(2) == 1 ? " is" : "s are",
-                        TABLE,
-                        row.getString(3),
-                        row.getString(4))),
+        row -> missing(row.getLong(2), row.getString(3), row.getString(4)),
         work.job());
+  }
+
+  private static TableCounts missing(long files, String path, String verdict) {
+    return TableCounts.warned(
+        "%s export file%s missing, as the work schema's table %s lists: %s was %s"
+            .formatted(files, files == 1 ? " is" : "s are", TABLE, path, verdict));
   }
 }

@@ -127,11 +127,8 @@ public record PositionLog(WorkSchema work) {
 
   /** Drops what is superseded. */
   public void prune(Session session) throws SQLException {
-    work.prune(
-        session,
-        TABLE,
-        "number < CASE WHEN bounded THEN %s ELSE %s END"
-            .formatted(lastWhole(true), lastWhole(false)));
+    String superseded = "number < CASE WHEN bounded THEN %s ELSE %s END";
+    work.prune(session, TABLE, superseded.formatted(lastWhole(true), lastWhole(false)));
   }
 
   private String lastWhole(boolean bounded) {

@@ -4,7 +4,6 @@ import dev.plumline.db.Fault;
 import dev.plumline.db.Session;
 import dev.plumline.schema.Plan;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -17,14 +16,12 @@ final class RunSession {
 
   static void setUp(Session session, Plan plan, long runLock) throws SQLException {
     // The job's own lock timeout yields to one from target.session.
+    long millis = Math.max(1000, plan.job().target().retryFor().toMillis());
     session.execute(
         """
         SELECT set_config('lock_timeout', '%d', false) WHERE current_setting('lock_timeout') = '0';
         SELECT pg_advisory_lock_shared(%d)"""
-            .formatted(
-                Math.min(
-                    Integer.MAX_VALUE, Math.max(1000, plan.job().target().retryFor().toMillis())),
-                runLock));
+            .formatted(Math.min(Integer.MAX_VALUE, millis), runLock));
     for (String preference : preferences(plan)) {
       try {
         session.execute(preference);
@@ -39,13 +36,10 @@ final class RunSession {
 
   /** No result depends on these, so a server may refuse them. */
   private static List<String> preferences(Plan plan) {
-    List<String> settings = new ArrayList<>();
-    settings.add(
-        "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3");
-    if (plan.server().greenplum()) {
-      settings.add("SET gp_autostats_mode = none");
-      settings.add("SET optimizer = off");
-    }
-    return settings;
+    String keepAlive =
+        "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3";
+    return plan.server().greenplum()
+        ? List.of(keepAlive, "SET gp_autostats_mode = none", "SET optimizer = off")
+        : List.of(keepAlive);
   }
 }

@@ -34,13 +34,9 @@ public final class SourceTables {
     WorkSchema work = new WorkSchema(job);
     SortedMap<String, Long> untaken = new TreeMap<>();
     if (work.hasTable(session, TABLE)) {
-      totals(session, work, upTo)
-          .forEach(
-              (pairing, records) -> {
-                if (pairing.table() == null) {
-                  untaken.put(pairing.source(), records);
-                }
-              });
+      Map<Pairing, Long> totals = totals(session, work, upTo);
+      totals.keySet().removeIf(pairing -> pairing.table() != null);
+      totals.forEach((pairing, records) -> untaken.put(pairing.source(), records));
     }
     return untaken;
   }

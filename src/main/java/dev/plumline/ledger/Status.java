@@ -96,9 +96,8 @@ public record Status(
       TableCounts totals =
           entry.totals().plus(lostFiles.getOrDefault(id, TableCounts.NONE), Integer.MAX_VALUE);
       long staged = backlog.getOrDefault(StagingName.fingerprint(id), 0L);
-      tables.add(
-          new TableStatus(
-              id, entry.at(), entry.millis(), totals, staged, waiting.getOrDefault(id, 0L)));
+      long parked = waiting.getOrDefault(id, 0L);
+      tables.add(new TableStatus(id, entry.at(), entry.millis(), totals, staged, parked));
     }
     long stagedRejects = backlog.getOrDefault(StagingName.REJECTS, 0L);
     Ledger.Entry last = ledger.latest(session, upTo).orElse(Ledger.Entry.NONE);

@@ -30,14 +30,8 @@ public record TableCounts(
   }
 
   public static TableCounts read(Event.TableTally tally, Server server) {
-    return new TableCounts(
-        tally.records(),
-        0,
-        0,
-        0,
-        0,
-        tally.droppedFields(),
-        tally.warnings().stream().map(server::storable).toList());
+    List<String> warnings = tally.warnings().stream().map(server::storable).toList();
+    return new TableCounts(tally.records(), 0, 0, 0, 0, tally.droppedFields(), warnings);
   }
 
   public long written() {

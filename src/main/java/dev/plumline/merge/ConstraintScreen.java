@@ -68,23 +68,15 @@ record ConstraintScreen(
     for (Tests tests : step.deletes() ? deleteTests(rows) : writeTests(rows, violation)) {
       int first = lots.open(tests.last() + 1);
       if (setAside(rows, tests.query(), first)) {
-        session
-            .map(
-                "SELECT _lot, count(*) FROM %s WHERE %s AND _lot BETWEEN %s AND %s GROUP BY 1 ORDER BY 1 DESC"
-                    .formatted(
-                        rows.table(),
-                        rows.inLot(Lot.ALL, 0).condition(),
-                        first,
-                        first + tests.last()),
-                row -> row.getInt(1),
-                row -> row.getLong(2))
-            .forEach(
-                (lot, count) ->
-                    suspects.add(
-                        new Suspects(
-                            rows.inLot(Lot.numbered(lot), count),
-                            tests.violation(),
-                            lot == first + ScreenSql.LATER ? Verdict.LATER : alike)));
+        String all = rows.inLot(Lot.ALL, 0).condition();
+        String query =
+            "SELECT _lot, count(*) FROM %s WHERE %s AND _lot BETWEEN %s AND %s GROUP BY 1 ORDER BY 1 DESC"
+                .formatted(rows.table(), all, first, first + tests.last());
+        for (var lot : session.map(query, row -> row.getInt(1), row -> row.getLong(2)).entrySet()) {
+          StagedRows some = rows.inLot(Lot.numbered(lot.getKey()), lot.getValue());
+          Verdict verdict = lot.getKey() == first + ScreenSql.LATER ? Verdict.LATER : alike;
+          suspects.add(new Suspects(some, tests.violation(), verdict));
+        }
       }
     }
     return suspects;

@@ -68,9 +68,8 @@ record Constraints(Session session, Server server, Table table) {
                 table.sql(),
                 table.sql()));
     if (!table.partitionColumns().isEmpty()) {
-      checks.add(
-          new CheckConstraint(
-              "((" + String.join(") OR (", bounds()) + ")) IS TRUE", table.partitionColumns()));
+      String inAny = "((" + String.join(") OR (", bounds()) + ")) IS TRUE";
+      checks.add(new CheckConstraint(inAny, table.partitionColumns()));
     }
     return checks;
   }

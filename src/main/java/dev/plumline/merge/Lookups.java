@@ -60,10 +60,8 @@ public final class Lookups {
         target.keyNames().stream()
             .map(key -> ", c" + staged.place(key))
             .collect(joining("", " (_id, _lot, _delete, _live", ")"));
-    session.execute(
-        "ANALYZE "
-            + staged.table()
-            + (staged.layout() instanceof StagedRows.Staging ? columns : ""));
+    boolean inStaging = staged.layout() instanceof StagedRows.Staging;
+    session.execute("ANALYZE " + staged.table() + (inStaging ? columns : ""));
     return new Lookup.ByScan(spans, false);
   }
 

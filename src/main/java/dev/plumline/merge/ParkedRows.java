@@ -154,10 +154,8 @@ final class ParkedRows {
               .toList();
       if (!incomplete.isEmpty()) {
         create();
-        session.execute(
-            sql.insertRefused(
-                receipts.getKey(),
-                StagedRows.of(work, incomplete).select("_key", " AND NOT _live")));
+        String keys = StagedRows.of(work, incomplete).select("_key", " AND NOT _live");
+        session.execute(sql.insertRefused(receipts.getKey(), keys));
       }
     }
   }

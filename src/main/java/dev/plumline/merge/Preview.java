@@ -36,24 +36,17 @@ public final class Preview {
         target.columns().stream()
             .map(column -> new StagedColumn(column.name(), true, nulls, true, keyed))
             .toList();
-    StagedRows rows =
-        new StagedRows(
-            List.of(new StagedRows.Range(STAGING, 1, 1000)),
-            new StagedRows.Staging(columns, keyed),
-            true,
-            StagedRows.UNKNOWN);
+    var ranges = List.of(new StagedRows.Range(STAGING, 1, 1000));
+    var layout = new StagedRows.Staging(columns, keyed);
+    StagedRows rows = new StagedRows(ranges, layout, true, StagedRows.UNKNOWN);
     if (!target.merges()) {
       return new InsertSql(plan.server(), target, rows).insert();
     }
     MergeSql sql = new MergeSql(plan.server(), target, rows, new Lookup.ByScan(List.of(), false));
     List<String> statements = new ArrayList<>(List.of(sql.delete(Step.DELETE)));
     if (sql.moves()) {
-      statements.addAll(
-          sql.move(
-              target.table().columns().stream()
-                  .filter(column -> column.filling() != Column.Filling.GENERATED)
-                  .map(Column::name)
-                  .toList()));
+      var current = target.table().columns().stream().filter(column -> !column.generated());
+      statements.addAll(sql.move(current.map(Column::name).toList()));
     }
     sql.update().ifPresent(statements::add);
     statements.addAll(sql.insert());
@@ -96,9 +89,8 @@ public final class Preview {
     List<String> index = Lookups.keyIndex(target);
     return index.isEmpty()
         ? "every commit scans the table, with a hash join built on the staged rows"
-        : "small commits use the index on ("
-            + String.join(", ", index)
-            + "); bulk loads scan the table, with a hash join built on the staged rows";
+        : "small commits use the index on (%s); bulk loads scan the table, with a hash join built on the staged rows"
+            .formatted(String.join(", ", index));
   }
 
   public static boolean indexed(Target target) {

@@ -30,7 +30,6 @@ final class RefusalSearch {
   private static final int SCREENINGS = 16;
 
   private final Session session;
-  private final Lots lots;
   private final ConstraintScreen screen;
   private final RowQueue.Order order;
   private final ThrowingConsumer<StagedRows, SQLException> statements;
@@ -48,7 +47,6 @@ final class RefusalSearch {
       ThrowingConsumer<StagedRows, SQLException> statements,
       Refusals refusals) {
     session = screen.session();
-    lots = screen.lots();
     this.refusals = refusals;
     this.screen = screen;
     this.order = order;
@@ -82,7 +80,7 @@ final class RefusalSearch {
       } else if (refuseAlike(some)) {
         continue;
       }
-      lots.move(some.rows(), all.lot());
+      screen.lots().move(some.rows(), all.lot());
     }
   }
 

@@ -12,10 +12,10 @@ import dev.plumline.merge.sql.Step;
 import dev.plumline.schema.Target;
 import dev.plumline.stage.StagedRows;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.StringJoiner;
 import java.util.TreeMap;
 
 /** Runs a merge's statements, each under the planner settings that it needs. */
@@ -111,13 +111,13 @@ final class Steps {
         usual.put(name, session.setting(name));
       }
     }
-    List<String> statements = new ArrayList<>();
-    usual.forEach(
-        (name, value) ->
-            statements.add(
-                "SET LOCAL " + name + " = " + Sql.literal(wanted.getOrDefault(name, value))));
-    if (!statements.isEmpty()) {
-      session.execute(String.join("; ", statements));
+    StringJoiner statements = new StringJoiner("; ");
+    for (var setting : usual.entrySet()) {
+      String value = wanted.getOrDefault(setting.getKey(), setting.getValue());
+      statements.add("SET LOCAL " + setting.getKey() + " = " + Sql.literal(value));
+    }
+    if (!usual.isEmpty()) {
+      session.execute(statements.toString());
     }
   }
 }

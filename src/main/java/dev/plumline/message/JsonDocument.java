@@ -72,6 +72,12 @@ public final class JsonDocument {
     return root;
   }
 
+  /** Reads a CDC message, which must be an object. Null for a tombstone or a JSON null. */
+  public @Nullable JsonValue readMessage(byte @Nullable [] text) throws BadRecordException {
+    JsonValue root = text == null ? null : read(text, 2);
+    return root == null || root.isNull() ? null : root.asObject("the record");
+  }
+
   /** Reads bytes as the content of one string. */
   public JsonValue readText(byte[] text) throws BadRecordException {
     turnTo(text, 0, text.length);

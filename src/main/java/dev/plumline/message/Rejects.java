@@ -33,12 +33,8 @@ public final class Rejects {
     byte[] kept = record.length > Message.MAX_BYTES ? head(record) : record;
     String text = new String(kept, UTF_8);
     boolean exact = text.indexOf(0) < 0 && Utf8Check.isValid(kept);
-    return new Event.Reject(
-        owner,
-        origin.toString(),
-        storable(reason),
-        text.replace('\0', '\uFFFD'),
-        exact ? null : kept);
+    String shown = text.replace('\0', '\uFFFD');
+    return new Event.Reject(owner, origin.toString(), storable(reason), shown, exact ? null : kept);
   }
 
   /** The start of an oversized record, without a character that the cut would leave half of. */

@@ -5,6 +5,7 @@ import dev.plumline.db.Session;
 import dev.plumline.schema.Table.Distribution;
 import dev.plumline.schema.Table.Storage;
 import dev.plumline.value.ColumnType;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -125,11 +126,8 @@ public final class Catalog {
                 case "d" -> Column.Filling.IDENTITY_BY_DEFAULT;
                 default -> row.getBoolean(6) ? Column.Filling.GENERATED : Column.Filling.PLAIN;
               };
-          return new Column(
-              row.getString(1),
-              type.type(),
-              row.getString(4) != null ? row.getString(4) : type.defaultSql(),
-              filling);
+          String defaultSql = row.getString(4) != null ? row.getString(4) : type.defaultSql();
+          return new Column(row.getString(1), type.type(), defaultSql, filling);
         },
         oid);
   }
@@ -146,31 +144,26 @@ public final class Catalog {
                  CASE WHEN t.typinput = 'array_in'::regproc THEN t.typelem ELSE 0::oid END,
                  ARRAY(SELECT enumlabel::text FROM pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder)
           FROM pg_type t JOIN pg_namespace n ON n.oid = t.typnamespace WHERE t.oid = ?::oid""",
-              row -> {
-                if (row.getLong(5) != 0) {
-                  return new Resolved(
-                      resolve(row.getLong(5), row.getInt(6)).type(), row.getString(7));
-                }
-                ColumnType element =
-                    row.getLong(8) == 0 ? null : resolve(row.getLong(8), modifier).type();
-                return new Resolved(
-                    new ColumnType(
-                        row.getString(1),
-                        row.getBoolean(2),
-                        element == null || element.element() != null
-                            ? row.getString(3)
-                            : element.sql() + "[]",
-                        row.getString(4),
-                        modifier,
-                        element,
-                        Session.strings(row, 9)),
-                    null);
-              },
+              row -> readType(row, modifier),
               modifier,
               oid);
       types.put(key, resolved);
     }
     return resolved;
+  }
+
+  private Resolved readType(ResultSet row, int modifier) throws SQLException {
+    if (row.getLong(5) != 0) {
+      return new Resolved(resolve(row.getLong(5), row.getInt(6)).type(), row.getString(7));
+    }
+    ColumnType element = row.getLong(8) == 0 ? null : resolve(row.getLong(8), modifier).type();
+    String sql =
+        element == null || element.element() != null ? row.getString(3) : element.sql() + "[]";
+    List<String> labels = Session.strings(row, 9);
+    ColumnType type =
+        new ColumnType(
+            row.getString(1), row.getBoolean(2), sql, row.getString(4), modifier, element, labels);
+    return new Resolved(type, null);
   }
 
   private List<Table.Index> indexes(long oid) throws SQLException {
@@ -214,10 +207,8 @@ public final class Catalog {
               List<String> columns = Session.strings(row, 2);
               Distribution.Kind spread =
                   columns.isEmpty() ? Distribution.Kind.RANDOM : Distribution.Kind.HASH;
-              return new Distribution(
-                  row.getBoolean(1) ? Distribution.Kind.REPLICATED : spread,
-                  columns,
-                  Session.strings(row, 3));
+              Distribution.Kind kind = row.getBoolean(1) ? Distribution.Kind.REPLICATED : spread;
+              return new Distribution(kind, columns, Session.strings(row, 3));
             },
             oid)
         .orElse(Distribution.NONE);

@@ -24,6 +24,10 @@ public record Column(String name, ColumnType type, @Nullable String defaultSql, 
     return filling == Filling.IDENTITY_BY_DEFAULT || filling == Filling.IDENTITY_ALWAYS;
   }
 
+  public boolean generated() {
+    return filling == Filling.GENERATED;
+  }
+
   public String sql() {
     return Sql.identifier(name);
   }

@@ -1,11 +1,11 @@
 package dev.plumline.schema;
 
 import dev.plumline.config.JobSpec;
-import dev.plumline.config.SourceSpec;
 import dev.plumline.db.Server;
 import dev.plumline.value.Converter;
 import dev.plumline.value.ParseOptions;
 import java.io.Serializable;
+import java.time.ZoneId;
 import java.util.List;
 
 /**
@@ -23,24 +23,21 @@ public record Plan(JobSpec job, Server server, List<Feed> feeds) implements Seri
     return feeds.stream().map(Feed::target).toList();
   }
 
-  /** How a feed's records write the values of a column. */
-  public ParseOptions parseOptions(Feed feed, Column column) {
+  /** A converter for the values of a column as a feed's records write them. */
+  public Converter converter(Feed feed, Column column) {
     String own = feed.spec().dateFormats().get(column.name());
-    return parseOptions(own == null ? job.source().dateFormats() : List.of(own));
+    return converter(column, own == null ? job.source().dateFormats() : List.of(own));
   }
 
   /** The converter of a column's stored values, which no feed's settings change. */
   public Converter converter(Column column) {
-    return Converters.of(column.type(), parseOptions(List.of()));
+    return converter(column, List.of());
   }
 
-  private ParseOptions parseOptions(List<String> dateFormats) {
-    SourceSpec source = job.source();
-    return new ParseOptions(
-        source.timeZone(),
-        dateFormats,
-        source.csv().decimalComma(),
-        server.encoding(),
-        server.version());
+  private Converter converter(Column column, List<String> dateFormats) {
+    ZoneId zone = job.source().timeZone();
+    boolean comma = job.source().csv().decimalComma();
+    var options = new ParseOptions(zone, dateFormats, comma, server.encoding(), server.version());
+    return Converters.of(column.type(), options);
   }
 }

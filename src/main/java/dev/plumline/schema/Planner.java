@@ -51,8 +51,8 @@ public final class Planner {
         List<Table> found = catalog.tablesOf(schemaOf(spec));
         if (found.isEmpty()) {
           throw new SetupException(
-              spec.name()
-                  + " matches no table in the target; create the tables, or let target.init-sql do so");
+              "%s matches no table in the target; create the tables, or let target.init-sql do so"
+                  .formatted(spec.name()));
         }
         found.forEach(table -> feeds.computeIfAbsent(table.id(), id -> feed(spec, table, false)));
       }
@@ -77,21 +77,19 @@ public final class Planner {
   private static Feed feed(TableSpec spec, Table table, boolean takesAll) {
     Map<String, String> computed = byColumn(spec, table, "set", spec.set());
     List<Column> columns = new ArrayList<>();
-    for (Column column :
-        spec.columns().isEmpty()
-            ? table.columns()
-            : spec.columns().stream().map(name -> column(table, "columns", name)).toList()) {
+    List<Column> listed =
+        spec.columns().stream().map(name -> column(table, "columns", name)).toList();
+    for (Column column : listed.isEmpty() ? table.columns() : listed) {
       if (columns.contains(column)) {
         throw new SetupException(table.id() + ": columns names " + column.name() + " twice");
       }
-      if ((column.filling() != Column.Filling.GENERATED || spec.mode() == Mode.EXPORT)
+      if ((!column.generated() || spec.mode() == Mode.EXPORT)
           && !computed.containsKey(column.name())) {
         columns.add(column);
       }
     }
     List<Integer> key = spec.mode() == Mode.MERGE ? key(spec, table, columns) : List.of();
-    return new Feed(
-        spec,
+    Target target =
         new Target(
             table,
             spec.mode(),
@@ -99,24 +97,12 @@ public final class Planner {
             key,
             computed,
             spec.deleteWhen(),
-            spec.maintain()),
-        byColumn(spec, table, "fields", spec.fields()),
-        takesAll);
+            spec.maintain());
+    return new Feed(spec, target, byColumn(spec, table, "fields", spec.fields()), takesAll);
   }
 
   private static List<Integer> key(TableSpec spec, Table table, List<Column> written) {
-    List<String> names =
-        !spec.key().isEmpty()
-            ? spec.key()
-            : table.indexes().stream()
-                .filter(Table.Index::primary)
-                .map(Table.Index::columns)
-                .findFirst()
-                .orElseThrow(
-                    () ->
-                        new SetupException(
-                            "Table %s has no primary key; name the columns that identify a row in key, or append with mode: copy"
-                                .formatted(table.id())));
+    List<String> names = spec.key().isEmpty() ? primaryKey(table) : spec.key();
     List<Column> key =
         names.stream()
             .map(name -> column(table, "key", name))
@@ -132,6 +118,17 @@ public final class Planner {
       }
     }
     return key.stream().map(written::indexOf).toList();
+  }
+
+  private static List<String> primaryKey(Table table) {
+    for (Table.Index index : table.indexes()) {
+      if (index.primary()) {
+        return index.columns();
+      }
+    }
+    throw new SetupException(
+        "Table %s has no primary key; name the columns that identify a row in key, or append with mode: copy"
+            .formatted(table.id()));
   }
 
   /** A setting of {@code schema.*} applies to those tables that have the column. */
@@ -150,13 +147,10 @@ public final class Planner {
   private static Column column(Table table, String setting, String name) {
     int place = Names.find(table.columns(), name);
     if (place < 0) {
+      String all = table.columns().stream().map(Column::name).collect(joining(", "));
       throw new SetupException(
           "%s has no column %s, which %s names; its columns are %s"
-              .formatted(
-                  table.id(),
-                  name,
-                  setting,
-                  table.columns().stream().map(Column::name).collect(joining(", "))));
+              .formatted(table.id(), name, setting, all));
     }
     return table.columns().get(place);
   }

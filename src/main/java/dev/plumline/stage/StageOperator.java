@@ -80,9 +80,8 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
     MetricLabels labels = new MetricLabels(plan);
     rowsStaged =
         plan.targets().stream()
-            .map(
-                target ->
-                    TableMetrics.group(getMetricGroup(), labels.of(target)).counter("rowsStaged"))
+            .map(target -> TableMetrics.group(getMetricGroup(), labels.of(target)))
+            .map(group -> group.counter("rowsStaged"))
             .toArray(Counter[]::new);
     rejects = new CopyText();
   }

@@ -102,11 +102,8 @@ final class StageWriter {
           if (!nextIds.containsKey(name)) {
             // Greenplum 7 ends a transaction that was not asked for after each statement.
             session.atomically(inside -> create(inside, staging, table));
-            nextIds.put(
-                name,
-                CopyText.LEAST_ID
-                    + subtask * IDS_PER_WRITER
-                    + ThreadLocalRandom.current().nextLong(IDS_PER_WRITER / 2));
+            long offset = ThreadLocalRandom.current().nextLong(IDS_PER_WRITER / 2);
+            nextIds.put(name, CopyText.LEAST_ID + subtask * IDS_PER_WRITER + offset);
           }
           // A try that seems to fail may still have committed, so each takes new ids.
           long firstId = nextIds.merge(name, (long) rows.rows(), Long::sum) - rows.rows();

@@ -8,7 +8,6 @@ import dev.plumline.ledger.WorkSchema;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.stream.IntStream;
 
 /**
  * Some staged rows of one table, among which no key occurs twice.
@@ -117,10 +116,7 @@ public record StagedRows(
 
   /** The place of a column in the staging table, or -1. */
   public int place(String column) {
-    return IntStream.range(0, columns().size())
-        .filter(place -> columns().get(place).name().equals(column))
-        .findFirst()
-        .orElse(-1);
+    return columns().stream().map(StagedColumn::name).toList().indexOf(column);
   }
 
   /** A subquery over the rows. */
@@ -130,13 +126,11 @@ public record StagedRows(
 
   /** A subquery over those rows for which more conditions hold, each led by {@code AND}. */
   public String select(String list, String conditions) {
+    String query = "SELECT %s FROM %s WHERE %s";
     return ranges.stream()
         .map(Range::table)
         .distinct()
-        .map(
-            table ->
-                "SELECT %s FROM %s WHERE %s"
-                    .formatted(list, layout.from(table), condition(table) + conditions))
+        .map(table -> query.formatted(list, layout.from(table), condition(table) + conditions))
         .collect(joining(" UNION ALL ", "(", ")"));
   }
 

@@ -11,7 +11,8 @@ import dev.plumline.value.ColumnType;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
-import java.util.stream.IntStream;
+import java.util.StringJoiner;
+import java.util.function.IntPredicate;
 
 /**
  * The definitions of staging tables. Every row starts with {@code _id}, by which a commit picks it,
@@ -125,14 +126,13 @@ public final class StagingSql {
   /** Whether each staged row can be put on the segment that holds its target row. */
   public static boolean collocated(Plan plan, Target target) {
     Distribution policy = target.table().distribution();
+    IntPredicate known =
+        place ->
+            place >= 0
+                && (!target.merges() || target.key().contains(place))
+                && typed(plan, target.columns().get(place));
     return policy.kind() == Distribution.Kind.HASH
-        && policy.columns().stream()
-            .map(target::place)
-            .allMatch(
-                place ->
-                    place >= 0
-                        && (!target.merges() || target.key().contains(place))
-                        && typed(plan, target.columns().get(place)));
+        && policy.columns().stream().mapToInt(target::place).allMatch(known);
   }
 
   /**
@@ -144,10 +144,10 @@ public final class StagingSql {
       return target.merges() ? "REPLICATED" : "RANDOMLY";
     }
     Distribution policy = target.table().distribution();
-    return IntStream.range(0, policy.columns().size())
-        .mapToObj(
-            i ->
-                "c" + target.place(policy.columns().get(i)) + " " + policy.operatorClasses().get(i))
-        .collect(joining(", ", "BY (", ")"));
+    StringJoiner by = new StringJoiner(", ", "BY (", ")");
+    for (int i = 0; i < policy.columns().size(); i++) {
+      by.add("c" + target.place(policy.columns().get(i)) + " " + policy.operatorClasses().get(i));
+    }
+    return by.toString();
   }
 }

@@ -37,13 +37,10 @@ public final class StagingSweep {
 
   /** Empties this run's tables that hold nothing newer than the commit. */
   public void truncateAfter(Session session, Commit commit) throws SQLException {
-    commit
-        .byStagingTable()
-        .forEach(
-            (name, receipts) -> {
-              long rows = receipts.stream().mapToLong(Receipt.Staged::rows).sum();
-              used.merge(name, Math.max(rows, WORTHWHILE_ROWS / WORTHWHILE_COMMITS), Long::sum);
-            });
+    for (var staged : commit.byStagingTable().entrySet()) {
+      long rows = staged.getValue().stream().mapToLong(Receipt.Staged::rows).sum();
+      used.merge(staged.getKey(), Math.max(rows, WORTHWHILE_ROWS / WORTHWHILE_COMMITS), Long::sum);
+    }
     for (var entry : Map.copyOf(used).entrySet()) {
       String table = work.table(entry.getKey());
       String newer = "SELECT 1 FROM " + table + " WHERE _after >= " + commit.checkpoint();

@@ -14,6 +14,7 @@ import dev.plumline.message.Message;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Planner;
+import dev.plumline.testing.CellText;
 import dev.plumline.testing.Postgres;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -143,7 +144,7 @@ public final class Decoding {
             place ->
                 table.target().columns().get(place).name()
                     + "="
-                    + Objects.requireNonNullElse(cells.text(place), "NULL"))
+                    + Objects.requireNonNullElse(CellText.of(cells, place), "NULL"))
         .collect(
             joining(
                 " ", table.target().table().name() + (change.delete() ? " delete: " : ": "), ""));

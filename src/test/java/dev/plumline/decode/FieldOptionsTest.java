@@ -25,7 +25,7 @@ class FieldOptionsTest extends DecodingTest {
                 "{'code':1,'x/y':{'~z':'deep'},'list':[0,{'n':5}],'a':'shadowed'}",
                 "{'code':2,'x/y':3,'list':[0]}"))
         .containsExactly("t: id=1 a=deep n=5", "t: id=2");
-    assertThat(t.decoder.takeTally().tables().get("public.t").droppedFields()).isZero();
+    assertThat(t.decoder.takeTally(true).tables().get("public.t").droppedFields()).isZero();
   }
 
   @Test
@@ -50,7 +50,7 @@ class FieldOptionsTest extends DecodingTest {
             t.read("{'op':'u','after':{'id':1},'source':{'db':'shop','table':'x','ts_ms':1500}}"))
         .containsExactly(
             "t: id=1 db=shop tab=x topic=t op=update at=1970-01-01T00:00:01.500Z ms=1500 origin=t:1");
-    assertThat(t.decoder.takeTally().oldestMillis()).isEqualTo(1500);
+    assertThat(t.decoder.takeTally(true).oldestMillis()).isEqualTo(1500);
   }
 
   @Test
@@ -66,14 +66,14 @@ class FieldOptionsTest extends DecodingTest {
   void unknownFieldIsCountedAndWarnedOfOnce() {
     Decoding t = files("json", T, "name: t");
     assertThat(t.read("{'id':1,'x':1}", "{'id':2,'x':2}")).containsExactly("t: id=1", "t: id=2");
-    Event.TableTally tally = t.decoder.takeTally().tables().get("public.t");
+    Event.TableTally tally = t.decoder.takeTally(true).tables().get("public.t");
     assertThat(tally.droppedFields()).isEqualTo(2);
     assertThat(tally.warnings())
         .singleElement()
         .asString()
         .contains("\"x\"", "public.t", "unknown-fields");
     t.read("{'id':3,'x':3}");
-    assertThat(t.decoder.takeTally().tables().get("public.t"))
+    assertThat(t.decoder.takeTally(true).tables().get("public.t"))
         .isEqualTo(new Event.TableTally(1, 1, List.of()));
   }
 
@@ -81,7 +81,7 @@ class FieldOptionsTest extends DecodingTest {
   void endlessNewFieldsGiveBoundedWarnings() {
     Decoding t = files("json", T, "name: t");
     IntStream.range(0, 5000).forEach(i -> t.change("{'id':1,'f" + i + "':1}"));
-    Event.TableTally tally = t.decoder.takeTally().tables().get("public.t");
+    Event.TableTally tally = t.decoder.takeTally(true).tables().get("public.t");
     assertThat(tally.droppedFields()).isEqualTo(5000);
     assertThat(tally.warnings()).hasSize(101).last().asString().contains("not named");
   }
@@ -91,7 +91,7 @@ class FieldOptionsTest extends DecodingTest {
     String record = "{'id':1,'x':1}";
     Decoding ignoring = files("json", T, "name: t, unknown-fields: ignore");
     assertThat(ignoring.read(record)).containsExactly("t: id=1");
-    assertThat(ignoring.decoder.takeTally().tables().get("public.t"))
+    assertThat(ignoring.decoder.takeTally(true).tables().get("public.t"))
         .isEqualTo(new Event.TableTally(1, 0, List.of()));
     assertThat(files("json", T, "name: t, unknown-fields: reject").reject(record).reason())
         .contains("\"x\" has no column");
@@ -198,6 +198,6 @@ class FieldOptionsTest extends DecodingTest {
 
   private static String family(String ddl, String option) {
     Plan plan = files("json", ddl, "name: t, " + option).plan;
-    return Decoder.orderFamily(plan, plan.feeds().get(0));
+    return new FeedMapping(plan, plan.feeds().get(0)).orderFamily();
   }
 }

@@ -27,7 +27,7 @@ class RoutingTest extends DecodingTest {
     }
     Decoding partial = kafka("debezium-json", T, "name: t, from: o_");
     assertThat(partial.read(insert("o_1", 1))).isEmpty();
-    assertThat(partial.decoder.takeTally().skipped()).isOne();
+    assertThat(partial.decoder.takeTally(true).skipped()).isOne();
   }
 
   /** The schemas whose {@code users} take a record of this source. */
@@ -71,12 +71,12 @@ class RoutingTest extends DecodingTest {
   void tallyNamesWhatNoTableTakesAndWhatOneTakesByNameAlone() {
     Decoding both = kafka("debezium-json", TWO, "name: a", "name: b, from: b");
     both.read(insert("a", 1), insert("c", 1), insert("b", 1), insert("c", 2), "{", insert("a", 2));
-    assertThat(both.decoder.takeTally().sources())
+    assertThat(both.decoder.takeTally(true).sources())
         .containsExactly(
             new SourceTally("shop.sales.a", "public.a", 0),
             new SourceTally("shop.sales.c", null, 2));
     both.read(insert("a", 1), insert("c", 1));
-    assertThat(both.decoder.takeTally().sources())
+    assertThat(both.decoder.takeTally(true).sources())
         .containsExactly(new SourceTally("shop.sales.c", null, 1));
   }
 
@@ -114,7 +114,7 @@ class RoutingTest extends DecodingTest {
     List<Event> events = both.events(Decoding.json(insert("x", 70_000)));
     assertThat(((Event.Reject) events.get(0)).table()).isEqualTo("public.b");
     assertThat(both.show(events.get(1))).isEqualTo("a: id=70000");
-    assertThat(both.decoder.takeTally().records()).isOne();
+    assertThat(both.decoder.takeTally(true).records()).isOne();
     assertThat(both.reject("{").table()).isNull();
   }
 }

@@ -55,7 +55,7 @@ class PrefixFuzzTest {
           new Cells(4).over(rig.cells(fuzzer.spoil("../").replace("\0", ""), time, time, time));
       try {
         Prefix prefix =
-            Template.parse(plan.feeds().get(0), template, ZoneId.of("Asia/Tokyo"), store);
+            new Template(plan.feeds().get(0), template).parse(ZoneId.of("Asia/Tokyo"), store);
         if (prefix.render(row, path) == null) {
           assertThat(directory.resolve(path.toString()).normalize())
               .as(template)

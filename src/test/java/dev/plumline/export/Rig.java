@@ -10,7 +10,6 @@ import dev.plumline.change.Receipt;
 import dev.plumline.db.Session;
 import dev.plumline.jobfile.JobFile;
 import dev.plumline.schema.Column;
-import dev.plumline.schema.Converters;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Planner;
@@ -98,8 +97,7 @@ final class Rig {
       byte[] text = values[place].getBytes(UTF_8);
       Bytes stored = new Bytes();
       try {
-        Converters.of(column.type(), plan.parseOptions(table, column))
-            .fromText(text, 0, text.length, stored);
+        plan.converter(table, column).fromText(text, 0, text.length, stored);
       } catch (BadValueException e) {
         throw new IllegalArgumentException(values[place], e);
       }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.plumline.change.Cells;
+import dev.plumline.testing.CellText;
 import dev.plumline.value.Bytes;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -131,6 +132,7 @@ class FoldTest {
         .boxed()
         .collect(
             Collectors.toMap(
-                column -> column, column -> Objects.requireNonNullElse(cells.text(column), "")));
+                column -> column,
+                column -> Objects.requireNonNullElse(CellText.of(cells, column), "")));
   }
 }

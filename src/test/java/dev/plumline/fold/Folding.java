@@ -10,6 +10,7 @@ import dev.plumline.change.Streams;
 import dev.plumline.decode.Decoder;
 import dev.plumline.message.Message;
 import dev.plumline.schema.Plan;
+import dev.plumline.testing.CellText;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
@@ -58,7 +59,7 @@ final class Folding implements AutoCloseable {
               record.replace('\'', '"').getBytes(UTF_8)),
           events::add);
     }
-    events.add(decoder.takeTally());
+    events.add(decoder.takeTally(true));
     for (Event event : events) {
       fold.processElement(event, 0);
     }
@@ -74,7 +75,10 @@ final class Folding implements AutoCloseable {
     } else if (event instanceof Event.Row row) {
       int columns = plan.feeds().get(0).target().columns().size();
       Cells cells = new Cells(columns).over(row.cells());
-      String text = IntStream.range(0, columns).mapToObj(cells::text).collect(joining("|"));
+      String text =
+          IntStream.range(0, columns)
+              .mapToObj(column -> CellText.of(cells, column))
+              .collect(joining("|"));
       rows.compute(HexFormat.of().formatHex(row.key()), (key, was) -> row.live() ? text : null);
     } else {
       throw new AssertionError(event);

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.plumline.change.Cells;
 import dev.plumline.change.Event.Change;
 import dev.plumline.change.Origin;
+import dev.plumline.testing.CellText;
 import dev.plumline.value.Bytes;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -140,7 +141,7 @@ class SnapshotsTest {
     byte[] row =
         apply(fold, new Versions(5), stored, new Step(7, kind, position, ALL), Change.BY_ARRIVAL);
 
-    assertThat(new Cells(COLUMNS).over(fold.cells(row, 0)).text(0)).isEqualTo(winner);
+    assertThat(CellText.of(new Cells(COLUMNS).over(fold.cells(row, 0)), 0)).isEqualTo(winner);
   }
 
   @Test
@@ -176,7 +177,7 @@ class SnapshotsTest {
           if (Fold.live(row, 0)
               && !cells.absent(column)
               && (missing || stale == null || !stale.get(column))) {
-            table.put(column, cells.text(column));
+            table.put(column, CellText.of(cells, column));
           }
         }
         delete = false;

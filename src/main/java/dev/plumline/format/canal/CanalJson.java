@@ -42,11 +42,11 @@ public final class CanalJson implements Dialect {
   @Override
   public @Nullable Envelope read(byte @Nullable [] key, byte @Nullable [] value)
       throws BadRecordException {
-    JsonValue root = value == null ? null : document.read(value, 2);
-    if (root == null || root.isNull()) {
+    JsonValue root = document.readMessage(value);
+    if (root == null) {
       return null;
     }
-    String type = root.asObject("the record").textOf("type");
+    String type = root.textOf("type");
     data = root.given("data");
     old = root.given("old");
     types = root.object("mysqlType");

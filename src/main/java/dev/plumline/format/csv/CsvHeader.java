@@ -61,11 +61,8 @@ record CsvHeader(CsvDialect dialect, List<String> names, int linesAbove) {
             }
             CsvDialect dialect = entry.getKey();
             boolean padded = dialect.padded() || (given == null && isPadded(cells));
-            best =
-                new CsvHeader(
-                    new CsvDialect(dialect.delimiter(), padded, csv.nullText()),
-                    names(cells),
-                    line);
+            CsvDialect found = new CsvDialect(dialect.delimiter(), padded, csv.nullText());
+            best = new CsvHeader(found, names(cells), line);
             bestNamed = named;
           }
         }

@@ -107,14 +107,9 @@ public final class CsvRows implements MessageReader {
     if (values.length == width) {
       return new Message.Fields(file.place(line), names, values, text, List.of());
     }
-    return file.unreadable(
-        line,
-        "the header has %d fields but the row has %d%s"
-            .formatted(
-                width,
-                values.length,
-                values.length > width ? "; a value that holds the delimiter needs quotes" : ""),
-        text);
+    String hint = values.length > width ? "; a value that holds the delimiter needs quotes" : "";
+    String reason = "the header has %d fields but the row has %d%s";
+    return file.unreadable(line, reason.formatted(width, values.length, hint), text);
   }
 
   private Message refuseLine(String reason) throws IOException {

@@ -45,12 +45,12 @@ public final class MaxwellJson implements Dialect {
   @Override
   public @Nullable Envelope read(byte @Nullable [] key, byte @Nullable [] value)
       throws BadRecordException {
-    JsonValue message = value == null ? null : document.read(value, 2);
+    JsonValue message = document.readMessage(value);
     root = message;
-    if (message == null || message.isNull()) {
+    if (message == null) {
       return null;
     }
-    String type = message.asObject("the record").textOf("type");
+    String type = message.textOf("type");
     if (type == null) {
       throw Rejects.notInFormat("maxwell-json", "type");
     }

@@ -52,12 +52,12 @@ public final class OggJson implements Dialect {
   @Override
   public @Nullable Envelope read(byte @Nullable [] key, byte @Nullable [] value)
       throws BadRecordException {
-    JsonValue message = value == null ? null : document.read(value, 2);
+    JsonValue message = document.readMessage(value);
     root = message;
-    if (message == null || message.isNull()) {
+    if (message == null) {
       return null;
     }
-    String type = message.asObject("the record").textOf("op_type");
+    String type = message.textOf("op_type");
     if (message.field("ddl") != null || message.field("$schema") != null || "DDL".equals(type)) {
       return null;
     }

@@ -63,7 +63,7 @@ final class ColumnSql {
             "(?<!\\w)" + Pattern.quote(other.name().replace("\"", "\"\"")) + "(?!\\w)",
             Pattern.CASE_INSENSITIVE);
     return !computed(other)
-        && other.filling() != Column.Filling.GENERATED
+        && !other.generated()
         && word.matcher(target.computed().getOrDefault(computedColumn.name(), "")).find();
   }
 

@@ -56,9 +56,8 @@ public sealed class InsertSql permits MergeSql {
     List<Column> optional =
         values
             .given()
-            .filter(
-                column ->
-                    column.identity() && !values.isKey(column) && values.about(column).absent())
+            .filter(Column::identity)
+            .filter(column -> !values.isKey(column) && values.about(column).absent())
             .toList();
     List<String> statements = new ArrayList<>();
     for (int lacking = 0; lacking < 1 << optional.size(); lacking++) {
@@ -85,14 +84,12 @@ public sealed class InsertSql permits MergeSql {
         .filter(column -> !columns.contains(column) && !column.identity())
         .forEach(columns::add);
     List<Column> plain = columns.stream().filter(column -> !values.computed(column)).toList();
-    String source =
-        "SELECT %s\nFROM %s g%s"
-            .formatted(
-                plain.stream()
-                    .map(column -> values.inserted(column) + " AS " + column.sql())
-                    .collect(joining(",\n       ")),
-                liveRows(),
-                conditions.isEmpty() ? "" : "\nWHERE " + String.join("\n  AND ", conditions));
+    String inserted =
+        plain.stream()
+            .map(column -> values.inserted(column) + " AS " + column.sql())
+            .collect(joining(",\n       "));
+    String where = conditions.isEmpty() ? "" : "\nWHERE " + String.join("\n  AND ", conditions);
+    String source = "SELECT %s\nFROM %s g%s".formatted(inserted, liveRows(), where);
     if (!target.computed().isEmpty()) {
       String list =
           columns.stream()

@@ -59,20 +59,12 @@ public final class MergeSql extends InsertSql {
                 name -> table.column(name).map(values::updated).orElse("t." + Sql.identifier(name)))
             .collect(joining(",\n       "));
 
-    return List.of(
-        """
-        INSERT INTO %s (%s)%s
-        SELECT %s
-        FROM %1$s t, %s g
-        WHERE %s"""
-            .formatted(
-                table.sql(),
-                current.stream().map(Sql::identifier).collect(joining(", ")),
-                server.version() >= 100000 ? OVERRIDING : "",
-                moved,
-                liveRows(),
-                moves),
-        delete(liveRows(), moves));
+    String names = current.stream().map(Sql::identifier).collect(joining(", "));
+    String overriding = server.version() >= 100000 ? OVERRIDING : "";
+    String insert =
+        "INSERT INTO %s (%s)%s\nSELECT %s\nFROM %1$s t, %s g\nWHERE %s"
+            .formatted(table.sql(), names, overriding, moved, liveRows(), moves);
+    return List.of(insert, delete(liveRows(), moves));
   }
 
   private String changes(Column column) {
@@ -148,13 +140,11 @@ public final class MergeSql extends InsertSql {
           + scan.spans().stream().map(span -> "\n  AND " + span.sql()).collect(joining());
     }
     List<String> indexed = ((Lookup.ByIndex) lookup).columns();
+    String among = "%s = ANY (ARRAY(SELECT DISTINCT %s FROM %s g))";
     String listed =
         keys()
             .filter(key -> indexed.contains(key.name()))
-            .map(
-                key ->
-                    "%s = ANY (ARRAY(SELECT DISTINCT %s FROM %s g))"
-                        .formatted(stored(key), values.value(key), rows(step)))
+            .map(key -> among.formatted(stored(key), values.value(key), rows(step)))
             .collect(joining(" AND "));
     // Greenplum would copy a plain condition to the staged rows, and search the list for each one.
     Column first = target.columns().get(target.place(indexed.get(0)));

@@ -119,12 +119,9 @@ public record ParkedSql(String table) {
         values.append(", (cells->>%s)%s AS c%s".formatted(name, cast, names.size()));
         names.add(name);
       }
+      String nulls = bits(names, "jsonb_typeof(cells->%s) = 'null'");
       return "(SELECT _id, _id AS _after, _key, _lot, _reason, _source, _line, _id AS _file, 0 AS _part, _delete, _live, _record, %s AS _nulls, %s AS _stale%s FROM %s) p"
-          .formatted(
-              bits(names, "jsonb_typeof(cells->%s) = 'null'"),
-              bits(names, "%s = ANY (stale)"),
-              values,
-              table);
+          .formatted(nulls, bits(names, "%s = ANY (stale)"), values, table);
     }
   }
 

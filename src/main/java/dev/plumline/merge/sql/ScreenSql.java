@@ -58,11 +58,9 @@ public sealed class ScreenSql {
 
   /** Tests 1 and up are the checks, in order. */
   public String violations(List<CheckConstraint> checks) {
-    return "SELECT %s AS _id, CASE %s END AS _test FROM %s"
-        .formatted(
-            id,
-            each(checks, i -> "WHEN NOT (%s) THEN %s".formatted(checks.get(i).sql(), i + 1), " "),
-            rows(false));
+    String tests =
+        each(checks, i -> "WHEN NOT (%s) THEN %s".formatted(checks.get(i).sql(), i + 1), " ");
+    return "SELECT %s AS _id, CASE %s END AS _test FROM %s".formatted(id, tests, rows(false));
   }
 
   /** Test 1 is for rows whose parent is neither stored nor among them. */
@@ -167,31 +165,23 @@ public sealed class ScreenSql {
         ordered ? ", row_number() OVER (ORDER BY %s) AS %s_order".formatted(sourceOrder(), id) : "";
     String list =
         columns.stream()
-            .filter(column -> !generated(column))
+            .filter(column -> !column.generated())
             .map(column -> named(column, written(column)))
             .collect(joining());
     String plain = "SELECT g._id AS %s%s%s FROM %s".formatted(id, number, list, from());
+    String generated =
+        columns.stream()
+            .filter(Column::generated)
+            .map(column -> named(column, String.valueOf(column.defaultSql())))
+            .collect(joining());
     return "(SELECT *%s FROM (%s) %3$s) %3$s"
-        .formatted(
-            columns.stream()
-                .filter(ScreenSql::generated)
-                .map(column -> named(column, String.valueOf(column.defaultSql())))
-                .collect(joining()),
-            plain,
-            Sql.identifier(target.table().name()));
+        .formatted(generated, plain, Sql.identifier(target.table().name()));
   }
 
   private String named(Column column, String value) {
+    String collation = collations.getOrDefault(column.name(), "");
     return ", CAST(%s AS %s)%s AS %s"
-        .formatted(
-            value,
-            column.type().declared(),
-            collations.getOrDefault(column.name(), ""),
-            column.sql());
-  }
-
-  private static boolean generated(Column column) {
-    return column.filling() == Column.Filling.GENERATED;
+        .formatted(value, column.type().declared(), collation, column.sql());
   }
 
   private static List<String> qualified(String table, List<String> columns) {

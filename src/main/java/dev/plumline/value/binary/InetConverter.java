@@ -27,7 +27,7 @@ public final class InetConverter extends Converter {
 
   private final boolean network;
 
-  private record Address(byte[] bytes, int prefix) {
+  private record IpAddress(byte[] bytes, int prefix) {
     int bit(int index) {
       return (bytes[index / 8] >> (7 - index % 8)) & 1;
     }
@@ -44,7 +44,7 @@ public final class InetConverter extends Converter {
 
   @Override
   public boolean fromText(byte[] text, int from, int to, Bytes out) throws BadValueException {
-    Address address = parse(Ascii.folded(text, from, to));
+    IpAddress address = parse(Ascii.folded(text, from, to));
     if (address == null || address.prefix() > address.width()) {
       throw new BadValueException("is not an IP address");
     }
@@ -60,7 +60,7 @@ public final class InetConverter extends Converter {
     return true;
   }
 
-  private @Nullable Address parse(String text) {
+  private @Nullable IpAddress parse(String text) {
     Matcher parts = ADDRESS.matcher(text);
     if (!parts.matches()) {
       return null;
@@ -70,7 +70,7 @@ public final class InetConverter extends Converter {
       byte[] bytes = v6(parts.group(1));
       return bytes == null || text.matches(".*/0.+")
           ? null
-          : new Address(bytes, prefix < 0 ? 128 : prefix);
+          : new IpAddress(bytes, prefix < 0 ? 128 : prefix);
     }
     byte[] given = v4(parts.group(1));
     if (given == null) {
@@ -82,7 +82,7 @@ public final class InetConverter extends Converter {
     // An inet may leave out only the bytes that its mask does not cover.
     return !network && prefix / 8 > given.length
         ? null
-        : new Address(Arrays.copyOf(given, 4), prefix);
+        : new IpAddress(Arrays.copyOf(given, 4), prefix);
   }
 
   /** The mask of a network's class, widened to the bytes that are given. */
@@ -145,7 +145,7 @@ public final class InetConverter extends Converter {
   /** The family, the network's bits, its length, and then the address. */
   @Override
   public void sortKey(byte[] stored, int from, int to, Bytes out) {
-    Address address = requireNonNull(parse(Ascii.string(stored, from, to)));
+    IpAddress address = requireNonNull(parse(Ascii.string(stored, from, to)));
     byte[] masked = new byte[address.bytes().length];
     for (int i = 0; i < address.prefix(); i++) {
       masked[i / 8] |= (byte) (address.bit(i) << (7 - i % 8));

@@ -3,6 +3,7 @@ package dev.plumline.value.nested;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonLocation;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.StreamReadConstraints;
@@ -63,13 +64,9 @@ public final class JsonSyntax {
     if (cause instanceof StreamConstraintsException) {
       return new BadValueException("is nested more than " + MAX_DEPTH + " deep");
     }
-    return new BadValueException(
-        cause instanceof JsonProcessingException e && e.getLocation() != null
-            ? "is not JSON, from line "
-                + e.getLocation().getLineNr()
-                + ", byte "
-                + e.getLocation().getColumnNr()
-            : "is not JSON");
+    JsonLocation at = cause instanceof JsonProcessingException e ? e.getLocation() : null;
+    String where = at == null ? "" : ", from line " + at.getLineNr() + ", byte " + at.getColumnNr();
+    return new BadValueException("is not JSON" + where);
   }
 
   /** A string's content, in which escapes may have left half a character. */

@@ -14,12 +14,8 @@ public final class DateConverter extends TemporalConverter {
 
   @Override
   void store(Bytes out) throws BadValueException {
-    if (!given.hasDate) {
-      throw DateTimeParser.unreadable();
-    }
-    if (given.epochDay < FIRST_DAY || given.epochDay > LAST_DAY) {
-      throw new BadValueException("is out of range for date");
-    }
+    DateTimeParser.requireReadable(given.hasDate);
+    requireInRange(given.epochDay, LAST_DAY, "date");
     TimeText.appendDate(given.epochDay, out);
   }
 

@@ -11,7 +11,7 @@ final class DateTimeFields {
   static final int MAX_OFFSET = 16 * 3600 - 1;
 
   /** What the text stands for. */
-  enum Kind {
+  enum Meaning {
     FINITE,
     /** The start of 1970, in UTC where the column has a zone. */
     EPOCH,
@@ -21,7 +21,7 @@ final class DateTimeFields {
     ZERO
   }
 
-  Kind kind = Kind.FINITE;
+  Meaning meaning = Meaning.FINITE;
   boolean hasDate;
   boolean hasTime;
   long epochDay;
@@ -38,7 +38,7 @@ final class DateTimeFields {
   private int at;
 
   void clear() {
-    kind = Kind.FINITE;
+    meaning = Meaning.FINITE;
     hasDate = false;
     hasTime = false;
     epochDay = 0;
@@ -78,7 +78,7 @@ final class DateTimeFields {
 
   /** A count for sorting, or the end of its range for an infinity. */
   long unlessInfinite(long count, long max) {
-    return kind == Kind.INFINITY ? max : kind == Kind.MINUS_INFINITY ? -max - 1 : count;
+    return meaning == Meaning.INFINITY ? max : meaning == Meaning.MINUS_INFINITY ? -max - 1 : count;
   }
 
   boolean hasZone() {
@@ -120,7 +120,7 @@ final class DateTimeFields {
     }
     if (text[to - 1] == 'y') {
       boolean minus = text[from] == '-';
-      kind = minus ? Kind.MINUS_INFINITY : Kind.INFINITY;
+      meaning = minus ? Meaning.MINUS_INFINITY : Meaning.INFINITY;
       return Ascii.abbreviates(text, minus ? from + 1 : from, to, "infinity");
     }
     boolean beforeChrist = text[to - 1] == 'C' && text[to - 2] == 'B' && text[to - 3] == ' ';

@@ -48,14 +48,12 @@ final class DateTimeParser {
   void read(byte[] bytes, int from, int to, DateTimeFields given) throws BadValueException {
     int start = Ascii.start(bytes, from, to);
     int end = Ascii.end(bytes, start, to);
-    if (end - start > LONGEST) {
-      throw unreadable();
-    }
+    requireReadable(end - start <= LONGEST);
     String written = Ascii.string(bytes, start, end);
     String text = written.toLowerCase(Locale.ROOT);
     given.clear();
     if (ZERO.matcher(text).matches()) {
-      given.kind = DateTimeFields.Kind.ZERO;
+      given.meaning = DateTimeFields.Meaning.ZERO;
     } else if (YEAR_FIRST.matcher(text).matches()) {
       try {
         readFreeForm(text, given);
@@ -66,10 +64,10 @@ final class DateTimeParser {
       }
     } else if (!readPatterns(written, given)) {
       switch (text) {
-        case "infinity", "+infinity" -> given.kind = DateTimeFields.Kind.INFINITY;
-        case "-infinity" -> given.kind = DateTimeFields.Kind.MINUS_INFINITY;
+        case "infinity", "+infinity" -> given.meaning = DateTimeFields.Meaning.INFINITY;
+        case "-infinity" -> given.meaning = DateTimeFields.Meaning.MINUS_INFINITY;
         case "epoch" -> {
-          given.kind = DateTimeFields.Kind.EPOCH;
+          given.meaning = DateTimeFields.Meaning.EPOCH;
           given.hasDate = true;
         }
         case "allballs" -> readFreeForm("00:00 z", given);
@@ -129,11 +127,10 @@ final class DateTimeParser {
     }
     rest = words.replaceAll(" ");
     if (month > 0 || !rest.isBlank()) {
-      if (!rest.matches("[\\d\\s,./-]*")
-          || text.startsWith("-")
-          || rest.matches("(?s).*\\d{9}.*")) {
-        throw unreadable();
-      }
+      requireReadable(
+          rest.matches("[\\d\\s,./-]*")
+              && !text.startsWith("-")
+              && !rest.matches("(?s).*\\d{9}.*"));
       readDate(
           NUMBER.matcher(rest).results().map(n -> n.group()).toList(), month, beforeChrist, given);
     }
@@ -170,9 +167,7 @@ final class DateTimeParser {
       throw new BadValueException("depends on when it is read; write the date or time out");
     }
     Zone zone = Zone.named(word);
-    if (zone == null || given.hasZone()) {
-      throw unreadable();
-    }
+    requireReadable(zone != null && !given.hasZone());
     given.zone = zone;
   }
 
@@ -192,9 +187,7 @@ final class DateTimeParser {
     } else if (month > 0) {
       throw unreadable();
     } else if (n.length == 1 && parts.get(0).length() == 8) {
-      if (!given.setDate(n[0] / 10_000, n[0] / 100 % 100, n[0] % 100, beforeChrist)) {
-        throw unreadable();
-      }
+      requireReadable(given.setDate(n[0] / 10_000, n[0] / 100 % 100, n[0] % 100, beforeChrist));
     } else if (n.length == 2 && parts.get(0).length() == 4 && parts.get(1).length() == 3) {
       require(given.setDate(n[0], 12, 31, beforeChrist));
       long last = given.epochDay;
@@ -238,7 +231,13 @@ final class DateTimeParser {
     return new BadValueException("can be read two ways; set source.date-format");
   }
 
-  static BadValueException unreadable() {
+  static void requireReadable(boolean readable) throws BadValueException {
+    if (!readable) {
+      throw unreadable();
+    }
+  }
+
+  private static BadValueException unreadable() {
     return new BadValueException(
         "is not a date or time in a known spelling; add its pattern to source.date-format");
   }

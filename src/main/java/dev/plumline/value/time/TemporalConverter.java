@@ -10,7 +10,7 @@ import dev.plumline.value.number.Decimal;
 /** What dates, times and timestamps share: their spellings, and epoch numbers in JSON. */
 abstract class TemporalConverter extends Converter {
   /** The epoch day of 4714-11-24 BC, where the database's calendar starts. */
-  static final long FIRST_DAY = -2_440_588;
+  private static final long FIRST_DAY = -2_440_588;
 
   private static final long START_OF_1980 = TimeText.epochDay(1980, 1, 1) * TimeText.DAY;
   private static final long END_OF_2200 = TimeText.epochDay(2201, 1, 1) * TimeText.DAY;
@@ -38,7 +38,7 @@ abstract class TemporalConverter extends Converter {
     if (!given.readIso(text, from, to)) {
       parser.read(text, from, to, given);
     }
-    switch (given.kind) {
+    switch (given.meaning) {
       case FINITE, EPOCH -> store(out);
       case INFINITY -> storeInfinite("infinity", out);
       case MINUS_INFINITY -> storeInfinite("-infinity", out);
@@ -71,6 +71,12 @@ abstract class TemporalConverter extends Converter {
     given.addSeconds(given.offset);
     store(out);
     return true;
+  }
+
+  static void requireInRange(long epochDay, long lastDay, String type) throws BadValueException {
+    if (epochDay < FIRST_DAY || epochDay > lastDay) {
+      throw new BadValueException("is out of range for " + type);
+    }
   }
 
   /** The microseconds in the last digit that a column of this type keeps. */

@@ -18,9 +18,7 @@ public final class TimeConverter extends TemporalConverter {
 
   @Override
   void store(Bytes out) throws BadValueException {
-    if (!given.hasTime) {
-      throw DateTimeParser.unreadable();
-    }
+    DateTimeParser.requireReadable(given.hasTime);
     int offset = zoned ? offset() : 0;
     TimeText.appendClock(round(given.micros, step), out);
     if (zoned) {

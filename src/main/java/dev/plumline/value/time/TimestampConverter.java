@@ -23,31 +23,23 @@ public final class TimestampConverter extends TemporalConverter {
 
   @Override
   void store(Bytes out) throws BadValueException {
-    if (!given.hasDate) {
-      throw DateTimeParser.unreadable();
-    }
-    if (given.kind != DateTimeFields.Kind.EPOCH && (zoned || given.hasZone())) {
+    DateTimeParser.requireReadable(given.hasDate);
+    if (given.meaning != DateTimeFields.Meaning.EPOCH && (zoned || given.hasZone())) {
       given.addSeconds(-given.offsetOr(sourceZone));
       if (!zoned) {
         given.addSeconds(sourceZone.offsetOfInstant(given.epochSecond()));
       }
     }
-    requireInRange(given.epochDay);
+    requireInRange(given.epochDay, LAST_DAY, "a timestamp");
     long micros = round(sinceOrigin(), step);
     long day = ORIGIN + Math.floorDiv(micros, TimeText.DAY);
-    requireInRange(day);
+    requireInRange(day, LAST_DAY, "a timestamp");
     TimeText.appendDay(day, out);
     TimeText.appendClock(Math.floorMod(micros, TimeText.DAY), out.append(' '));
     if (zoned) {
       TimeText.appendOffset(0, out);
     }
     TimeText.appendEra(day, out);
-  }
-
-  private static void requireInRange(long epochDay) throws BadValueException {
-    if (epochDay < FIRST_DAY || epochDay > LAST_DAY) {
-      throw new BadValueException("is out of range for a timestamp");
-    }
   }
 
   private long sinceOrigin() {

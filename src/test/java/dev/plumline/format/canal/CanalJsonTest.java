@@ -60,7 +60,7 @@ class CanalJsonTest extends DecodingTest {
             "t delete: id=1", "t delete: id=2", "t: id=2 a=x", "t: id=3 a=y", "t: id=4");
     assertThat(events.stream().map(event -> ((Event.Change) event).part()))
         .containsExactly(0, 0, 1, 2, 3);
-    assertThat(t.decoder.takeTally().oldestMillis()).isEqualTo(7000);
+    assertThat(t.decoder.takeTally(true).oldestMillis()).isEqualTo(7000);
   }
 
   @Test
@@ -128,7 +128,7 @@ class CanalJsonTest extends DecodingTest {
                 message("QUERY", "null", "null"),
                 null))
         .isEmpty();
-    assertThat(t.decoder.takeTally().skipped()).isEqualTo(3);
+    assertThat(t.decoder.takeTally(true).skipped()).isEqualTo(3);
     assertThat(t.reject("{'data':null,'isDdl':true,'type':'TRUNCATE'}").reason())
         .contains("truncate");
     assertThat(t.reject("{'id':1,'type':'fruit'}").reason()).contains("source.format");

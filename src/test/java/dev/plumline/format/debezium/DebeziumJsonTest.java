@@ -65,7 +65,7 @@ class DebeziumJsonTest extends DecodingTest {
     Decoding t = files("debezium-json", T, "name: t, fields: {a: $source-time}");
     assertThat(t.read("{'op':'c','after':{'id':1},'source':{'ts_ms':0},'ts_ms':5}"))
         .containsExactly("t: id=1 a=NULL");
-    assertThat(t.decoder.takeTally().oldestMillis()).isZero();
+    assertThat(t.decoder.takeTally(true).oldestMillis()).isZero();
   }
 
   @Test
@@ -156,7 +156,7 @@ class DebeziumJsonTest extends DecodingTest {
     Decoding t = files("debezium-json", T, "name: t");
     assertThat(t.read("{'op':'u','after':{'id':1,'a':" + TOAST + ",'n':1}}"))
         .containsExactly("t: id=1 n=1");
-    assertThat(t.decoder.takeTally().tables().get("public.t").droppedFields()).isZero();
+    assertThat(t.decoder.takeTally(true).tables().get("public.t").droppedFields()).isZero();
   }
 
   @Test
@@ -167,7 +167,7 @@ class DebeziumJsonTest extends DecodingTest {
                 "{'op':'u','before':{'id':1,'a':'big'},'after':{'id':2,'a':" + TOAST + "}}",
                 "{'op':'c','after':{'id':3,'a':" + TOAST + "}}"))
         .containsExactly("t delete: id=1", "t: id=2 a=big", "t: id=3");
-    Event.TableTally tally = t.decoder.takeTally().tables().get("public.t");
+    Event.TableTally tally = t.decoder.takeTally(true).tables().get("public.t");
     assertThat(tally.droppedFields()).isOne();
     assertThat(tally.warnings()).singleElement().asString().contains("column a", "TOAST");
   }
@@ -181,7 +181,7 @@ class DebeziumJsonTest extends DecodingTest {
                 "{'op':'u','after':{'id':2,'a':" + TOAST + "}}",
                 "{'op':'d','before':{'id':3,'a':" + TOAST + "}}"))
         .containsExactly("t: id=1 a=big", "t: id=2", "t: id=3");
-    Event.TableTally tally = t.decoder.takeTally().tables().get("public.t");
+    Event.TableTally tally = t.decoder.takeTally(true).tables().get("public.t");
     assertThat(tally.droppedFields()).isEqualTo(2);
     assertThat(tally.warnings()).singleElement().asString().contains("column a", "appended");
   }
@@ -207,7 +207,8 @@ class DebeziumJsonTest extends DecodingTest {
                 "{'status':'END','id':'5:1','event_count':2}",
                 "{'op':'m','message':{}}"))
         .isEmpty();
-    assertThat(t.decoder.takeTally()).isEqualTo(new Event.Tally(7, 7, 0, false, Map.of()));
+    assertThat(t.decoder.takeTally(true))
+        .isEqualTo(new Event.Tally(7, 7, 0, false, Map.of(), List.of()));
   }
 
   @Test

@@ -23,7 +23,7 @@ class PlainJsonTest extends DecodingTest {
         files("json", "CREATE TABLE t (id int PRIMARY KEY, a text, \"A\" text, b text)", "name: t");
     assertThat(t.read("{' ID ':1,'A':'upper','a':'lower'}", "{'B':'loose','id':2,'b':'exact'}"))
         .containsExactly("t: id=1 a=lower A=upper", "t: id=2 b=exact");
-    assertThat(t.decoder.takeTally().tables().get("public.t").droppedFields()).isOne();
+    assertThat(t.decoder.takeTally(true).tables().get("public.t").droppedFields()).isOne();
     assertThat(t.reject("{'ID':1,'Id':2}").reason()).contains("\"ID\" and \"Id\"");
     assertThat(t.read("{'ID':1,'Id':2,'id':3}")).containsExactly("t: id=3");
   }
@@ -214,7 +214,7 @@ class PlainJsonTest extends DecodingTest {
   void tombstoneAppendsNothing() {
     Decoding t = kafka("json", T, "name: t, mode: copy");
     assertThat(t.keyed("7", null)).isEmpty();
-    assertThat(t.decoder.takeTally().skipped()).isOne();
+    assertThat(t.decoder.takeTally(true).skipped()).isOne();
   }
 
   @Test
@@ -237,7 +237,7 @@ class PlainJsonTest extends DecodingTest {
     t.events(new Message.Json(t.place(0, 1000), null, json("{'id':'x'}")));
     t.events(new Message.Unreadable(t.place(0, 0), "cut short", new byte[1]));
     t.from("other").read("{'id':1}");
-    assertThat(t.decoder.takeTally())
+    assertThat(t.decoder.takeTally(true))
         .isEqualTo(
             new Event.Tally(
                 4,
@@ -247,6 +247,7 @@ class PlainJsonTest extends DecodingTest {
                 Map.of("public.t", new Event.TableTally(3, 0, List.of())),
                 List.of(new Event.SourceTally("other", null, 1))));
     t.events(new Message.End());
-    assertThat(t.decoder.takeTally()).isEqualTo(new Event.Tally(0, 0, 0, true, Map.of()));
+    assertThat(t.decoder.takeTally(true))
+        .isEqualTo(new Event.Tally(0, 0, 0, true, Map.of(), List.of()));
   }
 }

@@ -69,7 +69,7 @@ class MaxwellJsonTest extends DecodingTest {
                 "{'type':'bootstrap-complete','data':{}}",
                 "{'type':'table-alter','old':{},'def':{}}"))
         .containsExactly("t: id=1");
-    assertThat(t.decoder.takeTally().skipped()).isEqualTo(3);
+    assertThat(t.decoder.takeTally(true).skipped()).isEqualTo(3);
     assertThat(t.reject("{'type':'INSERT','data':[]}").reason()).contains("source.format");
   }
 

@@ -16,7 +16,7 @@ class OggJsonTest extends DecodingTest {
                 "{'table':'HR.T','op_type':'D','before':{'ID':1},'after':null}",
                 "{'table':'HR.OTHER','op_type':'I','after':{'ID':1}}"))
         .containsExactly("t: id=1 a=x", "t delete: id=1");
-    assertThat(t.decoder.takeTally().oldestMillis()).isEqualTo(2500);
+    assertThat(t.decoder.takeTally(true).oldestMillis()).isEqualTo(2500);
     assertThat(t.reject("{'table':'HR.T','op_type':'T'}").reason()).contains("truncate");
   }
 
@@ -35,9 +35,9 @@ class OggJsonTest extends DecodingTest {
     Decoding t = files("ogg-json", T, "name: t");
     assertThat(t.read("{'op_type':'U','before':{'ID':1,'A':'x','N':null},'after':{'ID':2}}"))
         .containsExactly("t delete: id=1", "t: id=2 a=x n=NULL");
-    assertThat(t.decoder.droppedFields(0)).isZero();
+    assertThat(t.decoder.takeTally(true).tables().get("public.t").droppedFields()).isZero();
     t.read("{'op_type':'U','before':{'ID':2},'after':{'ID':3,'N':1}}");
-    assertThat(t.decoder.takeTally().tables().get("public.t").warnings())
+    assertThat(t.decoder.takeTally(true).tables().get("public.t").warnings())
         .singleElement()
         .asString()
         .contains("column a");
@@ -48,7 +48,7 @@ class OggJsonTest extends DecodingTest {
     Decoding t = files("ogg-json", T, "name: t, mode: insert");
     assertThat(t.read("{'op_type':'U','before':{'ID':1,'N':2},'after':{'N':3}}"))
         .containsExactly("t: id=1 n=3");
-    assertThat(t.decoder.droppedFields(0)).isZero();
+    assertThat(t.decoder.takeTally(true).tables().get("public.t").droppedFields()).isZero();
   }
 
   @Test
