@@ -19,10 +19,8 @@ final class CheckCommand implements Callable<Integer> {
   public Integer call() throws IOException, InterruptedException {
     JobArguments.Loaded loaded = arguments.load();
     String heading = "# The same job as a Plumline job file\n";
-    loaded
-        .file()
-        .translation()
-        .ifPresent(yaml -> Console.result(heading + yaml.stripTrailing() + "\n"));
+    var translation = loaded.file().translation();
+    translation.ifPresent(yaml -> Console.result(heading + yaml.stripTrailing() + "\n"));
     Start start = restore.start(loaded.flink());
     Console.result(Check.report(loaded.reachable(), start).stripTrailing());
     return Exit.DONE;

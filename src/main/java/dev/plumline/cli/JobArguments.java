@@ -2,6 +2,7 @@ package dev.plumline.cli;
 
 import dev.plumline.config.JobSpec;
 import dev.plumline.config.SetupException;
+import dev.plumline.config.Variables;
 import dev.plumline.console.Passwords;
 import dev.plumline.jobfile.JobFile;
 import dev.plumline.local.EmbeddedDatabase;
@@ -69,9 +70,8 @@ final class JobArguments {
     JobSpec existing() throws IOException, InterruptedException {
       if (job().target().embedded() && !EmbeddedDatabase.exists(state)) {
         throw new SetupException(
-            "There is no embedded database in "
-                + state
-                + ". Run the job first, or name its state directory with --state-dir.");
+            "There is no embedded database in %s. Run the job first, or name its state directory with --state-dir."
+                .formatted(state));
       }
       return reachable();
     }
@@ -82,7 +82,7 @@ final class JobArguments {
     Configuration given = Configuration.fromMap(options);
     PluginManager plugins = PluginUtils.createPluginManagerFromRootFolder(given);
     FileSystem.initialize(given, plugins);
-    JobFile file = JobFile.read(location, JobFile.variables(variables));
+    JobFile file = JobFile.read(location, Variables.parse(variables));
     JobSpec job = file.job();
 
     Configuration flink = new Configuration();

@@ -8,7 +8,6 @@ import dev.plumline.console.Passwords;
 import dev.plumline.db.Waits;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.IVersionProvider;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ScopeType;
@@ -18,7 +17,6 @@ import picocli.CommandLine.UnmatchedArgumentException;
 @Command(
     name = "plumline",
     description = "Lands change streams in Greenplum and PostgreSQL, exactly once.",
-    versionProvider = Main.Version.class,
     subcommands = {RunCommand.class, CheckCommand.class, StatusCommand.class, SqlCommand.class})
 public final class Main {
   @Option(
@@ -38,8 +36,13 @@ public final class Main {
     Waits.showOn(Console::note);
     int status;
     try {
+      CommandLine parser = parser(new Main());
+      // The version that the build wrote into the jar.
+      parser
+          .getCommandSpec()
+          .version("Plumline " + Main.class.getPackage().getImplementationVersion());
       status =
-          parser(new Main())
+          parser
               .setParameterExceptionHandler((error, given) -> misused(error))
               .setExecutionExceptionHandler((error, command, parsed) -> Failure.report(error))
               .execute(arguments);
@@ -62,13 +65,5 @@ public final class Main {
     }
     command.getErr().flush();
     return Exit.WRONG_SETUP;
-  }
-
-  /** The version that the build wrote into the jar. */
-  static final class Version implements IVersionProvider {
-    @Override
-    public String[] getVersion() {
-      return new String[] {"Plumline " + Main.class.getPackage().getImplementationVersion()};
-    }
   }
 }

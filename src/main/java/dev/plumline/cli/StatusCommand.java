@@ -49,10 +49,9 @@ final class StatusCommand implements Callable<Integer> {
       List<Wait.Notice> waits = WaitBoard.read(session, job);
       Status status = read(session, job, waits);
       Map<String, Long> untaken = SourceTables.untaken(session, job, status.commits());
+      String name = job.name();
       Console.result(
-          json
-              ? json(job.name(), status, waits, untaken)
-              : text(job.name(), status, waits, untaken));
+          json ? json(name, status, waits, untaken) : text(name, status, waits, untaken));
     }
     return Exit.DONE;
   }
@@ -102,13 +101,10 @@ final class StatusCommand implements Callable<Integer> {
       text.add(Passwords.hide(wait.text()) + " (for " + Console.duration(wait.lasted()) + ")");
     }
     for (Status.Blocker blocker : status.blockers()) {
+      String query = TextTable.oneLine(blocker.query());
       text.add(
           "Blocked by session %s (user %s, application %s): %s"
-              .formatted(
-                  blocker.pid(),
-                  blocker.user(),
-                  blocker.application(),
-                  TextTable.oneLine(blocker.query())));
+              .formatted(blocker.pid(), blocker.user(), blocker.application(), query));
     }
     return text.toString();
   }

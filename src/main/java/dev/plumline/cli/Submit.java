@@ -3,6 +3,7 @@ package dev.plumline.cli;
 import dev.plumline.config.JobSpec;
 import dev.plumline.config.Secret;
 import dev.plumline.config.SetupException;
+import dev.plumline.config.Variables;
 import dev.plumline.console.Passwords;
 import dev.plumline.flink.Deployment;
 import dev.plumline.job.Launch;
@@ -64,15 +65,13 @@ public final class Submit {
   }
 
   private Launch prepare(Configuration cluster) {
-    JobSpec job = JobFile.read(location, JobFile.variables(variables)).job();
+    JobSpec job = JobFile.read(location, Variables.parse(variables)).job();
     if (job.target().embedded()) {
       throw new SetupException(
           "target.url: embedded is for bin/plumline run. On a cluster, give the URL of a server.");
     }
-    LOG.info(
-        "Submitting job {}{}",
-        job.name(),
-        job.traceId() == null ? "" : ", traceId=" + job.traceId());
+    String trace = job.traceId() == null ? "" : ", traceId=" + job.traceId();
+    LOG.info("Submitting job {}{}", job.name(), trace);
     Configuration flink = merge(cluster, Deployment.configurationFile(), job.flink());
     String savepoint = flink.get(StateRecoveryOptions.SAVEPOINT_PATH);
     // A deployment keeps its arguments through upgrades, each of which brings state.

@@ -17,14 +17,10 @@ public record Secret(String text, boolean hasReferences) implements Serializable
     if (!hasReferences) {
       return text;
     }
+    String unset =
+        "The environment variable %s is not set; on a cluster, the task managers need it too";
     return Variables.expand(
-        text,
-        System.getenv(),
-        name ->
-            new SetupException(
-                "The environment variable "
-                    + name
-                    + " is not set; on a cluster, the task managers need it too"));
+        text, System.getenv(), name -> new SetupException(unset.formatted(name)));
   }
 
   @Override

@@ -34,9 +34,8 @@ public record Variables(Map<String, String> given, Map<String, String> environme
         if (!definition.matches()) {
           // The word may be the rest of a password.
           throw new SetupException(
-              "Word "
-                  + count
-                  + " of -p is not -Dname=value; quote a value with spaces, as in -p \"-Dname='a b'\"");
+              "Word %s of -p is not -Dname=value; quote a value with spaces, as in -p \"-Dname='a b'\""
+                  .formatted(count));
         }
         variables.put(definition.group(1), definition.group(2));
       }
@@ -60,33 +59,31 @@ public record Variables(Map<String, String> given, Map<String, String> environme
 
   /** Fills in the {@code -p} variables. */
   public String template(String text) {
-    return REFERENCE
-        .matcher(text)
-        .replaceAll(
-            reference -> {
-              String value = reference.group(1) == null ? null : given.get(reference.group(1));
-              return Matcher.quoteReplacement(
-                  value == null ? reference.group() : escape(orDefault(value, reference.group(2))));
-            });
+    Matcher references = REFERENCE.matcher(text);
+    return references.replaceAll(
+        reference -> {
+          String value = reference.group(1) == null ? null : given.get(reference.group(1));
+          return Matcher.quoteReplacement(
+              value == null ? reference.group() : escape(orDefault(value, reference.group(2))));
+        });
   }
 
   /** Fills in a template. What a variable holds is never searched for further references. */
   public static String expand(
       String template, Map<String, String> environment, Function<String, SetupException> unset) {
-    return REFERENCE
-        .matcher(template)
-        .replaceAll(
-            reference -> {
-              String name = reference.group(1);
-              if (name == null) {
-                return "\\${";
-              }
-              if (!environment.containsKey(name) && reference.group(2) == null) {
-                throw unset.apply(name);
-              }
-              return Matcher.quoteReplacement(
-                  orDefault(environment.getOrDefault(name, ""), reference.group(2)));
-            });
+    Matcher references = REFERENCE.matcher(template);
+    return references.replaceAll(
+        reference -> {
+          String name = reference.group(1);
+          if (name == null) {
+            return "\\${";
+          }
+          if (!environment.containsKey(name) && reference.group(2) == null) {
+            throw unset.apply(name);
+          }
+          return Matcher.quoteReplacement(
+              orDefault(environment.getOrDefault(name, ""), reference.group(2)));
+        });
   }
 
   private static String orDefault(String value, @Nullable String fallback) {

@@ -40,16 +40,12 @@ public record Failure(int status, String message) {
     }
     for (Throwable link : chain) {
       if (link instanceof IllegalConfigurationException || unparsedOption(link)) {
-        return new Failure(
-            Exit.WRONG_SETUP,
-            plain(link) + "\nCheck the -D arguments and the job's flink section.");
+        String advice = "\nCheck the -D arguments and the job's flink section.";
+        return new Failure(Exit.WRONG_SETUP, plain(link) + advice);
       }
       if (link instanceof OutOfMemoryError) {
-        return new Failure(
-            Exit.FAILED,
-            "Out of memory: "
-                + link.getMessage()
-                + "\nLower batch.bytes, or give a local run more with PLUMLINE_OPTS=-Xmx4g.");
+        String advice = "\nLower batch.bytes, or give a local run more with PLUMLINE_OPTS=-Xmx4g.";
+        return new Failure(Exit.FAILED, "Out of memory: " + link.getMessage() + advice);
       }
       if (link instanceof SQLException database) {
         return new Failure(Exit.FAILED, Fault.describe(database));

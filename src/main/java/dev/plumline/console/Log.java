@@ -56,7 +56,7 @@ public final class Log {
 
   private static void writeTo(Handler handler, @Nullable String traceId) {
     handler.setLevel(Level.ALL);
-    handler.setFormatter(new Layout(traceId == null ? "" : "traceId=" + traceId + " "));
+    handler.setFormatter(new LineFormatter(traceId == null ? "" : "traceId=" + traceId + " "));
     ROOT.addHandler(handler);
     ROOT.setLevel(Level.INFO);
     PLUMLINE.setLevel(DEBUG ? Level.FINE : Level.INFO);
@@ -68,10 +68,10 @@ public final class Log {
     return current == null ? "" : "\nThe log is " + Console.path(current);
   }
 
-  private static final class Layout extends Formatter {
+  private static final class LineFormatter extends Formatter {
     private final String trace;
 
-    Layout(String trace) {
+    LineFormatter(String trace) {
       this.trace = trace;
     }
 

@@ -75,14 +75,9 @@ public final class Progress implements MetricReporter {
     }
     double done = Math.min(1, (double) bytes / size.getAsLong());
     int filled = (int) (done * BAR);
-    return "[%s%s] %3s%%  %s%s%s"
-        .formatted(
-            "#".repeat(filled),
-            ".".repeat(BAR - filled),
-            (int) (done * 100),
-            read,
-            done < 1 ? speed : "committing",
-            time);
+    String bar = "#".repeat(filled) + ".".repeat(BAR - filled);
+    String doing = done < 1 ? speed : "committing";
+    return "[%s] %3s%%  %s%s%s".formatted(bar, (int) (done * 100), read, doing, time);
   }
 
   static long rate(long records, Duration time) {

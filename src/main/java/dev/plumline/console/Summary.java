@@ -56,13 +56,11 @@ public record Summary(
                   List.of(id, n.records(), n.inserted(), n.updated(), n.deleted(), n.rejected())));
       text.add(each.take()).add("");
     }
+    String speed = Console.number(Progress.rate(records, elapsed));
+    String skips = skipped == 0 ? "" : ", skipped " + Console.number(skipped);
     text.add(
         "Read %s in %s (%s a second)%s."
-            .formatted(
-                Console.count(records, "record"),
-                Console.duration(elapsed),
-                Console.number(Progress.rate(records, elapsed)),
-                skipped == 0 ? "" : ", skipped " + Console.number(skipped)));
+            .formatted(Console.count(records, "record"), Console.duration(elapsed), speed, skips));
     text.add(
         "Rows: %s inserted, %s updated, %s deleted, %s rejected."
             .formatted(

@@ -79,20 +79,18 @@ public final class TextTable {
 
   /** The cells that a terminal gives the text: two for East Asian characters, none for accents. */
   private static int width(String text) {
-    return text.codePoints()
-        .map(
-            point -> {
-              if (Character.getType(point) == Character.NON_SPACING_MARK) {
-                return 0;
-              }
-              boolean wide =
-                  (point >= 0x2E80 && point <= 0xA4CF)
-                      || (point >= 0xAC00 && point <= 0xD7A3)
-                      || (point >= 0xFF01 && point <= 0xFF60)
-                      || (point >= 0x1F300 && point <= 0x1FAFF)
-                      || Character.isIdeographic(point);
-              return wide ? 2 : 1;
-            })
-        .sum();
+    int width = 0;
+    for (int point : text.codePoints().toArray()) {
+      boolean wide =
+          (point >= 0x2E80 && point <= 0xA4CF)
+              || (point >= 0xAC00 && point <= 0xD7A3)
+              || (point >= 0xFF01 && point <= 0xFF60)
+              || (point >= 0x1F300 && point <= 0x1FAFF)
+              || Character.isIdeographic(point);
+      if (Character.getType(point) != Character.NON_SPACING_MARK) {
+        width += wide ? 2 : 1;
+      }
+    }
+    return width;
   }
 }

@@ -39,7 +39,7 @@ public final class Tracker {
   private final UntakenTables untaken = new UntakenTables();
   private final Set<String> warned = new HashSet<>();
   private final Set<String> rejectsShown = new HashSet<>();
-  private @Nullable Session session;
+
   private boolean ended;
 
   /** Notes the totals that a continuous run starts from. */
@@ -64,24 +64,23 @@ public final class Tracker {
   }
 
   private void lookUntilEnded() {
-    do {
+    Session session = null;
+    while (true) {
       LockSupport.parkNanos(INTERVAL.toNanos());
-    } while (look());
-  }
-
-  private boolean look() {
-    try {
-      if (session == null) {
-        session = Session.open(job.target());
+      try {
+        if (session == null) {
+          session = Session.open(job.target());
+        }
+        if (tell(session, false) == null) {
+          return;
+        }
+      } catch (SQLException | RuntimeException e) {
+        LOG.debug("Could not read the ledger", e);
+        if (session != null) {
+          session.close();
+          session = null;
+        }
       }
-      return tell(session, false) != null;
-    } catch (SQLException | RuntimeException e) {
-      LOG.debug("Could not read the ledger", e);
-      if (session != null) {
-        session.close();
-        session = null;
-      }
-      return true;
     }
   }
 
@@ -134,8 +133,7 @@ public final class Tracker {
   }
 
   public static String warning(TableStatus table, String text) {
-    return "Warning: "
-        + (text.contains(table.table()) ? "" : table.table() + ": ")
-        + TextTable.oneLine(text);
+    String named = text.contains(table.table()) ? "" : table.table() + ": ";
+    return "Warning: " + named + TextTable.oneLine(text);
   }
 }

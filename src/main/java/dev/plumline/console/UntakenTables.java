@@ -31,18 +31,14 @@ public final class UntakenTables {
           Long earlier = shown.get(name);
           if (records > 0 && (earlier == null || (last && !Objects.equals(earlier, records)))) {
             shown.put(name, records);
-            lines.add(
-                "No entry of tables takes %s: %s skipped%s."
-                    .formatted(
-                        TextTable.oneLine(name),
-                        Console.count(records, "record"),
-                        last ? "" : " so far"));
+            String count =
+                Console.count(records, "record") + (last ? " skipped." : " skipped so far.");
+            lines.add("No entry of tables takes " + TextTable.oneLine(name) + ": " + count);
           }
         });
     if (!lines.isEmpty() && totals.size() >= SourceTally.MOST_UNTAKEN) {
       lines.add(
-          "Only the first %s such tables are named."
-              .formatted(Console.number(SourceTally.MOST_UNTAKEN)));
+          "Only the first " + Console.number(SourceTally.MOST_UNTAKEN) + " such tables are named.");
     }
     return lines;
   }

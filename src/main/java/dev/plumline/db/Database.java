@@ -56,11 +56,8 @@ public final class Database implements Closeable {
             deadline = (Fault.lockBusy(e) ? started : Instant.now()).plus(target.retryFor());
           }
           if (!Instant.now().isBefore(deadline)) {
-            throw new SQLException(
-                "The database was away or busy for longer than target.retry-for: "
-                    + Fault.describe(e),
-                e.getSQLState(),
-                e);
+            String lead = "The database was away or busy for longer than target.retry-for: ";
+            throw new SQLException(lead + Fault.describe(e), e.getSQLState(), e);
           }
           wait.because(Fault.describe(e));
           Thread.sleep(pause);

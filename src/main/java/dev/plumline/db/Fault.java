@@ -15,6 +15,8 @@ public enum Fault {
   /** Trying again would not help. */
   FATAL;
 
+  private static final Pattern BAD_DATA_STATES = Pattern.compile("22.*|23.*|54000|P0001");
+
   /**
    * Lost connections, lack of resources, deadlocks, lock timeouts, shutdowns, a standby, and
    * Greenplum's interconnect.
@@ -29,17 +31,12 @@ public enum Fault {
 
   public static Fault of(SQLException error) {
     String state = Objects.requireNonNullElse(error.getSQLState(), "");
-    if (state.startsWith("22")
-        || state.startsWith("23")
-        || state.equals("54000")
-        || state.equals("P0001")) {
+    if (BAD_DATA_STATES.matcher(state).matches()) {
       return BAD_DATA;
     }
     boolean internal = state.equals("XX000") || state.startsWith("58");
-    return PASSING_STATES.matcher(state).matches()
-            || (internal && LOST_SEGMENT.matcher(describe(error)).find())
-        ? PASSING
-        : FATAL;
+    boolean lostSegment = internal && LOST_SEGMENT.matcher(describe(error)).find();
+    return PASSING_STATES.matcher(state).matches() || lostSegment ? PASSING : FATAL;
   }
 
   /** Whether a lock was not to be had in time. */

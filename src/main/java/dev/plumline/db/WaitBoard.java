@@ -54,10 +54,9 @@ public final class WaitBoard {
   private String comments(Collection<Notice> notices) {
     StringBuilder comments = new StringBuilder();
     for (Notice notice : notices) {
+      long seconds = notice.lasted().toSeconds();
       String line =
-          "\n-- %s\t%s\t%s"
-              .formatted(
-                  notice.lasted().toSeconds(), plain(notice.subject()), plain(notice.reason()));
+          "\n-- " + seconds + "\t" + plain(notice.subject()) + "\t" + plain(notice.reason());
       comments.append(clip(line, Math.max(SHORTEST_LINE, ROOM / notices.size())));
     }
     return comments.toString();
@@ -91,11 +90,8 @@ public final class WaitBoard {
     List<Notice> notices = new ArrayList<>();
     for (String statement : statements) {
       if (statement.isEmpty() || statement.startsWith("<")) {
-        notices.add(
-            new Notice(
-                "something that this role cannot see",
-                "log in as the job does, on a server with track_activities on",
-                Duration.ZERO));
+        String advice = "log in as the job does, on a server with track_activities on";
+        notices.add(new Notice("something that this role cannot see", advice, Duration.ZERO));
       }
       for (Matcher line = LINE.matcher(statement); line.find(); ) {
         Duration lasted = Duration.ofSeconds(Long.parseLong(line.group(1)));

@@ -22,7 +22,7 @@ public final class SubmittedJob {
   public record Restart(long timestamp, Throwable cause) {}
 
   /** How it ended. One that neither succeeded nor has a failure was cancelled. */
-  public record Ending(boolean succeeded, Optional<Throwable> failure) {}
+  public record Ending(boolean succeeded, Optional<? extends Throwable> failure) {}
 
   /** How it is at one moment. It is {@code running} once all of its tasks are. */
   public record Sight(boolean running, @Nullable Restart restart, List<Throwable> taskFailures) {}
@@ -40,10 +40,7 @@ public final class SubmittedJob {
   public Future<Ending> ending() {
     return cluster
         .requestJobResult(graph.getJobID())
-        .thenApply(
-            result ->
-                new Ending(
-                    result.isSuccess(), result.getSerializedThrowable().map(cause -> cause)));
+        .thenApply(result -> new Ending(result.isSuccess(), result.getSerializedThrowable()));
   }
 
   public Sight look() throws ExecutionException, InterruptedException {
@@ -56,10 +53,9 @@ public final class SubmittedJob {
       running &= task.getExecutionState() == ExecutionState.RUNNING;
       task.getFailureInfo().ifPresent(info -> taskFailures.add(info.getException()));
     }
-    return new Sight(
-        running,
-        failure == null ? null : new Restart(failure.getTimestamp(), failure.getException()),
-        taskFailures);
+    Restart restart =
+        failure == null ? null : new Restart(failure.getTimestamp(), failure.getException());
+    return new Sight(running, restart, taskFailures);
   }
 
   /** Stops it, and gives the savepoint's path. */

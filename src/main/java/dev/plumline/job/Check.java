@@ -58,11 +58,8 @@ public final class Check {
     SourceSpec source = job.source();
     line(
         "source", source.input().type() + (source.input().isQuery() ? "" : ", " + source.format()));
-    line(
-        "commits",
-        plan.bounded()
-            ? "once, at the end of the input"
-            : "every " + job.batch().timeout().toMillis() + " ms");
+    String interval = "every " + job.batch().timeout().toMillis() + " ms";
+    line("commits", plan.bounded() ? "once, at the end of the input" : interval);
     line("target", plan.server().title() + " at " + Address.of(job.target().login()));
     Warnings.of(plan).forEach(this::warn);
     plan.feeds().forEach(this::write);
@@ -84,11 +81,9 @@ public final class Check {
     text.append("\nTable ").append(feed.id()).append('\n');
     line("kind", kind(table));
     line("mode", words(spec.mode()));
-    line(
-        "columns",
-        target.columns().stream()
-            .map(column -> column.name() + " " + column.type().declared())
-            .collect(joining(", ")));
+    var columns =
+        target.columns().stream().map(column -> column.name() + " " + column.type().declared());
+    line("columns", columns.collect(joining(", ")));
     target.computed().forEach((column, expression) -> line("set", column + " = " + expression));
     line("nulls", words(spec.nulls()));
     if (target.merges()) {
@@ -119,19 +114,16 @@ public final class Check {
     Table table = target.table();
     String key = target.keyColumns().stream().map(Column::sql).collect(joining(", "));
     if (!Preview.indexed(target) && table.storage() != Table.Storage.VIEW) {
-      line(
-          "advice",
-          "small commits would not scan the table after CREATE INDEX ON %s (%s)"
-              .formatted(table.sql(), key));
+      String advice = "small commits would not scan the table after CREATE INDEX ON %s (%s)";
+      line("advice", advice.formatted(table.sql(), key));
     }
     Distribution.Kind spread = table.distribution().kind();
     if ((spread == Distribution.Kind.HASH || spread == Distribution.Kind.RANDOM)
         && !StagingSql.collocated(plan, target)
         && !Set.copyOf(target.keyNames()).equals(Set.copyOf(table.distribution().columns()))) {
-      line(
-          "advice",
-          "every segment gets every staged row; one would after ALTER TABLE %s SET DISTRIBUTED BY (%s)"
-              .formatted(table.sql(), key));
+      String advice =
+          "every segment gets every staged row; one would after ALTER TABLE %s SET DISTRIBUTED BY (%s)";
+      line("advice", advice.formatted(table.sql(), key));
     }
   }
 
@@ -144,9 +136,8 @@ public final class Check {
     }
     for (var index : target.table().indexes()) {
       if (index.unique() && !index.columns().containsAll(target.keyNames())) {
-        warn(
-            "two rows that swap their unique (%s) are rejected"
-                .formatted(String.join(", ", index.columns())));
+        String unique = String.join(", ", index.columns());
+        warn("two rows that swap their unique (" + unique + ") are rejected");
       }
     }
     for (Column column : target.columns()) {
@@ -165,6 +156,7 @@ public final class Check {
 
   private static String kind(Table table) {
     Distribution distribution = table.distribution();
+    List<String> partitions = table.partitionColumns();
     return words(table.storage()).replace("append optimized", "append-optimized")
         + switch (distribution.kind()) {
           case NONE -> "";
@@ -172,9 +164,7 @@ public final class Check {
           case RANDOM -> ", distributed randomly";
           case REPLICATED -> ", replicated";
         }
-        + (table.partitionColumns().isEmpty()
-            ? ""
-            : ", partitioned by (" + String.join(", ", table.partitionColumns()) + ")");
+        + (partitions.isEmpty() ? "" : ", partitioned by (" + String.join(", ", partitions) + ")");
   }
 
   private static String words(Enum<?> value) {

@@ -65,11 +65,10 @@ record Preflight(Plan plan, Run run, List<String> restore) {
       new Claim(plan, run).requireRelated(session);
     }
     String savepoint = start.readableSavepoint();
-    return new Preflight(
-        plan,
-        run,
+    List<String> restore =
         savepoint == null
             ? List.of()
-            : Restore.check(session, plan, savepoint, start.allowReplay()));
+            : Restore.check(session, plan, savepoint, start.allowReplay());
+    return new Preflight(plan, run, restore);
   }
 }

@@ -121,6 +121,10 @@ record StatelessStart(
       Optional<String> repeat = Connector.of(plan.job()).firstRepeat(reached.positions());
       if (repeat.isPresent()) {
         boolean known = reached.positions() != null;
+        String fromTarget =
+            known
+                ? "Pass --from-target to go on where the last commit left the source."
+                : "--from-target is no way on yet, since the last commit recorded no positions.";
         return """
             The job %s has commits. Without state it %s read %s again, and append or export records of %s a second time.
             Choose a way on:
@@ -128,13 +132,7 @@ record StatelessStart(
               %s
               Pass --allow-replay to load the records again."""
             .formatted(
-                plan.job().name(),
-                known ? "would" : "may",
-                repeat.get(),
-                tables,
-                known
-                    ? "Pass --from-target to go on where the last commit left the source."
-                    : "--from-target is no way on yet, since the last commit recorded no positions.");
+                plan.job().name(), known ? "would" : "may", repeat.get(), tables, fromTarget);
       }
     }
     return null;

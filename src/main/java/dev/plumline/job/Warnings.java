@@ -31,16 +31,15 @@ final class Warnings {
     if (scaled.isEmpty()) {
       return List.of();
     }
+    String named = String.join(", ", scaled.subList(0, Math.min(scaled.size(), MOST_NAMED)));
+    String more =
+        scaled.size() > MOST_NAMED ? " and " + (scaled.size() - MOST_NAMED) + " more" : "";
     return List.of(
         """
         a base64 decimal without a schema has no scale, so it takes that of its column (%s%s). \
         If the source's scale differs, or is changed, every value is wrong by a power of ten and nothing shows it. \
         Have Debezium send schemas, or set its decimal.handling.mode=string and source.debezium.decimals: text"""
-            .formatted(
-                String.join(", ", scaled.subList(0, Math.min(scaled.size(), MOST_NAMED))),
-                scaled.size() > MOST_NAMED
-                    ? " and " + (scaled.size() - MOST_NAMED) + " more"
-                    : ""));
+            .formatted(named, more));
   }
 
   private static boolean lendsItsScale(ColumnType type) {

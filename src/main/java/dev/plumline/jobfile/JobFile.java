@@ -10,7 +10,6 @@ import dev.plumline.jobfile.syntax.ConfigNode;
 import dev.plumline.jobfile.syntax.JsonTree;
 import dev.plumline.jobfile.syntax.Locations;
 import dev.plumline.jobfile.syntax.YamlTree;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -38,8 +37,8 @@ public record JobFile(JobSpec job, Optional<String> translation) {
       String location,
       Map<String, String> variables,
       Map<String, String> environment) {
-    ConfigNode.Place file =
-        new ConfigNode.Place(location, 1, "", new Variables(variables, environment));
+    ConfigNode.Site file =
+        new ConfigNode.Site(location, 1, "", new Variables(variables, environment));
     String content = text.startsWith("\uFEFF") ? text.substring(1) : text;
     ConfigNode root =
         location.toLowerCase(Locale.ROOT).endsWith(".json")
@@ -50,10 +49,5 @@ public record JobFile(JobSpec job, Optional<String> translation) {
     }
     Translation translation = DataxJob.translate(root);
     return new JobFile(JobSection.read(translation.tree()), Optional.of(translation.yaml()));
-  }
-
-  /** The variables of {@code -p "-Dname=value -Dother='a b'"}, which may be given many times. */
-  public static Map<String, String> variables(List<String> pOptions) {
-    return Variables.parse(pOptions);
   }
 }

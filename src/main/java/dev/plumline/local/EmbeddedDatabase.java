@@ -112,11 +112,10 @@ public final class EmbeddedDatabase implements Closeable {
     try {
       programs.run("pg_ctl", data, "start", PATIENCE, "-l", "../server.log", "-o", SETTINGS + port);
     } catch (IOException e) {
+      String said = Files.exists(log) ? Files.readString(log).strip() : e.getMessage();
       throw new SetupException(
           "The embedded PostgreSQL in %s did not start:\n%s"
-              .formatted(
-                  Console.path(directory),
-                  Files.exists(log) ? Files.readString(log).strip() : e.getMessage()),
+              .formatted(Console.path(directory), said),
           e);
     }
     return port;

@@ -71,9 +71,8 @@ public final class LocalOptions {
     if (!user.contains(TaskManagerOptions.NETWORK_MEMORY_MAX)) {
       // Each writer of a shuffle needs a buffer for each reader, and a job has two shuffles.
       long buffers = 512 + 3L * parallelism * (parallelism + 32);
-      flink.set(
-          TaskManagerOptions.NETWORK_MEMORY_MIN,
-          new MemorySize(buffers * user.get(TaskManagerOptions.MEMORY_SEGMENT_SIZE).getBytes()));
+      long bytes = buffers * user.get(TaskManagerOptions.MEMORY_SEGMENT_SIZE).getBytes();
+      flink.set(TaskManagerOptions.NETWORK_MEMORY_MIN, new MemorySize(bytes));
     }
     flink.addAll(user);
     if (!bounded) {

@@ -23,16 +23,8 @@ import org.tukaani.xz.XZInputStream;
 /**
  * PostgreSQL's programs, unpacked from the class path on first use, and a way to run them as root.
  */
-final class PostgresPrograms {
+record PostgresPrograms(Path bin, List<String> prefix) {
   private static final String NOBODY = "65534";
-
-  private final Path bin;
-  private final List<String> prefix;
-
-  private PostgresPrograms(Path bin, List<String> prefix) {
-    this.bin = bin;
-    this.prefix = prefix;
-  }
 
   /**
    * Programs for the database in this directory. They are kept in the launcher's cache, or there.

@@ -83,9 +83,8 @@ public record StateDirectory(Path root) {
       if (lock.tryLock() == null) {
         lock.close();
         throw new SetupException(
-            "Another run is using the state directory "
-                + this
-                + ". Stop it, or give this one its own with --state-dir.");
+            "Another run is using the state directory %s. Stop it, or give this one its own with --state-dir."
+                .formatted(this));
       }
       FileUtils.deleteDirectory(temporary().toFile());
       Files.createDirectory(temporary());

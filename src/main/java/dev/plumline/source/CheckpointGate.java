@@ -29,10 +29,8 @@ final class CheckpointGate implements AutoCloseable {
    */
   record Pace(Duration interval, Duration timeout) implements Serializable {
     static Pace of(CheckpointConfig config) {
-      return new Pace(
-          Duration.ofMillis(
-              Math.max(config.getCheckpointInterval(), config.getMinPauseBetweenCheckpoints())),
-          Duration.ofMillis(config.getCheckpointTimeout()));
+      long gap = Math.max(config.getCheckpointInterval(), config.getMinPauseBetweenCheckpoints());
+      return new Pace(Duration.ofMillis(gap), Duration.ofMillis(config.getCheckpointTimeout()));
     }
   }
 

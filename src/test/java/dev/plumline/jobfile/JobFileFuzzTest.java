@@ -3,6 +3,7 @@ package dev.plumline.jobfile;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.plumline.config.SetupException;
+import dev.plumline.config.Variables;
 import dev.plumline.testing.Fuzzer;
 import java.util.List;
 import java.util.Map;
@@ -86,7 +87,7 @@ class JobFileFuzzTest {
         JobFile.parse(
             good.substring(0, from) + spoilt + good.substring(to),
             file,
-            JobFile.variables(List.of(option)),
+            Variables.parse(List.of(option)),
             Map.of());
       } catch (SetupException e) {
         refused++;

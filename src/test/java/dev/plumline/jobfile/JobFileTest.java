@@ -13,6 +13,7 @@ import dev.plumline.config.SetupException;
 import dev.plumline.config.SourceSpec;
 import dev.plumline.config.TableSpec;
 import dev.plumline.config.TargetSpec;
+import dev.plumline.config.Variables;
 import dev.plumline.jobfile.sections.JobSection;
 import dev.plumline.jobfile.syntax.Option;
 import dev.plumline.source.file.FileInput;
@@ -218,13 +219,12 @@ class JobFileTest {
 
   @Test
   void splitsVariablesAsAShellWould() {
-    assertThat(JobFile.variables(List.of("-Da=1  -Db='x \"y\"'", "-Dc=\"it's\" -Dd= -De=k=$v")))
+    assertThat(Variables.parse(List.of("-Da=1  -Db='x \"y\"'", "-Dc=\"it's\" -Dd= -De=k=$v")))
         .isEqualTo(Map.of("a", "1", "b", "x \"y\"", "c", "it's", "d", "", "e", "k=$v"));
-    assertThatThrownBy(() -> JobFile.variables(List.of("-Da=x hunter2")))
+    assertThatThrownBy(() -> Variables.parse(List.of("-Da=x hunter2")))
         .hasMessageContaining("Word 2")
         .hasMessageNotContaining("hunter2");
-    assertThatThrownBy(() -> JobFile.variables(List.of("-Da='x")))
-        .hasMessageContaining("not closed");
+    assertThatThrownBy(() -> Variables.parse(List.of("-Da='x"))).hasMessageContaining("not closed");
   }
 
   @Test

@@ -97,13 +97,12 @@ final class DataxColumns {
 
   /** Writes the table's column settings. */
   void finish() {
-    translation.putList(
-        TableSection.COLUMNS,
-        list,
+    List<ConfigNode> filled =
         names.stream()
             .filter(name -> !computed.containsKey(name))
             .map(name -> Translation.literal(list, name))
-            .toList());
+            .toList();
+    translation.putList(TableSection.COLUMNS, list, filled);
     translation.putMap(TableSection.SET, list, computed);
     translation.putMap(TableSection.DATE_FORMATS, list, dateFormats);
     translation.putList(SourceSection.DATE_FORMAT, list, List.copyOf(patternsByShape.values()));
@@ -123,8 +122,7 @@ final class DataxColumns {
 
   private SetupException needsNames(ConfigNode origin) {
     return origin.error(
-        "needs the name of its column; list the columns in "
-            + list.place().setting()
-            + " in place of \"*\"");
+        "needs the name of its column; list the columns in %s in place of \"*\""
+            .formatted(list.place().setting()));
   }
 }

@@ -8,6 +8,7 @@ import dev.plumline.source.jdbc.JdbcInput;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -60,17 +61,11 @@ final class DataxDatabaseReader {
       translation.put(JdbcInput.SESSION_ZONE, urls.get(0), "server");
     }
     reader.copy("username", JdbcInput.USERNAME);
-    reader
-        .verbatim("password")
-        .ifPresent(password -> translation.put(JdbcInput.PASSWORD, password));
+    reader.verbatim("password").ifPresent(value -> translation.put(JdbcInput.PASSWORD, value));
     reader.withoutEffect(
         DataxJob.TUNING, "fetchSize", "splitFactor", "splitMode", "samplePercentage");
-    reader.refuse(
-        "remove it, and say the same in the URL's parameters or in querySql",
-        "session",
-        "hint",
-        "mandatoryEncoding",
-        "trimChar");
+    String advice = "remove it, and say the same in the URL's parameters or in querySql";
+    reader.refuse(advice, "session", "hint", "mandatoryEncoding", "trimChar");
     if (queries.isEmpty()) {
       select();
     } else {
@@ -84,10 +79,8 @@ final class DataxDatabaseReader {
 
   private void jdbc(Parameters connection) {
     List<ConfigNode> alternatives = connection.jdbcUrl().items();
-    alternatives.stream()
-        .skip(1)
-        .forEach(
-            spare -> translation.note(spare, "has no effect: only the first address is tried"));
+    String remark = "has no effect: only the first address is tried";
+    alternatives.stream().skip(1).forEach(spare -> translation.note(spare, remark));
     urls.add(GoSyntax.jdbcUrl(alternatives.get(0)));
     for (ConfigNode entry : connection.list("table")) {
       // In SQL, "a, b" would be a join. To DataX it is two tables.
@@ -99,10 +92,8 @@ final class DataxDatabaseReader {
 
   private void goEtl(Parameters connection, String plugin) {
     urls.add(GoSyntax.url(connection.need("url"), plugin));
-    connection
-        .find("table")
-        .map(connection::open)
-        .ifPresent(table -> tables.add(GoSyntax.table(table, plugin)));
+    Optional<Parameters> named = connection.find("table").map(connection::open);
+    named.ifPresent(table -> tables.add(GoSyntax.table(table, plugin)));
   }
 
   /** DataX reads {@code t_[00-15]} as sixteen tables. */

@@ -1,6 +1,7 @@
 package dev.plumline.jobfile.datax;
 
 import dev.plumline.config.DatePattern;
+import dev.plumline.db.Sql;
 import dev.plumline.jobfile.sections.SourceSection;
 import dev.plumline.jobfile.syntax.ConfigNode;
 import dev.plumline.jobfile.syntax.Locations;
@@ -24,10 +25,8 @@ record DataxFileReader(Parameters reader, Translation translation, DataxColumns 
 
   void txtfile() {
     files("fieldDelimiter");
-    reader
-        .find("skipHeader")
-        .filter(SettingTypes::bool)
-        .ifPresent(skip -> translation.put(SourceSection.SKIP_ROWS, skip, "1"));
+    Optional<ConfigNode> skipHeader = reader.find("skipHeader").filter(SettingTypes::bool);
+    skipHeader.ifPresent(skip -> translation.put(SourceSection.SKIP_ROWS, skip, "1"));
     Optional<ConfigNode> nullText = reader.verbatim("nullFormat");
     if (nullText.isPresent()) {
       translation.put(SourceSection.NULL_TEXT, nullText.get());
@@ -42,10 +41,8 @@ record DataxFileReader(Parameters reader, Translation translation, DataxColumns 
     reader.find("fileFormat").ifPresent(format -> SettingTypes.oneOf(format, formats));
     reader.withoutEffect(DataxJob.TUNING, "bufferSize");
     reader.within("csvReaderConfig", DataxFileReader::dialect);
-    reader
-        .find("column")
-        .filter(list -> !DataxColumns.isStar(list.items()))
-        .ifPresent(list -> pick(list, nullText.map(ConfigNode::text)));
+    var named = reader.find("column").filter(list -> !DataxColumns.isStar(list.items()));
+    named.ifPresent(list -> pick(list, nullText.map(ConfigNode::text)));
   }
 
   private static void dialect(Parameters dialect) {
@@ -80,12 +77,11 @@ record DataxFileReader(Parameters reader, Translation translation, DataxColumns 
     translation.put(SourceSection.TYPE, paths, "file");
     translation.put(SourceSection.FORMAT, paths, "csv");
     translation.put(SourceSection.HEADER, paths, "false");
-    translation.putList(
-        FileInput.PATH,
-        paths,
+    List<ConfigNode> resolved =
         paths.items().stream()
             .map(path -> Translation.literal(path, Locations.resolve(path)))
-            .toList());
+            .toList();
+    translation.putList(FileInput.PATH, paths, resolved);
     translation.put(SourceSection.DELIMITER, delimiter(delimiterKey));
     reader.copy("encoding", FileInput.ENCODING);
     Optional<ConfigNode> compress = reader.find("compress");
@@ -141,9 +137,8 @@ record DataxFileReader(Parameters reader, Translation translation, DataxColumns 
       column.withoutEffect("the column is no date", "format");
       return Optional.empty();
     }
-    return column
-        .find("format")
-        .map(format -> Translation.literal(format, javaPattern(format.text())));
+    Optional<ConfigNode> written = column.find("format");
+    return written.map(format -> Translation.literal(format, javaPattern(format.text())));
   }
 
   /** Those tools take {@code YYYY} for the year, and {@code hh} with no am or pm for the hour. */
@@ -157,21 +152,17 @@ record DataxFileReader(Parameters reader, Translation translation, DataxColumns 
   }
 
   private static String constant(ConfigNode value, Optional<ConfigNode> format) {
-    String text = format.map(pattern -> isoDate(value, pattern)).orElse(value.text());
-    return (text.contains("\\") ? "E'" : "'") + text.replace("\\", "\\\\").replace("'", "''") + "'";
+    return Sql.literal(format.map(pattern -> isoDate(value, pattern)).orElse(value.text()));
   }
 
   private static String isoDate(ConfigNode value, ConfigNode pattern) {
     try {
-      return new DatePattern(SettingTypes.datePattern(pattern))
-          .appendTo(new DateTimeFormatterBuilder())
-          .toFormatter(Locale.ENGLISH)
+      DatePattern checked = new DatePattern(SettingTypes.datePattern(pattern));
+      var format = checked.appendTo(new DateTimeFormatterBuilder()).toFormatter(Locale.ENGLISH);
+      String text = value.text();
+      return format
           .parseBest(
-              value.text(),
-              OffsetDateTime::from,
-              LocalDateTime::from,
-              LocalDate::from,
-              LocalTime::from)
+              text, OffsetDateTime::from, LocalDateTime::from, LocalDate::from, LocalTime::from)
           .toString();
     } catch (DateTimeException e) {
       throw value.isNot("a date in the format " + pattern.written());

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
@@ -64,9 +65,9 @@ public final class DataxJob {
    * stays as it is, for it may be SQL.
    */
   private static ConfigNode withVariables(ConfigNode node) {
-    ConfigNode.Place old = node.place();
+    ConfigNode.Site old = node.place();
     Variables rest = new Variables(Map.of(), old.variables().environment());
-    var place = new ConfigNode.Place(old.file(), old.line(), old.setting(), rest);
+    var place = new ConfigNode.Site(old.file(), old.line(), old.setting(), rest);
     if (node instanceof ConfigNode.Mapping) {
       Map<String, ConfigNode> entries = new LinkedHashMap<>();
       node.entries().forEach((key, value) -> entries.put(key, withVariables(value)));
@@ -76,11 +77,9 @@ public final class DataxJob {
       return new ConfigNode.Sequence(
           place, node.items().stream().map(DataxJob::withVariables).toList());
     }
-    String braced =
-        UNBRACED
-            .matcher(node.written())
-            .replaceAll(
-                match -> old.variables().given().containsKey(match.group(1)) ? "\\${$1}" : "$0");
+    Map<String, String> given = old.variables().given();
+    Matcher names = UNBRACED.matcher(node.written());
+    String braced = names.replaceAll(name -> given.containsKey(name.group(1)) ? "\\${$1}" : "$0");
     return new ConfigNode.Scalar(
         place, Translation.template(node, braced).template(), node.isNull());
   }

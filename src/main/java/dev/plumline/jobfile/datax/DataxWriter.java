@@ -26,9 +26,7 @@ record DataxWriter(Parameters writer, Translation translation) {
     ConfigNode table = connection();
     translation.put(TableSection.TABLE_NAME, table);
     writer.copy("username", JobSection.USERNAME);
-    writer
-        .verbatim("password")
-        .ifPresent(password -> translation.put(JobSection.PASSWORD, password));
+    writer.verbatim("password").ifPresent(value -> translation.put(JobSection.PASSWORD, value));
     sql(JobSection.SESSION, table, "session");
     sql(JobSection.PRE_SQL, table, "preSql", "preSQL");
     sql(JobSection.POST_SQL, table, "postSql", "postSQL");
@@ -48,10 +46,8 @@ record DataxWriter(Parameters writer, Translation translation) {
     writer.withoutEffect(
         "a lost connection is retried for target.retry-for", "retryTimes", "retryIntervalTime");
     writer.refuse("remove it, and set job.setting.errorLimit.record", "segment_reject_limit");
-    writer.refuse(
-        "remove it, and a row that conflicts goes to the rejects table",
-        "insertIgnore",
-        "ignoreInsert");
+    String conflicts = "remove it, and a row that conflicts goes to the rejects table";
+    writer.refuse(conflicts, "insertIgnore", "ignoreInsert");
     // In adbpgwriter it is off by default, and also covers text. Elsewhere it is on, for numbers.
     if (plugin.equals("adbpg")) {
       writer.refuse("remove it, and set the reader's nullFormat to \"\"", "emptyAsNull");
@@ -95,9 +91,8 @@ record DataxWriter(Parameters writer, Translation translation) {
                 host.written(), writer.need("port").written(), writer.need("database").written());
     translation.put(JobSection.URL, Translation.template(host, url));
     ConfigNode table = only(writer.need("table"), "table");
-    return Translation.template(
-        table,
-        writer.find("schema").map(schema -> schema.written() + ".").orElse("") + table.written());
+    String schema = writer.find("schema").map(name -> name.written() + ".").orElse("");
+    return Translation.template(table, schema + table.written());
   }
 
   private static ConfigNode only(ConfigNode list, String what) {
@@ -109,13 +104,12 @@ record DataxWriter(Parameters writer, Translation translation) {
   }
 
   private void sql(Option<?> option, ConfigNode table, String... keys) {
-    translation.putList(
-        option,
-        writer.node(),
+    List<ConfigNode> statements =
         writer.list(keys).stream()
             .filter(sql -> !sql.text().isBlank())
             .map(sql -> Translation.template(sql, sql.written().replace("@table", table.written())))
-            .toList());
+            .toList();
+    translation.putList(option, writer.node(), statements);
   }
 
   /** Copy and insert both append through a staging table, so the faster stands in for both. */

@@ -1,6 +1,7 @@
 package dev.plumline.jobfile.datax;
 
 import dev.plumline.config.SetupException;
+import dev.plumline.db.Sql;
 import dev.plumline.jobfile.syntax.ConfigNode;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
@@ -32,12 +33,9 @@ final class GoSyntax {
 
   private static final Map<String, String> LIBPQ_NAMES =
       Map.of(
-          "connect_timeout",
-          "connectTimeout",
-          "application_name",
-          "ApplicationName",
-          "search_path",
-          "currentSchema");
+          "connect_timeout", "connectTimeout",
+          "application_name", "ApplicationName",
+          "search_path", "currentSchema");
 
   private GoSyntax() {}
 
@@ -90,7 +88,7 @@ final class GoSyntax {
     return switch (plugin) {
       case "mysql" -> "`" + name.replace("`", "``") + "`";
       case "sqlserver" -> "[" + name.replace("]", "]]") + "]";
-      default -> '"' + name.replace("\"", "\"\"") + '"';
+      default -> Sql.identifier(name);
     };
   }
 
@@ -190,10 +188,8 @@ final class GoSyntax {
             default -> throw unknown(origin, name);
           }
         });
-    return "jdbc:sqlserver://"
-        + address.group(1)
-        + Objects.toString(address.group(2), "")
-        + join(jdbc, ";", ";");
+    String port = Objects.toString(address.group(2), "");
+    return "jdbc:sqlserver://" + address.group(1) + port + join(jdbc, ";", ";");
   }
 
   /** Takes out the two timeouts. JDBC drivers have one for the socket, which gets the longer. */

@@ -64,10 +64,8 @@ final class Parameters {
   /** The URL or URLs of a connection, which may also have a name in Alibaba's cloud. */
   ConfigNode jdbcUrl() {
     if (find("jdbcUrl").isEmpty()) {
-      refuse(
-          "only Alibaba's control plane can look it up, so add jdbcUrl",
-          "instanceName",
-          "datasource");
+      String advice = "only Alibaba's control plane can look it up, so add jdbcUrl";
+      refuse(advice, "instanceName", "datasource");
     }
     withoutEffect("jdbcUrl wins over it", "instanceName", "datasource");
     return need("jdbcUrl");

@@ -24,17 +24,14 @@ public final class Translation {
   private static final String NOT_A_REFERENCE = "(?!\\$\\{\\w+}(?:[@&;]|$))";
   private static final Pattern PASSWORD_IN_URL =
       Pattern.compile(
-          "(?i)(?:password|pwd)="
-              + NOT_A_REFERENCE
-              + "|(?://[^/:@]*:|:thin:[^/@]+/)"
-              + NOT_A_REFERENCE
-              + ".*@");
+          "(?i)(?:password|pwd)=%1$s|(?://[^/:@]*:|:thin:[^/@]+/)%1$s.*@"
+              .formatted(NOT_A_REFERENCE));
 
-  private final ConfigNode.Place file;
+  private final ConfigNode.Site file;
   private final Map<Option<?>, ConfigNode> values = new HashMap<>();
   private final List<String> notes = new ArrayList<>();
 
-  Translation(ConfigNode.Place file) {
+  Translation(ConfigNode.Site file) {
     this.file = file;
   }
 

@@ -19,10 +19,11 @@ import dev.plumline.jobfile.syntax.Section;
 import dev.plumline.jobfile.syntax.SettingTypes;
 import java.time.Duration;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
+import java.util.Set;
 
 /** Reads the top of a job file into the job. */
 public final class JobSection {
@@ -48,13 +49,7 @@ public final class JobSection {
   public static final Option<Duration> BATCH_TIMEOUT =
       Option.of("batch.timeout", node -> duration(node, 10), "5s");
   private static final Option<Optional<Duration>> TTL =
-      Option.of(
-          "state.ttl",
-          node ->
-              node.text().equalsIgnoreCase("never")
-                  ? Optional.empty()
-                  : Optional.of(duration(node, 1)),
-          "7d");
+      Option.of("state.ttl", JobSection::ttl, "7d");
   public static final Option<Long> ERROR_LIMIT =
       Option.of("errors.limit", node -> whole(node, 0, Long.MAX_VALUE));
   public static final Option<Double> ERROR_FRACTION =
@@ -67,14 +62,11 @@ public final class JobSection {
 
   /** Every setting of the job file, in the order of a file. The manual follows this list. */
   public static List<Option<?>> options() {
-    return Stream.of(
-            List.<Option<?>>of(NAME, TRACE_ID),
-            SourceSection.options(),
-            Option.declaredIn(JobSection.class),
-            Option.declaredIn(TableSection.class))
-        .flatMap(List::stream)
-        .distinct()
-        .toList();
+    Set<Option<?>> options = new LinkedHashSet<>(List.of(NAME, TRACE_ID));
+    options.addAll(SourceSection.options());
+    options.addAll(Option.declaredIn(JobSection.class));
+    options.addAll(Option.declaredIn(TableSection.class));
+    return List.copyOf(options);
   }
 
   public static JobSpec read(ConfigNode root) {
@@ -95,14 +87,18 @@ public final class JobSection {
         job.orNull(TRACE_ID));
   }
 
+  private static Optional<Duration> ttl(ConfigNode node) {
+    return node.text().equalsIgnoreCase("never")
+        ? Optional.empty()
+        : Optional.of(duration(node, 1));
+  }
+
   private static String name(Section job) {
     String name = job.find(NAME).orElse(Locations.baseName(job.node().place().file()));
     if (!name.matches("(?!\\.\\.?$)[^/\\\\\\p{Cntrl}]{1,200}")) {
-      throw job.error(
-          NAME,
-          "\""
-              + name
-              + "\" cannot name the job's state directory; choose up to 200 characters, with no slash");
+      String problem =
+          "cannot name the job's state directory; choose up to 200 characters, with no slash";
+      throw job.error(NAME, "\"" + name + "\" " + problem);
     }
     return name;
   }

@@ -20,9 +20,10 @@ import dev.plumline.source.jdbc.JdbcInput;
 import dev.plumline.source.kafka.KafkaInput;
 import java.time.ZoneId;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
+import java.util.Set;
 
 /** Reads {@code source}. */
 public final class SourceSection {
@@ -57,13 +58,10 @@ public final class SourceSection {
   private SourceSection() {}
 
   static List<Option<?>> options() {
-    return Stream.of(
-            Stream.<Option<?>>of(TYPE, FORMAT, TIME_ZONE, DATE_FORMAT),
-            TYPES.stream().flatMap(type -> type.options().stream()),
-            Option.declaredIn(SourceSection.class).stream())
-        .flatMap(part -> part)
-        .distinct()
-        .toList();
+    Set<Option<?>> options = new LinkedHashSet<>(List.of(TYPE, FORMAT, TIME_ZONE, DATE_FORMAT));
+    TYPES.forEach(type -> options.addAll(type.options()));
+    options.addAll(Option.declaredIn(SourceSection.class));
+    return List.copyOf(options);
   }
 
   private static SourceType type(ConfigNode node) {
@@ -77,10 +75,8 @@ public final class SourceSection {
     for (SourceType other : TYPES) {
       for (Option<?> option : other.options()) {
         if (source.has(option) && !type.options().contains(option)) {
-          throw source.error(
-              option,
-              "does not apply to a %s source; remove it, or set source.type: %s"
-                  .formatted(type.name(), other.name()));
+          String problem = "does not apply to a %s source; remove it, or set source.type: %s";
+          throw source.error(option, problem.formatted(type.name(), other.name()));
         }
       }
     }
@@ -95,14 +91,8 @@ public final class SourceSection {
     SourceFormat format = input.isQuery() ? CsvRows.FORMAT : source.get(FORMAT);
     Section csv = source.section("source.csv");
     if (!format.has(Trait.CSV) || input.isQuery()) {
-      csv.refuse(
-          "applies only to source.format: csv",
-          DELIMITER,
-          HEADER,
-          NULL_TEXT,
-          DECIMAL_COMMA,
-          SKIP_ROWS,
-          PICK);
+      String reason = "applies only to source.format: csv";
+      csv.refuse(reason, DELIMITER, HEADER, NULL_TEXT, DECIMAL_COMMA, SKIP_ROWS, PICK);
     }
     Section debezium = source.section("source.debezium");
     if (!format.has(Trait.DEBEZIUM)) {

@@ -89,17 +89,12 @@ public final class TableSection {
           DELETE_WHEN);
     }
     checkOrder(table, format);
-    checkFields(table);
+    table.map(FIELDS).forEach((column, field) -> checkField(table, column, field));
     int picked = source.csv().pick().size();
     int columns = table.list(COLUMNS).size();
     if (picked > 0 && columns > 0 && picked != columns) {
-      throw table.error(
-          COLUMNS,
-          "names "
-              + columns
-              + " columns, but source.csv.pick takes "
-              + picked
-              + " fields; make them agree");
+      String problem = "names %s columns, but source.csv.pick takes %s fields; make them agree";
+      throw table.error(COLUMNS, problem.formatted(columns, picked));
     }
     return new TableSpec(
         table.get(TABLE_NAME),
@@ -124,40 +119,28 @@ public final class TableSection {
       throw table.error(
           ORDER_BY, "log-position applies only to CDC formats; name fields of the record");
     }
-    if (format.has(Trait.CDC) && !format.has(Trait.LOG_POSITION) && !order.isEmpty()) {
+    boolean orderedCdc = format.has(Trait.CDC) && !order.isEmpty();
+    if (orderedCdc && !format.has(Trait.LOG_POSITION)) {
       throw table.error(
           ORDER_BY,
           format.name()
               + " messages carry no log-position, and a delete may carry no fields; remove it to use source order");
     }
-    if (format.has(Trait.CDC)
-        && !order.isEmpty()
-        && !order.equals(List.of(TableSpec.LOG_POSITION))) {
+    if (orderedCdc && !order.equals(List.of(TableSpec.LOG_POSITION))) {
       throw table.error(
           ORDER_BY,
           "a CDC delete may carry no fields to order by; write log-position, or remove it to use source order");
     }
   }
 
-  private static void checkFields(Section table) {
-    table
-        .map(FIELDS)
-        .forEach(
-            (column, field) -> {
-              if (field.startsWith("$") && !METADATA.contains(field)) {
-                throw table.error(
-                    FIELDS,
-                    field
-                        + " is not one of "
-                        + String.join(", ", METADATA)
-                        + "; for a field of that name, write /"
-                        + field);
-              }
-              if (table.map(SET).containsKey(column)) {
-                throw table.error(
-                    SET, "the column " + column + " is also in fields; keep one of the two");
-              }
-            });
+  private static void checkField(Section table, String column, String field) {
+    if (field.startsWith("$") && !METADATA.contains(field)) {
+      String problem = "%s is not one of %s; for a field of that name, write /%s";
+      throw table.error(FIELDS, problem.formatted(field, String.join(", ", METADATA), field));
+    }
+    if (table.map(SET).containsKey(column)) {
+      throw table.error(SET, "the column " + column + " is also in fields; keep one of the two");
+    }
   }
 
   private static ExportSpec export(Section export, Mode mode) {

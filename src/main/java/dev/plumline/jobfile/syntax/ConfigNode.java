@@ -7,25 +7,25 @@ import java.util.Map;
 
 /** A value in a job file, which knows where it stands. A scalar keeps the text that was written. */
 public sealed interface ConfigNode {
-  Place place();
+  Site place();
 
   /** A setting's place, for errors, and the variables that are in force there. */
-  record Place(String file, int line, String setting, Variables variables) {
-    Place key(String key, int keyLine) {
-      return new Place(file, keyLine, setting.isEmpty() ? key : setting + "." + key, variables);
+  record Site(String file, int line, String setting, Variables variables) {
+    Site key(String key, int keyLine) {
+      return new Site(file, keyLine, setting.isEmpty() ? key : setting + "." + key, variables);
     }
 
-    Place item(int index, int itemLine) {
-      return new Place(file, itemLine, setting + "[" + index + "]", variables);
-    }
-
-    Place unnamed(int otherLine) {
-      return new Place(file, otherLine, setting, variables);
+    Site item(int index, int itemLine) {
+      return new Site(file, itemLine, setting + "[" + index + "]", variables);
     }
 
     SetupException error(String problem) {
-      return new SetupException(
-          file + ":" + line + ": " + (setting.isEmpty() ? "" : setting + ": ") + problem);
+      return errorAt(line, problem);
+    }
+
+    SetupException errorAt(int otherLine, String problem) {
+      String named = setting.isEmpty() ? "" : setting + ": ";
+      return new SetupException(file + ":" + otherLine + ": " + named + problem);
     }
   }
 
@@ -34,11 +34,11 @@ public sealed interface ConfigNode {
    *
    * @param isNull whether it is left out, or is an unquoted {@code null} or {@code ~}
    */
-  record Scalar(Place place, String written, boolean isNull) implements ConfigNode {}
+  record Scalar(Site place, String written, boolean isNull) implements ConfigNode {}
 
-  record Sequence(Place place, List<ConfigNode> items) implements ConfigNode {}
+  record Sequence(Site place, List<ConfigNode> items) implements ConfigNode {}
 
-  record Mapping(Place place, Map<String, ConfigNode> entries) implements ConfigNode {}
+  record Mapping(Site place, Map<String, ConfigNode> entries) implements ConfigNode {}
 
   default SetupException error(String problem) {
     return place().error(problem);
@@ -59,9 +59,8 @@ public sealed interface ConfigNode {
 
   default String written() {
     throw error(
-        "must be one value, not a "
-            + (this instanceof Mapping ? "map" : "list")
-            + "; put a text that starts with { or [, or that holds \": \", in quotes");
+        "must be one value, not a %s; put a text that starts with { or [, or that holds \": \", in quotes"
+            .formatted(this instanceof Mapping ? "map" : "list"));
   }
 
   /** The items of a list. One value alone is a list of one. */
@@ -84,17 +83,9 @@ public sealed interface ConfigNode {
 
   /** The text with all references filled in. */
   default String text() {
+    String unset =
+        "the variable %1$s is not set; export it, pass -p -D%1$s=VALUE, or write ${%1$s:-default}";
     return Variables.expand(
-        template(),
-        place().variables().environment(),
-        name ->
-            error(
-                "the variable "
-                    + name
-                    + " is not set; export it, pass -p -D"
-                    + name
-                    + "=VALUE, or write ${"
-                    + name
-                    + ":-default}"));
+        template(), place().variables().environment(), name -> error(unset.formatted(name)));
   }
 }

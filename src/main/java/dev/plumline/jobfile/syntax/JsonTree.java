@@ -6,7 +6,7 @@ import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
 import dev.plumline.config.Variables;
-import dev.plumline.jobfile.syntax.ConfigNode.Place;
+import dev.plumline.jobfile.syntax.ConfigNode.Site;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -37,7 +37,7 @@ public final class JsonTree {
 
   private JsonTree() {}
 
-  public static ConfigNode read(String text, Place file) {
+  public static ConfigNode read(String text, Site file) {
     try (JsonParser parser = JSON.createParser(withoutBareVariables(text, file.variables()))) {
       try {
         if (parser.nextToken() == null) {
@@ -45,16 +45,16 @@ public final class JsonTree {
         }
         ConfigNode root = value(parser, file);
         if (parser.nextToken() != null) {
-          throw file.unnamed(line(parser))
-              .error("a file holds one job; remove what follows the closing brace");
+          throw file.errorAt(
+              line(parser), "a file holds one job; remove what follows the closing brace");
         }
         return root;
       } catch (IOException e) {
-        throw file.unnamed(parser.currentLocation().getLineNr())
-            .error(
-                "not valid JSON at column "
-                    + parser.currentLocation().getColumnNr()
-                    + "; look for a missing comma, quote or bracket, and write a backslash as \\\\");
+        var at = parser.currentLocation();
+        throw file.errorAt(
+            at.getLineNr(),
+            "not valid JSON at column %s; look for a missing comma, quote or bracket, and write a backslash as \\\\"
+                .formatted(at.getColumnNr()));
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -66,24 +66,22 @@ public final class JsonTree {
    * string, a {@code -p} variable is JSON text, and any other reference is one value.
    */
   private static String withoutBareVariables(String text, Variables variables) {
-    return STRING_COMMENT_OR_VARIABLE
-        .matcher(text)
-        .replaceAll(
-            match -> {
-              String name = match.group(1) != null ? match.group(1) : match.group(2);
-              return Matcher.quoteReplacement(
-                  name == null
-                      ? match.group()
-                      : variables.given().getOrDefault(name, '"' + match.group() + '"'));
-            });
+    Matcher matches = STRING_COMMENT_OR_VARIABLE.matcher(text);
+    return matches.replaceAll(
+        match -> {
+          String name = match.group(1) != null ? match.group(1) : match.group(2);
+          String quoted = '"' + match.group() + '"';
+          return Matcher.quoteReplacement(
+              name == null ? match.group() : variables.given().getOrDefault(name, quoted));
+        });
   }
 
-  private static ConfigNode value(JsonParser parser, Place place) throws IOException {
+  private static ConfigNode value(JsonParser parser, Site place) throws IOException {
     if (parser.hasToken(JsonToken.START_OBJECT)) {
       Map<String, ConfigNode> entries = new LinkedHashMap<>();
       while (parser.nextToken() != JsonToken.END_OBJECT) {
         String key = parser.currentName();
-        Place child = place.key(key, line(parser));
+        Site child = place.key(key, line(parser));
         parser.nextToken();
         YamlTree.put(entries, key, value(parser, child));
       }

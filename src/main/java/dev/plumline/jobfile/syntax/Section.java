@@ -42,13 +42,11 @@ public final class Section {
 
   /** Refuses any key that is not among the known ones, and suggests the nearest. */
   public static void refuseUnknown(ConfigNode map, Collection<String> known) {
-    map.entries()
-        .forEach(
-            (key, value) -> {
-              if (!known.contains(key)) {
-                throw unknown(map, key, value, known);
-              }
-            });
+    for (var entry : map.entries().entrySet()) {
+      if (!known.contains(entry.getKey())) {
+        throw unknown(map, entry.getKey(), entry.getValue(), known);
+      }
+    }
   }
 
   public ConfigNode node() {
@@ -154,18 +152,13 @@ public final class Section {
     boolean plain = key.matches("[\\w.-]+") || distance(key, nearest) == 1;
     if (!plain || (value.isNull() && !near)) {
       // Such a key is often the rest of an unquoted value, which may be a password.
-      return node.place()
-          .unnamed(value.place().line())
-          .error(
-              "holds something that is no setting; put a space after each colon, and a value with a comma in quotes");
+      String problem =
+          "holds something that is no setting; put a space after each colon, and a value with a comma in quotes";
+      return node.place().errorAt(value.place().line(), problem);
     }
-    return value.error(
-        near
-            ? "unknown setting; did you mean " + nearest + "?"
-            : "unknown setting; the nearest is "
-                + nearest
-                + ", and the known ones are "
-                + String.join(", ", known));
+    String others =
+        "the nearest is " + nearest + ", and the known ones are " + String.join(", ", known);
+    return value.error("unknown setting; " + (near ? "did you mean " + nearest + "?" : others));
   }
 
   /** The number of edits between two words, ignoring case. */

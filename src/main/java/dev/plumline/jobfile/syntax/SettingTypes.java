@@ -78,9 +78,8 @@ public final class SettingTypes {
 
   public static Duration duration(ConfigNode node, long minMillis) {
     String expected =
-        "a duration of at least "
-            + minMillis
-            + "ms, written as a whole number and a unit: ms, s, m, h or d";
+        "a duration of at least %sms, written as a whole number and a unit: ms, s, m, h or d"
+            .formatted(minMillis);
     String text = node.text().strip();
     try {
       Duration duration = TimeUtils.parseDuration(text);
@@ -219,10 +218,9 @@ public final class SettingTypes {
   private static ConfigNode given(ConfigNode map, ConfigNode value) {
     if (value.isNull() && value.written().isEmpty()) {
       // The key is not shown, since it may be the rest of an unquoted password.
-      throw map.place()
-          .unnamed(value.place().line())
-          .error(
-              "has a key with no value; write name: value, \"\" for the empty text, and a value with a comma in quotes");
+      String problem =
+          "has a key with no value; write name: value, \"\" for the empty text, and a value with a comma in quotes";
+      throw map.place().errorAt(value.place().line(), problem);
     }
     return value;
   }

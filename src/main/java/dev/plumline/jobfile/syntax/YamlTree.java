@@ -1,6 +1,6 @@
 package dev.plumline.jobfile.syntax;
 
-import dev.plumline.jobfile.syntax.ConfigNode.Place;
+import dev.plumline.jobfile.syntax.ConfigNode.Site;
 import java.io.StringReader;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -27,7 +27,7 @@ public final class YamlTree {
 
   private YamlTree() {}
 
-  public static ConfigNode read(String text, Place file) {
+  public static ConfigNode read(String text, Site file) {
     LoaderOptions options = new LoaderOptions();
     // MAX_NODES bounds what aliases expand to.
     options.setMaxAliasesForCollections(Integer.MAX_VALUE);
@@ -39,8 +39,8 @@ public final class YamlTree {
       return new YamlTree().convert(root, file, 0);
     } catch (MarkedYAMLException e) {
       Mark mark = e.getProblemMark();
-      throw file.unnamed(mark.getLine() + 1)
-          .error("not valid YAML at column " + (mark.getColumn() + 1) + "; " + advice(e));
+      String problem = "not valid YAML at column " + (mark.getColumn() + 1) + "; " + advice(e);
+      throw file.errorAt(mark.getLine() + 1, problem);
     } catch (YAMLException e) {
       throw file.error(
           "not valid YAML: it holds a control character or is nested too deeply; save it as plain UTF-8 text");
@@ -61,14 +61,13 @@ public final class YamlTree {
     } else if (problem.contains("quoted scalar") && start != null) {
       return "close the quote that opens on line " + (start.getLine() + 1);
     } else if (problem.contains("flow") && start != null) {
-      return "close the bracket that opens on line "
-          + (start.getLine() + 1)
-          + ", and inside brackets put ${NAME} in quotes";
+      return "close the bracket that opens on line %s, and inside brackets put ${NAME} in quotes"
+          .formatted(start.getLine() + 1);
     }
     return "check the indentation, and put a value that holds \": \" or starts with punctuation in quotes";
   }
 
-  private ConfigNode convert(Node node, Place place, int depth) {
+  private ConfigNode convert(Node node, Site place, int depth) {
     if (depth > MAX_DEPTH || ++nodes > MAX_NODES) {
       throw place.error(
           "is nested too deeply or repeats too often; look for an alias inside its own anchor");
@@ -92,7 +91,7 @@ public final class YamlTree {
     return mapping((MappingNode) node, place, depth);
   }
 
-  private ConfigNode mapping(MappingNode mapping, Place place, int depth) {
+  private ConfigNode mapping(MappingNode mapping, Site place, int depth) {
     Map<String, ConfigNode> entries = new LinkedHashMap<>();
     List<ConfigNode> merged = new ArrayList<>();
     for (NodeTuple entry : mapping.getValue()) {
@@ -103,7 +102,7 @@ public final class YamlTree {
       if (key.getTag().equals(Tag.MERGE)) {
         merged.addAll(convert(entry.getValueNode(), place, depth + 1).items());
       } else {
-        Place child = place.key(key.getValue(), line(key));
+        Site child = place.key(key.getValue(), line(key));
         put(entries, key.getValue(), convert(entry.getValueNode(), child, depth + 1));
       }
     }

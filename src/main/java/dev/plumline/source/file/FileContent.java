@@ -31,7 +31,7 @@ final class FileContent extends InputStream {
   private final LongConsumer progress;
   private final Supplier<Wait> waits;
   private final InputStream file;
-  private final Stored stored = new Stored();
+  private final StoreStream stored = new StoreStream();
   private @Nullable InputStream content;
 
   /**
@@ -79,7 +79,7 @@ final class FileContent extends InputStream {
     return in.read(one, 0, 1) < 0 ? -1 : one[0] & 0xFF;
   }
 
-  private final class Stored extends InputStream {
+  private final class StoreStream extends InputStream {
     private boolean failed;
 
     @Override

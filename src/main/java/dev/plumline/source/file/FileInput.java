@@ -104,14 +104,13 @@ public record FileInput(List<String> paths, @Nullable Duration watch, String enc
   /** A file that is there and of which some has been read; if that is not known, any file. */
   @Override
   public Optional<String> firstRepeat(@Nullable Positions read) {
-    return list(paths).stream()
-        .filter(file -> file.size() > 0)
-        .map(Listing.File::path)
-        .filter(
-            path ->
-                read == null
-                    || (read.files().containsKey(path) && read.files().get(path).records() > 0))
-        .findFirst();
+    for (Listing.File file : list(paths)) {
+      Positions.File position = read == null ? null : read.files().get(file.path());
+      if (file.size() > 0 && (read == null || (position != null && position.records() > 0))) {
+        return Optional.of(file.path());
+      }
+    }
+    return Optional.empty();
   }
 
   /** Warns of each unfinished file that a parallel reader has got ahead of. */
@@ -123,12 +122,11 @@ public record FileInput(List<String> paths, @Nullable Duration watch, String enc
             .mapToLong(Positions.File::number)
             .max()
             .orElse(-1);
+    String warning =
+        "The rest of %s is read after files that follow it, so in a merged table it may overwrite their values";
     return read.files().values().stream()
         .filter(file -> !file.finished() && file.number() < last)
-        .map(
-            file ->
-                "The rest of %s is read after files that follow it, so in a merged table it may overwrite their values"
-                    .formatted(file.name()))
+        .map(file -> warning.formatted(file.name()))
         .sorted()
         .toList();
   }

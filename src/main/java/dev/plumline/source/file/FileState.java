@@ -26,9 +26,9 @@ import org.apache.flink.util.function.FunctionWithException;
  */
 record FileState(long nextNumber, Collection<String> known, Collection<FileSplit> waiting) {
   static final SimpleVersionedSerializer<FileSplit> SPLITS =
-      new Binary<>(FileState::writeSplit, FileState::readSplit);
+      new BinarySerializer<>(FileState::writeSplit, FileState::readSplit);
   static final SimpleVersionedSerializer<FileState> STATES =
-      new Binary<>(FileState::write, FileState::read);
+      new BinarySerializer<>(FileState::write, FileState::read);
 
   /** The state of a job that has read this much. */
   static FileState after(Positions read) {
@@ -79,7 +79,7 @@ record FileState(long nextNumber, Collection<String> known, Collection<FileSplit
   }
 
   /** The layout that savepoints have had since format 1. */
-  private record Binary<T>(
+  private record BinarySerializer<T>(
       BiConsumerWithException<T, DataOutput, IOException> writer,
       FunctionWithException<DataInput, T, IOException> reader)
       implements SimpleVersionedSerializer<T> {

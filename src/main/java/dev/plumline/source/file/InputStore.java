@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  */
 sealed interface InputStore {
   /** A file or a directory. */
-  record Entry(String name, boolean directory, long size) {}
+  record Item(String name, boolean directory, long size) {}
 
   static InputStore of(String path) {
     return path.matches("(?s)(?!file:)[a-zA-Z][a-zA-Z0-9+.-]+:/.*") ? new Remote() : new Local();
@@ -45,9 +45,9 @@ sealed interface InputStore {
   }
 
   /** What is at a path, or null. */
-  @Nullable Entry find(String path) throws IOException;
+  @Nullable Item find(String path) throws IOException;
 
-  List<Entry> list(String directory) throws IOException;
+  List<Item> list(String directory) throws IOException;
 
   /** Opens a file, or throws {@link FileNotFoundException} if it is not there. */
   InputStream open(String path) throws IOException;
@@ -55,17 +55,17 @@ sealed interface InputStore {
   /** This machine's files. */
   record Local() implements InputStore {
     @Override
-    public @Nullable Entry find(String path) throws IOException {
+    public @Nullable Item find(String path) throws IOException {
       return entry(local(path));
     }
 
     @Override
-    public List<Entry> list(String directory) throws IOException {
+    public List<Item> list(String directory) throws IOException {
       java.nio.file.Path parent = local(directory).toRealPath();
-      List<Entry> entries = new ArrayList<>();
+      List<Item> entries = new ArrayList<>();
       try (DirectoryStream<java.nio.file.Path> children = Files.newDirectoryStream(parent)) {
         for (java.nio.file.Path child : children) {
-          Entry entry = entry(child);
+          Item entry = entry(child);
           boolean loops =
               entry != null && entry.directory() && parent.startsWith(child.toRealPath());
           if (entry != null && !loops) {
@@ -87,12 +87,12 @@ sealed interface InputStore {
       }
     }
 
-    private static @Nullable Entry entry(java.nio.file.Path path) throws IOException {
+    private static @Nullable Item entry(java.nio.file.Path path) throws IOException {
       try {
         BasicFileAttributes found = Files.readAttributes(path, BasicFileAttributes.class);
         return found.isOther()
             ? null
-            : new Entry(String.valueOf(path.getFileName()), found.isDirectory(), found.size());
+            : new Item(String.valueOf(path.getFileName()), found.isDirectory(), found.size());
       } catch (NoSuchFileException e) {
         return null;
       }
@@ -110,7 +110,7 @@ sealed interface InputStore {
   /** Any file system that Flink has, by the path's scheme. */
   record Remote() implements InputStore {
     @Override
-    public @Nullable Entry find(String path) throws IOException {
+    public @Nullable Item find(String path) throws IOException {
       Path remote = new Path(path);
       try {
         return entry(remote.getFileSystem().getFileStatus(remote));
@@ -120,7 +120,7 @@ sealed interface InputStore {
     }
 
     @Override
-    public List<Entry> list(String directory) throws IOException {
+    public List<Item> list(String directory) throws IOException {
       Path remote = new Path(directory);
       FileStatus[] children = remote.getFileSystem().listStatus(remote);
       if (children == null) {
@@ -135,8 +135,8 @@ sealed interface InputStore {
       return remote.getFileSystem().open(remote);
     }
 
-    private static Entry entry(FileStatus status) {
-      return new Entry(status.getPath().getName(), status.isDir(), status.getLen());
+    private static Item entry(FileStatus status) {
+      return new Item(status.getPath().getName(), status.isDir(), status.getLen());
     }
   }
 }

@@ -31,7 +31,7 @@ record Listing(List<File> files, List<String> absent) {
     for (String written : paths) {
       String path = written.replaceFirst("(?<=[^/:])/+$", "");
       InputStore store = InputStore.of(path);
-      InputStore.Entry exact = store.find(path);
+      InputStore.Item exact = store.find(path);
       if (exact != null && !exact.directory()) {
         files.putIfAbsent(sortKey(path), new File(path, exact.name(), exact.size()));
         continue;
@@ -52,12 +52,11 @@ record Listing(List<File> files, List<String> absent) {
    * putting each number's length before it.
    */
   static String sortKey(String path) {
-    return NUMBER
-            .matcher(path)
-            .replaceAll(
-                number -> Matcher.quoteReplacement("0" + (char) number.group(1).length()) + "$1")
-        + "\0"
-        + path;
+    Matcher numbers = NUMBER.matcher(path);
+    String key =
+        numbers.replaceAll(
+            number -> Matcher.quoteReplacement("0" + (char) number.group(1).length()) + "$1");
+    return key + "\0" + path;
   }
 
   /** Whether a file may only seem to be gone, because its whole directory is away. */
@@ -81,7 +80,7 @@ record Listing(List<File> files, List<String> absent) {
   private static void walk(
       InputStore store, String base, String below, Pattern pattern, Map<String, File> files)
       throws IOException {
-    for (InputStore.Entry entry : store.list(base + below)) {
+    for (InputStore.Item entry : store.list(base + below)) {
       if (entry.name().startsWith(".") || entry.name().startsWith("_")) {
         continue;
       }

@@ -48,9 +48,9 @@ record ColumnText(String type, Getter getter) {
   }
 
   static ColumnText of(
-      SourceDatabase.Kind kind, ServerClock clock, ResultSetMetaData result, int column)
+      SourceDatabase.Engine engine, ServerClock clock, ResultSetMetaData result, int column)
       throws SQLException {
-    return switch (kind) {
+    return switch (engine) {
       // The driver calls a column that has a sequence by the name in its definition.
       case POSTGRESQL ->
           text(
@@ -77,16 +77,12 @@ record ColumnText(String type, Getter getter) {
       case "BIT" ->
           new ColumnText("varbit", (row, i) -> map(row.getBytes(i), bytes -> bits(bytes, width)));
       case "BOOLEAN", "YEAR" -> text("int2");
-      case "TIME" ->
-          new ColumnText(
-              "interval", (row, i) -> map(row.getObject(i, Duration.class), ColumnText::clock));
+      case "TIME" -> object("interval", Duration.class, ColumnText::clock);
       case "TIMESTAMP" ->
-          new ColumnText(
+          object(
               "timestamptz",
-              (row, i) ->
-                  map(
-                      row.getObject(i, LocalDateTime.class),
-                      time -> ZONED_TIMESTAMP.format(time.atOffset(server.offsetAt(time)))));
+              LocalDateTime.class,
+              time -> ZONED_TIMESTAMP.format(time.atOffset(server.offsetAt(time))));
       case "JSON" -> text("json");
       default -> standard(result, column);
     };
@@ -134,7 +130,11 @@ record ColumnText(String type, Getter getter) {
 
   private static ColumnText temporal(
       String type, Class<? extends TemporalAccessor> java, DateTimeFormatter format) {
-    return new ColumnText(type, (row, i) -> map(row.getObject(i, java), format::format));
+    return object(type, java, format::format);
+  }
+
+  private static <T> ColumnText object(String type, Class<T> java, Function<T, String> toText) {
+    return new ColumnText(type, (row, i) -> map(row.getObject(i, java), toText));
   }
 
   /** A time that may be negative, or longer than a day. */
@@ -142,10 +142,8 @@ record ColumnText(String type, Getter getter) {
     Duration length = time.abs();
     String withinHour =
         DateTimeFormatter.ISO_LOCAL_TIME.format(LocalTime.MIDNIGHT.plus(length)).substring(2);
-    return (time.isNegative() ? "-" : "")
-        + (length.toHours() < 10 ? "0" : "")
-        + length.toHours()
-        + withinHour;
+    String hours = (length.toHours() < 10 ? "0" : "") + length.toHours();
+    return (time.isNegative() ? "-" : "") + hours + withinHour;
   }
 
   private static String bits(byte[] bytes, int width) {

@@ -93,11 +93,11 @@ public record JdbcInput(
 
   @Override
   public void check(JobSpec job) {
-    QueryCheck.describe(this, job.source().timeZone());
+    QueryCheck.describe(new SourceDatabase(this, job.source().timeZone()));
   }
 
   @Override
   public List<Column> queryColumns(JobSpec job, Catalog target) {
-    return QueryCheck.columns(this, job.source().timeZone(), target);
+    return QueryCheck.columns(new SourceDatabase(this, job.source().timeZone()), target);
   }
 }

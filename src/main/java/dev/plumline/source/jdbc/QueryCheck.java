@@ -11,20 +11,19 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
-import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 
 /** Has the source database describe a job's queries, without running them. */
 final class QueryCheck {
-  record Result(List<String> names, List<String> types) {}
+  record Heading(List<String> names, List<String> types) {}
 
   private QueryCheck() {}
 
   /** The result's columns. One of a type that the target lacks is text. */
-  static List<Column> columns(JdbcInput input, ZoneId zone, Catalog target) {
-    Result result = describe(input, zone);
+  static List<Column> columns(SourceDatabase database, Catalog target) {
+    Heading result = describe(database);
     List<Column> columns = new ArrayList<>();
     try {
       for (int i = 0; i < result.names().size(); i++) {
@@ -49,12 +48,11 @@ final class QueryCheck {
     }
   }
 
-  static Result describe(JdbcInput input, ZoneId zone) {
-    SourceDatabase database = new SourceDatabase(input, zone);
+  static Heading describe(SourceDatabase database) {
     try (Connection connection = database.connect()) {
-      Result first = null;
-      for (String query : input.queries()) {
-        Result result = describe(input, database, connection, query);
+      Heading first = null;
+      for (String query : database.input().queries()) {
+        Heading result = describe(database, connection, query);
         if (first != null && first.names().size() != result.names().size()) {
           throw new SetupException(
               "source.query: the first query gives %d columns, but this one gives %d: %s"
@@ -71,8 +69,8 @@ final class QueryCheck {
     }
   }
 
-  private static Result describe(
-      JdbcInput input, SourceDatabase database, Connection connection, String query) {
+  private static Heading describe(SourceDatabase database, Connection connection, String query) {
+    JdbcInput input = database.input();
     try (PreparedStatement statement = connection.prepareStatement(QueryParts.bare(query))) {
       ResultSetMetaData result = statement.getMetaData();
       if (result == null || result.getColumnCount() == 0) {
@@ -92,12 +90,13 @@ final class QueryCheck {
               "source.query: the result has two columns named %s; rename one with AS"
                   .formatted(name));
         }
-        types.add(ColumnText.of(database.kind(), ServerClock.UTC, result, types.size() + 1).type());
+        types.add(
+            ColumnText.of(database.engine(), ServerClock.UTC, result, types.size() + 1).type());
       }
       if (input.splitBy() != null) {
         String unused = QueryParts.splitColumn(connection, result, input.splitBy());
       }
-      return new Result(names, types);
+      return new Heading(names, types);
     } catch (SQLException e) {
       throw new SetupException(
           "source.query: %s refuses it: %s\n%s"

@@ -3,7 +3,6 @@ package dev.plumline.source.jdbc;
 import dev.plumline.config.SourceSpec.SessionZone;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.time.ZoneId;
 import org.apache.flink.connector.jdbc.datasource.connections.JdbcConnectionProvider;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -17,14 +16,12 @@ final class QueryConnection implements JdbcConnectionProvider {
   private static final long serialVersionUID = 1L;
   private static final Logger LOG = LoggerFactory.getLogger(QueryConnection.class);
 
-  private final JdbcInput input;
-  private final ZoneId zone;
+  private final SourceDatabase database;
   private transient volatile @Nullable Connection connection;
   private transient @Nullable ServerClock clock;
 
-  QueryConnection(JdbcInput input, ZoneId zone) {
-    this.input = input;
-    this.zone = zone;
+  QueryConnection(SourceDatabase database) {
+    this.database = database;
   }
 
   @Override
@@ -42,9 +39,9 @@ final class QueryConnection implements JdbcConnectionProvider {
   public Connection getOrEstablishConnection() throws SQLException {
     Connection open = connection;
     if (open == null) {
-      open = new SourceDatabase(input, zone).connect();
+      open = database.connect();
       connection = open;
-      if (input.sessionZone() == SessionZone.SERVER) {
+      if (database.input().sessionZone() == SessionZone.SERVER) {
         clock = ServerClock.of(open);
       }
     }
@@ -63,7 +60,8 @@ final class QueryConnection implements JdbcConnectionProvider {
   }
 
   /** Cuts the connection from any thread, without waiting for the rest of a result. */
-  void abort() {
+  @Override
+  public void closeConnection() {
     Connection open = connection;
     try {
       if (open != null && !open.isClosed()) {
@@ -72,10 +70,5 @@ final class QueryConnection implements JdbcConnectionProvider {
     } catch (SQLException e) {
       LOG.debug("Could not abort the source's connection", e);
     }
-  }
-
-  @Override
-  public void closeConnection() {
-    abort();
   }
 }

@@ -11,7 +11,6 @@ import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Types;
-import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.api.connector.source.Boundedness;
@@ -28,14 +27,12 @@ import org.jspecify.annotations.Nullable;
 final class QueryParts implements SplitterEnumerator {
   private static final long serialVersionUID = 1L;
 
-  private final JdbcInput input;
-  private final ZoneId zone;
+  private final SourceDatabase database;
   private final int partsPerQuery;
   private final ArrayList<JdbcSourceSplit> parts = new ArrayList<>();
 
-  QueryParts(JdbcInput input, ZoneId zone, int readers) {
-    this.input = input;
-    this.zone = zone;
+  QueryParts(SourceDatabase database, int readers) {
+    this.database = database;
     // More parts than readers even out gaps in the column's values.
     this.partsPerQuery = readers == 1 ? 1 : 2 * readers;
   }
@@ -95,7 +92,7 @@ final class QueryParts implements SplitterEnumerator {
   /** Does the work here, because the connector retries {@link #enumerateSplits} for ever. */
   @Override
   public void start(JdbcConnectionProvider unused) {
-    List<String> queries = input.queries();
+    List<String> queries = database.input().queries();
     for (int query = 0; query < queries.size(); query++) {
       String name = queries.size() == 1 ? "query" : "query " + (query + 1);
       List<String> statements = divide(bare(queries.get(query)));
@@ -108,14 +105,14 @@ final class QueryParts implements SplitterEnumerator {
   }
 
   private List<String> divide(String query) {
-    if (input.splitBy() == null || partsPerQuery == 1) {
+    String splitBy = database.input().splitBy();
+    if (splitBy == null || partsPerQuery == 1) {
       return List.of(query);
     }
-    SourceDatabase database = new SourceDatabase(input, zone);
     String from = " FROM (\n" + query + "\n) q";
     try (Connection connection = database.connect();
         PreparedStatement whole = connection.prepareStatement(query)) {
-      String column = splitColumn(connection, whole.getMetaData(), input.splitBy());
+      String column = splitColumn(connection, whole.getMetaData(), splitBy);
       String sql = "SELECT min(" + column + "), max(" + column + ")" + from;
       try (PreparedStatement bounds = connection.prepareStatement(sql);
           ResultSet range = bounds.executeQuery()) {
@@ -131,7 +128,7 @@ final class QueryParts implements SplitterEnumerator {
     } catch (SQLException e) {
       throw new JobFailure(
           "Cannot find the range of %s in %s: %s"
-              .formatted(input.splitBy(), database, database.describe(e)),
+              .formatted(splitBy, database, database.describe(e)),
           e);
     }
   }

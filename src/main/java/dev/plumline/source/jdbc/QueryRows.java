@@ -23,7 +23,7 @@ final class QueryRows implements ResultExtractor<Message> {
   private static final int MOST_ROWS_IN_FETCH = 4096;
   private static final int CHARACTERS_IN_FETCH = 4 << 20;
 
-  private final SourceDatabase.Kind kind;
+  private final SourceDatabase.Engine engine;
   private final QueryConnection connection;
   private final boolean positional;
   private final boolean sizesFetches;
@@ -35,10 +35,10 @@ final class QueryRows implements ResultExtractor<Message> {
   private long row;
   private long widestRow;
 
-  QueryRows(SourceDatabase database, QueryConnection connection, boolean positional) {
-    this.kind = database.kind();
+  QueryRows(SourceDatabase database, QueryConnection connection) {
+    this.engine = database.engine();
     this.connection = connection;
-    this.positional = positional;
+    this.positional = database.input().positional();
     this.sizesFetches = !database.streamsByRow();
   }
 
@@ -96,7 +96,7 @@ final class QueryRows implements ResultExtractor<Message> {
     names = positional ? List.of() : labels(result);
     columns = new ColumnText[result.getColumnCount()];
     for (int i = 0; i < columns.length; i++) {
-      columns[i] = ColumnText.of(kind, connection.clock(), result, i + 1);
+      columns[i] = ColumnText.of(engine, connection.clock(), result, i + 1);
     }
     bitStrings =
         IntStream.range(0, columns.length).filter(i -> columns[i].isBitString()).boxed().toList();

@@ -6,7 +6,6 @@ import dev.plumline.message.Message;
 import dev.plumline.schema.Plan;
 import dev.plumline.source.MessageSource;
 import java.sql.SQLException;
-import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
@@ -43,29 +42,25 @@ final class QuerySource extends MessageSource<JdbcSourceSplit, JdbcSourceEnumera
 
   private static final StreamType<Message> TYPE = StreamType.chainedOnly(Message.class);
 
-  private final JdbcInput input;
-  private final ZoneId zone;
+  private final SourceDatabase database;
 
   QuerySource(Plan plan, JdbcInput input) {
     super(plan);
-    this.input = input;
-    this.zone = plan.job().source().timeZone();
+    database = new SourceDatabase(input, plan.job().source().timeZone());
   }
 
   private JdbcSource<Message> connector(int readers) {
-    QueryConnection connection = new QueryConnection(input, zone);
+    QueryConnection connection = new QueryConnection(database);
     return JdbcSource.<Message>builder()
-        .setSplitter(new QueryParts(input, zone, readers))
+        .setSplitter(new QueryParts(database, readers))
         .setConnectionProvider(connection)
-        .setResultExtractor(
-            new QueryRows(new SourceDatabase(input, zone), connection, input.positional()))
+        .setResultExtractor(new QueryRows(database, connection))
         .setTypeInformation(TYPE)
         .build();
   }
 
   @Override
   protected SourceReader<Message, JdbcSourceSplit> reader(SourceReaderContext context) {
-    SourceDatabase database = new SourceDatabase(input, zone);
     Configuration options =
         new Configuration()
             .set(JdbcSourceOptions.AUTO_COMMIT, database.autoCommit())
@@ -76,9 +71,9 @@ final class QuerySource extends MessageSource<JdbcSourceSplit, JdbcSourceEnumera
     List<QueryConnection> connections = new ArrayList<>();
     Supplier<SplitReader<RecordAndOffset<Message>, JdbcSourceSplit>> splitReaders =
         () -> {
-          QueryConnection connection = new QueryConnection(input, zone);
+          QueryConnection connection = new QueryConnection(database);
           connections.add(connection);
-          QueryRows rows = new QueryRows(database, connection, input.positional());
+          QueryRows rows = new QueryRows(database, connection);
           return new JdbcSourceSplitReader<>(
               context, options, TYPE, connection, DeliveryGuarantee.NONE, rows) {
             @Override
@@ -107,7 +102,7 @@ final class QuerySource extends MessageSource<JdbcSourceSplit, JdbcSourceEnumera
 
       @Override
       public void close() throws Exception {
-        connections.forEach(QueryConnection::abort);
+        connections.forEach(QueryConnection::closeConnection);
         super.close();
       }
     };

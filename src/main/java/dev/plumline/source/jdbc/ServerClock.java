@@ -78,9 +78,7 @@ final class ServerClock {
 
   /** An hour that a clock change repeats gets the offset from after the change. */
   ZoneOffset offsetAt(LocalDateTime wall) {
-    return ZoneOffset.ofTotalSeconds(
-        requireNonNullElse(
-                offsets.floorEntry(wall.toEpochSecond(ZoneOffset.UTC)), offsets.firstEntry())
-            .getValue());
+    var latest = offsets.floorEntry(wall.toEpochSecond(ZoneOffset.UTC));
+    return ZoneOffset.ofTotalSeconds(requireNonNullElse(latest, offsets.firstEntry()).getValue());
   }
 }

@@ -6,6 +6,7 @@ import dev.plumline.db.Address;
 import dev.plumline.db.Fault;
 import dev.plumline.db.Pooling;
 import dev.plumline.db.Sql;
+import java.io.Serializable;
 import java.sql.Connection;
 import java.sql.Driver;
 import java.sql.SQLException;
@@ -19,10 +20,13 @@ import java.util.ServiceLoader;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The database that a query reads, connected so that its values come out exactly. */
-final class SourceDatabase {
+/**
+ * The database that a query reads, connected so that its values come out exactly. It holds no
+ * revealed password, so the job graph may hold it.
+ */
+record SourceDatabase(JdbcInput input, ZoneId zone) implements Serializable {
   /** The families of database that are told apart. */
-  enum Kind {
+  enum Engine {
     POSTGRESQL,
     MYSQL,
     OTHER
@@ -39,46 +43,42 @@ final class SourceDatabase {
           "clickhouse", "clickhouse-jdbc",
           "h2", "h2");
 
-  private final Address address;
-  private final ZoneId zone;
-  private final boolean serverZone;
-  private final String scheme;
-
-  SourceDatabase(JdbcInput input, ZoneId zone) {
-    this.address = Address.of(input.login());
-    this.serverZone = input.sessionZone() == SessionZone.SERVER;
-    this.zone = zone;
-    Matcher jdbc = Pattern.compile("jdbc:(\\w+):").matcher(address.jdbcUrl());
-    this.scheme = jdbc.lookingAt() ? jdbc.group(1) : "";
+  private Address address() {
+    return Address.of(input.login());
   }
 
-  Kind kind() {
-    return switch (scheme) {
-      case "postgresql" -> Kind.POSTGRESQL;
-      case "mysql", "mariadb" -> Kind.MYSQL;
-      default -> Kind.OTHER;
+  private String scheme() {
+    Matcher jdbc = Pattern.compile("jdbc:(\\w+):").matcher(address().jdbcUrl());
+    return jdbc.lookingAt() ? jdbc.group(1) : "";
+  }
+
+  Engine engine() {
+    return switch (scheme()) {
+      case "postgresql" -> Engine.POSTGRESQL;
+      case "mysql", "mariadb" -> Engine.MYSQL;
+      default -> Engine.OTHER;
     };
   }
 
   /** Whether the driver streams only when it is asked for one row at a time, as MySQL's does. */
   boolean streamsByRow() {
-    return scheme.equals("mysql") && !address.jdbcUrl().contains("permitMysqlScheme");
+    return scheme().equals("mysql") && !address().jdbcUrl().contains("permitMysqlScheme");
   }
 
   /** PostgreSQL's driver uses a cursor only inside a transaction. */
   boolean autoCommit() {
-    return kind() != Kind.POSTGRESQL;
+    return engine() != Engine.POSTGRESQL;
   }
 
   Connection connect() throws SQLException {
     Properties properties = new Properties();
     properties.putAll(driverSettings());
-    properties.putAll(address.properties());
-    Connection connection = driver().connect(address.jdbcUrl(), properties);
+    properties.putAll(address().properties());
+    Connection connection = driver().connect(address().jdbcUrl(), properties);
     try (Statement statement = connection.createStatement()) {
-      if (kind() == Kind.POSTGRESQL) {
+      if (engine() == Engine.POSTGRESQL) {
         Pooling.ownBackend(
-            connection, () -> driver().connect(address.jdbcUrl(), properties), "source.url");
+            connection, () -> driver().connect(address().jdbcUrl(), properties), "source.url");
       }
       for (String sql : sessionSettings()) {
         statement.execute(sql);
@@ -91,18 +91,14 @@ final class SourceDatabase {
   }
 
   private Map<String, String> driverSettings() {
-    return switch (kind()) {
+    return switch (engine()) {
       // Values stay in the server's own text.
       case POSTGRESQL ->
           Map.of(
-              "binaryTransfer",
-              "false",
-              "tcpKeepAlive",
-              "true",
-              "loginTimeout",
-              "30",
-              "ApplicationName",
-              "plumline source");
+              "binaryTransfer", "false",
+              "tcpKeepAlive", "true",
+              "loginTimeout", "30",
+              "ApplicationName", "plumline source");
       // A prepared statement's FLOAT is exact, where the text protocol rounds it to six digits.
       case MYSQL ->
           Map.of(
@@ -116,7 +112,8 @@ final class SourceDatabase {
   }
 
   private List<String> sessionSettings() {
-    return switch (kind()) {
+    String mysqlZone = input.sessionZone() == SessionZone.SERVER ? "DEFAULT" : "'+00:00'";
+    return switch (engine()) {
       case POSTGRESQL ->
           List.of(
               "SET extra_float_digits = 3",
@@ -126,50 +123,44 @@ final class SourceDatabase {
                   ? "SET TIME ZONE INTERVAL '%d seconds'".formatted(offset.getTotalSeconds())
                   : "SET TIME ZONE " + Sql.literal(zone.getId()));
       // The server hangs up on a reader that is held back for longer than its write timeout.
-      case MYSQL ->
-          List.of(
-              "SET net_write_timeout = 86400, time_zone = "
-                  + (serverZone ? "DEFAULT" : "'+00:00'"));
+      case MYSQL -> List.of("SET net_write_timeout = 86400, time_zone = " + mysqlZone);
       case OTHER -> List.of();
     };
   }
 
   /** Not through DriverManager, which sees only the class loader that first used it. */
   private Driver driver() throws SQLException {
+    String scheme = scheme();
     if (scheme.isEmpty()) {
       throw new SetupException(
           "source.url: %s is not a database URL, such as jdbc:postgresql://host:5432/db"
               .formatted(this));
     }
     for (Driver driver : ServiceLoader.load(Driver.class)) {
-      if (driver.acceptsURL(address.jdbcUrl())) {
+      if (driver.acceptsURL(address().jdbcUrl())) {
         return driver;
       }
     }
-    if (kind() == Kind.POSTGRESQL) {
+    if (engine() == Engine.POSTGRESQL) {
       throw new SetupException("source.url: %s is not a valid PostgreSQL URL".formatted(this));
     }
+    String jar =
+        JARS.containsKey(scheme)
+            ? JARS.get(scheme) + "-VERSION.jar"
+            : "the driver's jar for " + scheme;
     throw new SetupException(
-        "source.url: there is no JDBC driver for %s. Put %s in lib/"
-            .formatted(
-                this,
-                JARS.containsKey(scheme)
-                    ? JARS.get(scheme) + "-VERSION.jar"
-                    : "the driver's jar for " + scheme));
+        "source.url: there is no JDBC driver for %s. Put %s in lib/".formatted(this, jar));
   }
 
   /** The driver's words, without the URL's parameters, which some drivers repeat. */
   String describe(SQLException error) {
-    return Fault.describe(error)
-        .replace(address.jdbcUrl(), toString())
-        .lines()
-        .findFirst()
-        .orElse("");
+    String words = Fault.describe(error).replace(address().jdbcUrl(), toString());
+    return words.lines().findFirst().orElse("");
   }
 
   /** The URL without a login, also where that is written as Oracle's is: user/password@host. */
   @Override
   public String toString() {
-    return address.toString().replaceFirst("[^:]*@", "@");
+    return address().toString().replaceFirst("[^:]*@", "@");
   }
 }

@@ -145,9 +145,8 @@ final class Broker implements AutoCloseable {
   /** Where a load ends. It does not wait for a transaction that is still open. */
   Map<TopicPartition, Long> stops(Collection<TopicPartition> partitions) {
     boolean committed = properties.getProperty("isolation.level").strip().equals("read_committed");
-    return committed
-        ? offsets(partitions, OffsetSpec.latest(), IsolationLevel.READ_COMMITTED)
-        : ends(partitions);
+    var level = committed ? IsolationLevel.READ_COMMITTED : IsolationLevel.READ_UNCOMMITTED;
+    return offsets(partitions, OffsetSpec.latest(), level);
   }
 
   /** Leaves out the partitions that have no such offset. */

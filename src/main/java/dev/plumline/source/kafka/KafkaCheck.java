@@ -43,11 +43,10 @@ final class KafkaCheck {
   }
 
   private static String offer(Set<String> topics) {
+    String first = topics.stream().sorted().limit(10).collect(joining(", "));
     return topics.isEmpty()
         ? "It has no topics"
-        : "It has: "
-            + topics.stream().sorted().limit(10).collect(joining(", "))
-            + (topics.size() > 10 ? ", ..." : "");
+        : "It has: " + first + (topics.size() > 10 ? ", ..." : "");
   }
 
   private static Set<String> topics(KafkaInput input) {
@@ -90,12 +89,12 @@ final class KafkaCheck {
           Check source.bootstrap-servers, the broker's advertised address, and security.protocol in source.properties"""
           .formatted(input.bootstrapServers(), TIMEOUT_SECONDS);
     }
-    boolean login = failure instanceof AuthenticationException;
+    String what =
+        failure instanceof AuthenticationException
+            ? "Cannot log in to"
+            : "Cannot list the topics of";
     return "%s Kafka at %s: %s. Check source.properties"
-        .formatted(
-            login ? "Cannot log in to" : "Cannot list the topics of",
-            input.bootstrapServers(),
-            root(failure).getMessage());
+        .formatted(what, input.bootstrapServers(), root(failure).getMessage());
   }
 
   private static Throwable root(Throwable error) {

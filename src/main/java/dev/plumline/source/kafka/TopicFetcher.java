@@ -36,9 +36,9 @@ import org.slf4j.LoggerFactory;
  * Polls one reader's partitions, on a thread of its own. A partition's position is the consumer's,
  * which also passes transaction markers and aborted records.
  */
-final class TopicFetcher implements SplitReader<TopicFetcher.Batch, TopicSplit> {
+final class TopicFetcher implements SplitReader<TopicFetcher.PartitionBatch, TopicSplit> {
   /** Some of a partition's records, perhaps none, and where it stands after them. */
-  record Batch(
+  record PartitionBatch(
       List<ConsumerRecord<byte[], byte[]>> records, TopicSplit after, @Nullable String warning) {}
 
   private static final Logger LOG = LoggerFactory.getLogger(TopicFetcher.class);
@@ -56,7 +56,7 @@ final class TopicFetcher implements SplitReader<TopicFetcher.Batch, TopicSplit> 
   /** Each partition as it stands after the batches so far. */
   private final Map<TopicPartition, TopicSplit> splits = new HashMap<>();
 
-  private RecordsBySplits.Builder<Batch> batches = new RecordsBySplits.Builder<>();
+  private RecordsBySplits.Builder<PartitionBatch> batches = new RecordsBySplits.Builder<>();
 
   /** Whether a split came from format 1, whose commits recorded no positions. */
   private boolean upgrading;
@@ -92,7 +92,7 @@ final class TopicFetcher implements SplitReader<TopicFetcher.Batch, TopicSplit> 
   }
 
   @Override
-  public RecordsWithSplitIds<Batch> fetch() {
+  public RecordsWithSplitIds<PartitionBatch> fetch() {
     try {
       commit();
       try {
@@ -103,7 +103,7 @@ final class TopicFetcher implements SplitReader<TopicFetcher.Batch, TopicSplit> 
     } catch (WakeupException | CancellationException interrupted) {
       // Flink has something else for this thread to do.
     }
-    RecordsBySplits<Batch> fetched = batches.build();
+    RecordsBySplits<PartitionBatch> fetched = batches.build();
     batches = new RecordsBySplits.Builder<>();
     return fetched;
   }
@@ -133,7 +133,7 @@ final class TopicFetcher implements SplitReader<TopicFetcher.Batch, TopicSplit> 
     for (int from = 0; from < count; from += BATCH) {
       var some = records.subList(from, Math.min(count, from + BATCH));
       after = split.at(some.get(some.size() - 1).offset() + 1);
-      pass(new Batch(some, after, null));
+      pass(new PartitionBatch(some, after, null));
     }
     if (count > 0) {
       metrics.recordCurrentOffset(partition, after.offset() - 1);
@@ -142,7 +142,7 @@ final class TopicFetcher implements SplitReader<TopicFetcher.Batch, TopicSplit> 
     long position = Math.min(split.stop(), position(partition));
     if (position > after.offset()) {
       after = split.at(position);
-      pass(new Batch(List.of(), after, null));
+      pass(new PartitionBatch(List.of(), after, null));
     }
     if (after.offset() >= split.stop()) {
       batches.addFinishedSplit(split.splitId());
@@ -161,7 +161,7 @@ final class TopicFetcher implements SplitReader<TopicFetcher.Batch, TopicSplit> 
     }
   }
 
-  private void pass(Batch batch) {
+  private void pass(PartitionBatch batch) {
     splits.put(batch.after().partition(), batch.after());
     batches.add(batch.after(), batch);
   }
@@ -176,7 +176,7 @@ final class TopicFetcher implements SplitReader<TopicFetcher.Batch, TopicSplit> 
     sought.removeIf(
         partition ->
             seen.present().contains(partition) && consumer.assignment().contains(partition));
-    for (Batch change : seen.changes()) {
+    for (PartitionBatch change : seen.changes()) {
       pass(change);
       sought.add(change.after().partition());
     }
@@ -207,15 +207,14 @@ final class TopicFetcher implements SplitReader<TopicFetcher.Batch, TopicSplit> 
       // The way on from the failure needs them.
       LockSupport.parkNanos(POLL.toNanos());
     } else if (!follow().containsAll(missing.partitions())) {
+      var offsets = missing.offsetOutOfRangePartitions().entrySet().stream();
+      String lost =
+          offsets.map(at -> at.getKey() + "@" + at.getValue()).sorted().collect(joining(", "));
       throw new JobFailure(
           """
           Kafka no longer has %s: the records expired before they were read, or its log was cut short or made anew.
           To accept the gap and go on, start with --from-target"""
-              .formatted(
-                  missing.offsetOutOfRangePartitions().entrySet().stream()
-                      .map(entry -> entry.getKey() + "@" + entry.getValue())
-                      .sorted()
-                      .collect(joining(", "))),
+              .formatted(lost),
           missing);
     }
     seek(splits.keySet());

@@ -19,7 +19,8 @@ import org.jspecify.annotations.Nullable;
 /** Holds the positions that a job's commits reached against what Kafka has now, before a start. */
 final class TopicPositions {
   /** A partition as it is now, with the offset that {@code source.start} stands for. */
-  private record Log(TopicPartition partition, String topicId, long first, long start, long end) {
+  private record PartitionLog(
+      TopicPartition partition, String topicId, long first, long start, long end) {
     @Nullable Partition positionIn(Positions read) {
       return read.partitions().get(partition.toString());
     }
@@ -29,7 +30,7 @@ final class TopicPositions {
 
   /** As {@link dev.plumline.source.Connector#firstRepeat}. */
   static Optional<String> firstRepeat(KafkaInput input, @Nullable Positions read) {
-    for (Log log : logs(input)) {
+    for (PartitionLog log : logs(input)) {
       long reached = read == null ? log.end() : 0;
       Partition position = read == null ? null : log.positionIn(read);
       if (position != null && !position.predates(log.topicId())) {
@@ -48,7 +49,7 @@ final class TopicPositions {
    */
   static List<String> skipGaps(KafkaInput input, Positions read) {
     List<String> warnings = new ArrayList<>();
-    for (Log log : logs(input)) {
+    for (PartitionLog log : logs(input)) {
       Partition position = log.positionIn(read);
       if (position == null || position.offset() == Partition.EARLIEST) {
         continue;
@@ -56,13 +57,11 @@ final class TopicPositions {
       boolean remade = position.predates(log.topicId());
       long next = remade ? 0 : position.offset();
       if (next < log.first()) {
+        String cause =
+            remade ? "The topic " + position.topic() + " was deleted and made again. " : "";
         warnings.add(
             "%sThe records of %s from offset %d to %d expired before they were read"
-                .formatted(
-                    remade ? "The topic " + position.topic() + " was deleted and made again. " : "",
-                    log.partition(),
-                    next,
-                    log.first() - 1));
+                .formatted(cause, log.partition(), next, log.first() - 1));
       } else if (next > log.end()) {
         warnings.add(
             "%s had been read up to offset %d and now ends at %d, so it is read from its beginning"
@@ -76,7 +75,7 @@ final class TopicPositions {
     return warnings;
   }
 
-  private static List<Log> logs(KafkaInput input) {
+  private static List<PartitionLog> logs(KafkaInput input) {
     try (Broker broker = new Broker(input, Waits.UNLISTED);
         Wait unused = Waits.UNLISTED.begin(input.subject())) {
       Map<TopicPartition, Broker.Found> found = broker.subscribed();
@@ -88,7 +87,7 @@ final class TopicPositions {
               Comparator.comparing(TopicPartition::topic).thenComparing(TopicPartition::partition))
           .map(
               partition ->
-                  new Log(
+                  new PartitionLog(
                       partition,
                       requireNonNull(found.get(partition)).topicId(),
                       requireNonNull(firsts.get(partition)),

@@ -1,8 +1,11 @@
 package dev.plumline.source.kafka;
 
+import dev.plumline.change.Event;
+import dev.plumline.change.Origin;
 import dev.plumline.change.Positions;
 import dev.plumline.message.Message;
-import dev.plumline.source.kafka.TopicFetcher.Batch;
+import dev.plumline.message.Message.Place;
+import dev.plumline.source.kafka.TopicFetcher.PartitionBatch;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -21,15 +24,26 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /** Passes on what its {@link TopicFetcher} polls, and keeps each partition's position. */
 final class TopicReader
-    extends SingleThreadMultiplexSourceReaderBase<Batch, Message, TopicSplit, TopicReader.Cursor> {
+    extends SingleThreadMultiplexSourceReaderBase<
+        PartitionBatch, Message, TopicSplit, TopicReader.Cursor> {
   /** A partition as far as it has been passed on. */
   static final class Cursor {
-    private final KafkaMessages messages;
+    private final String source;
     private TopicSplit split;
 
     private Cursor(TopicSplit split) {
-      this.messages = new KafkaMessages(split);
+      this.source = split.partition() + "@";
       this.split = split;
+    }
+
+    private Message message(ConsumerRecord<byte[], byte[]> record) {
+      Origin origin = new Origin(source, record.offset());
+      long time = Math.max(0, record.timestamp());
+      Place place = new Place(record.topic(), Event.Change.BY_ARRIVAL, origin, 0, time);
+      byte[] value = record.value();
+      return value != null && value.length > Message.MAX_BYTES
+          ? Message.Unreadable.oversized(place, value)
+          : new Message.Json(place, record.key(), value);
     }
   }
 
@@ -60,11 +74,12 @@ final class TopicReader
             && Boolean.parseBoolean(properties.getProperty("commit.offsets.on.checkpoint", "true"));
   }
 
-  private record Emitter(Counter recordsIn) implements RecordEmitter<Batch, Message, Cursor> {
+  private record Emitter(Counter recordsIn)
+      implements RecordEmitter<PartitionBatch, Message, Cursor> {
     @Override
-    public void emitRecord(Batch batch, SourceOutput<Message> output, Cursor cursor) {
+    public void emitRecord(PartitionBatch batch, SourceOutput<Message> output, Cursor cursor) {
       for (ConsumerRecord<byte[], byte[]> record : batch.records()) {
-        output.collect(cursor.messages.of(record), record.timestamp());
+        output.collect(cursor.message(record), record.timestamp());
       }
       // Flink has counted the batch as one.
       recordsIn.inc(batch.records().size() - 1L);

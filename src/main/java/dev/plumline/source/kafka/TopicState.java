@@ -20,13 +20,13 @@ import org.apache.flink.core.io.SimpleVersionedSerializer;
  */
 record TopicState(List<TopicSplit> assigned, List<TopicSplit> waiting, boolean begun) {
   static final SimpleVersionedSerializer<TopicSplit> SPLITS =
-      new Stored<>(
+      new JsonStateSerializer<>(
           new StoredJson<>("A Kafka partition's state", TopicSplit.class),
           new KafkaPartitionSplitSerializer(),
           TopicState::upgrade);
 
   static final SimpleVersionedSerializer<TopicState> STATES =
-      new Stored<>(
+      new JsonStateSerializer<>(
           new StoredJson<>("The Kafka source's state", TopicState.class),
           new KafkaSourceEnumStateSerializer(),
           state ->
@@ -45,7 +45,7 @@ record TopicState(List<TopicSplit> assigned, List<TopicSplit> waiting, boolean b
   }
 
   /** Writes JSON. Format 1 stored the state of Flink's Kafka connector, which has no topic ids. */
-  private record Stored<T, C>(
+  private record JsonStateSerializer<T, C>(
       StoredJson<T> json, SimpleVersionedSerializer<C> connector, Function<C, T> upgrade)
       implements SimpleVersionedSerializer<T> {
     /** Far above the connector's own versions. */

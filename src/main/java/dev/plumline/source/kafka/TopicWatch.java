@@ -6,7 +6,7 @@ import static java.util.stream.Collectors.joining;
 import dev.plumline.change.JobFailure;
 import dev.plumline.db.Wait;
 import dev.plumline.db.Waits;
-import dev.plumline.source.kafka.TopicFetcher.Batch;
+import dev.plumline.source.kafka.TopicFetcher.PartitionBatch;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -37,7 +37,7 @@ final class TopicWatch implements AutoCloseable {
    * @param present the partitions that exist
    * @param changes the new positions of those whose topic has another id than they had
    */
-  record Sighting(Set<TopicPartition> present, List<Batch> changes) {}
+  record Sighting(Set<TopicPartition> present, List<PartitionBatch> changes) {}
 
   private static final Duration INTERVAL = Duration.ofSeconds(5);
 
@@ -131,33 +131,32 @@ final class TopicWatch implements AutoCloseable {
     return seen;
   }
 
-  private List<Batch> changes(List<TopicSplit> splits, String id) {
+  private List<PartitionBatch> changes(List<TopicSplit> splits, String id) {
     List<TopicSplit> old = splits.stream().filter(split -> split.position().predates(id)).toList();
     if (!old.isEmpty() && input.bounded()) {
       String topic = old.get(0).position().topic();
       throw new JobFailure("The topic " + topic + " was made again while it was being loaded");
     }
-    List<Batch> changes = new ArrayList<>();
+    List<PartitionBatch> changes = new ArrayList<>();
     for (TopicSplit split : splits) {
       if (split.position().predates(id)) {
         String warning = split.equals(old.get(0)) ? remade(old, id) : null;
-        changes.add(new Batch(List.of(), split.at(id, 0), warning));
+        changes.add(new PartitionBatch(List.of(), split.at(id, 0), warning));
       } else if (split.position().topicId().isEmpty() && !id.isEmpty()) {
-        changes.add(new Batch(List.of(), split.at(id, split.offset()), null));
+        changes.add(new PartitionBatch(List.of(), split.at(id, split.offset()), null));
       }
     }
     return changes;
   }
 
   private static String remade(List<TopicSplit> old, String id) {
+    String offsets =
+        old.stream()
+            .map(split -> split.partition() + "@" + Math.max(0, split.offset()))
+            .sorted()
+            .collect(joining(", "));
     return "The topic %s was deleted and made again, with the id %s, and is read from its beginning. Any records that the old one had from %s on were not read"
-        .formatted(
-            old.get(0).position().topic(),
-            id,
-            old.stream()
-                .map(split -> split.partition() + "@" + Math.max(0, split.offset()))
-                .sorted()
-                .collect(joining(", ")));
+        .formatted(old.get(0).position().topic(), id, offsets);
   }
 
   private void waitFor(Set<String> subjects) {
