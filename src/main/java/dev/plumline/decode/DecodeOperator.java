@@ -83,19 +83,19 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
 
   @Override
   public void processElement(StreamRecord<Message> element) throws IOException {
-    if (element.getValue() instanceof Message.Reached reached) {
-      note(reached);
+    if (element.getValue() instanceof Message.Standing standing) {
+      note(standing);
       return;
     }
     decoder.decode(element.getValue(), emitter);
     firstAccept.afterMessage(element.getValue());
   }
 
-  private void note(Message.Reached reached) {
-    moved.putAll(reached.positions());
-    complete |= reached.complete();
-    unreported |= reached.complete() || reached.positions().size() > 0;
-    String warning = reached.warning();
+  private void note(Message.Standing standing) {
+    moved.putAll(standing.positions());
+    complete |= standing.complete();
+    unreported |= standing.complete() || standing.positions().size() > 0;
+    String warning = standing.warning();
     if (warning != null) {
       log.warn(warning);
       var byTable = plan.feeds().stream().collect(toMap(Feed::id, feed -> List.of(warning)));

@@ -86,7 +86,7 @@ public sealed interface Message {
    * @param complete whether the reader has by now reported all that it has to
    * @param warning a sentence for the user about the source
    */
-  record Reached(Positions positions, boolean complete, @Nullable String warning)
+  record Standing(Positions positions, boolean complete, @Nullable String warning)
       implements Message {}
 
   /**

@@ -47,7 +47,7 @@ final class MessageSourceReader<S extends SourceSplit> implements SourceReader<M
     // First, since a reader reports the splits that it has been given when it is polled.
     InputStatus status = reader.pollNext(output);
     for (Handover next = handovers.poll(); next != null; next = handovers.poll()) {
-      output.collect(new Message.Reached(next.positions(), next.last(), null));
+      output.collect(new Message.Standing(next.positions(), next.last(), null));
     }
     if (status == InputStatus.END_OF_INPUT && !ended) {
       ended = true;

@@ -112,9 +112,9 @@ public final class SourceRun implements AutoCloseable {
   }
 
   private boolean take(Message message) {
-    if (message instanceof Message.Reached reached) {
-      Stream.ofNullable(reached.warning()).forEach(warnings::add);
-      partitions.putAll(reached.positions().partitions());
+    if (message instanceof Message.Standing standing) {
+      Stream.ofNullable(standing.warning()).forEach(warnings::add);
+      partitions.putAll(standing.positions().partitions());
       return false;
     }
     if (slow) {

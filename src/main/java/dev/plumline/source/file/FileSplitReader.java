@@ -70,7 +70,7 @@ final class FileSplitReader implements SourceReader<Message, FileSplit> {
   public InputStatus pollNext(ReaderOutput<Message> output) throws IOException {
     InputStatus status = read(output);
     if (moved.size() > 0) {
-      output.collect(new Message.Reached(moved.take(), false, null));
+      output.collect(new Message.Standing(moved.take(), false, null));
     }
     return status;
   }

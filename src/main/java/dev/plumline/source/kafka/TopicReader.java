@@ -86,7 +86,7 @@ final class TopicReader
       cursor.split = batch.after();
       Positions moved = new Positions();
       moved.put(batch.after().position());
-      output.collect(new Message.Reached(moved, false, batch.warning()));
+      output.collect(new Message.Standing(moved, false, batch.warning()));
     }
   }
 
@@ -102,7 +102,7 @@ final class TopicReader
   @Override
   public InputStatus pollNext(ReaderOutput<Message> output) throws Exception {
     if (added.size() > 0) {
-      output.collect(new Message.Reached(added.take(), false, null));
+      output.collect(new Message.Standing(added.take(), false, null));
     }
     return super.pollNext(output);
   }
