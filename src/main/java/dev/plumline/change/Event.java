@@ -6,7 +6,10 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** What decoding and folding pass on. {@code table} is always a table's number in the plan. */
+/**
+ * What decoding and folding pass on. An {@code int table} is always a feed's place in {@code
+ * Plan.feeds()}.
+ */
 public sealed interface Event {
 
   /**
