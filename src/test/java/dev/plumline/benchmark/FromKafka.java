@@ -42,7 +42,9 @@ final class FromKafka implements Scenario {
           bench.race.time(
               workload,
               layout,
-              layout == Layout.HEAP ? List.of(plumline, stock) : List.of(plumline));
+              layout == Layout.HEAP && bench.settings.includes(stock)
+                  ? List.of(plumline, stock)
+                  : List.of(plumline));
 
       double own = timings.get(plumline).seconds();
       Report report =

@@ -30,7 +30,7 @@ final class Settings {
       paramLabel = "WAY",
       split = ",",
       description =
-          "For reference and full-size, any of plumline, jdbc-sink, all-sql, floor and sorted-floor.")
+          "For reference, kafka and full-size, any of plumline, jdbc-sink, all-sql, floor and sorted-floor.")
   List<String> only = new ArrayList<>();
 
   @Option(

@@ -31,7 +31,7 @@ class ClusterIT {
       database.password().isEmpty() ? "the-password-of-the-target" : database.password();
 
   @Test
-  void jobMovesFromASessionToAnApplicationAndOutlivesItsJobManager() throws Exception {
+  void jobMovesFromASessionToAnApplicationAndOutlivesItsJobManagerAndItsState() throws Exception {
     database.execute(
         "CREATE TABLE t (id int PRIMARY KEY, at int, v text); CREATE TABLE seen (id int)");
     Files.createDirectory(here.resolve("in"));
@@ -88,9 +88,18 @@ class ClusterIT {
       assertThat(cluster.rest("/jobs/" + id)).contains("\"parallelism\":2");
       assertThat(worker.output()).contains("RocksDB");
       assertNoSecretShows(cluster, id);
+      second.close();
+      worker.close();
+
+      cluster.configure("without-state");
+      cluster.session();
+      worker = cluster.taskManager();
+      assertThat(cluster.client("run", "--detached", JAR, job).exits(1)).contains("--from-target");
+      cluster.client("run", "--detached", JAR, job, "--from-target").exits(0);
+      feed(worker, 4, 10, "newest");
     }
     assertThat(database.rows("SELECT v, count(*) FROM t GROUP BY v")).containsExactly("newest|100");
-    assertThat(database.count("seen")).isEqualTo(300);
+    assertThat(database.count("seen")).isEqualTo(400);
   }
 
   /** Adds the file of this number, with a change for each of 100 keys, and waits for its commit. */
