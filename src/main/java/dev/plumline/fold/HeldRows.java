@@ -31,6 +31,9 @@ final class HeldRows {
   /** Open addressing. An entry is a hash above a slot plus one; 0 is free. */
   private long[] index = new long[2 * INITIAL_SLOTS];
 
+  /** Until some row has stale places, their array is not read, which would miss the cache. */
+  private boolean anyStale;
+
   private int size;
   private long bytes;
 
@@ -84,7 +87,8 @@ final class HeldRows {
     if (!row.origin().source().equals(sources[slot])) {
       sources[slot] = row.origin().source();
     }
-    if (row.stale() != null || stale[slot] != null) {
+    anyStale |= row.stale() != null;
+    if (anyStale && (row.stale() != null || stale[slot] != null)) {
       bytes += (row.stale() == null ? 0 : MASK_BYTES) - (stale[slot] == null ? 0 : MASK_BYTES);
       stale[slot] = row.stale();
     }
@@ -105,7 +109,8 @@ final class HeldRows {
 
   Folded get(int slot) {
     Origin origin = new Origin(sources[slot], numbers[slot]);
-    return new Folded(rows[slot], layersFrom(slot), origin, deletes.get(slot), stale[slot]);
+    return new Folded(
+        rows[slot], layersFrom(slot), origin, deletes.get(slot), anyStale ? stale[slot] : null);
   }
 
   int table(int slot) {

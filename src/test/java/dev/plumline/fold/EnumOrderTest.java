@@ -123,14 +123,14 @@ class EnumOrderTest {
 
   @Test
   void keyOfAnEnumTypeGoesByItsLabel() throws Exception {
-    String columns = "s step PRIMARY KEY, v int";
+    String columns = "v int, s step";
     folding
-        .start(plan("new paid", columns, "order-by: v"))
+        .start(plan("new paid", columns, "key: s, order-by: v"))
         .feed(0, "{'s':'new','v':5}")
-        .start(plan("draft new paid", columns, "order-by: v"))
+        .start(plan("draft new paid", columns, "key: s, order-by: v"))
         .feed(0, "{'s':'new','v':1}", "{'s':'draft','v':1}");
 
-    assertThat(folding.rows()).containsExactlyInAnyOrder("new|5", "draft|1");
+    assertThat(folding.rows()).containsExactlyInAnyOrder("5|new", "1|draft");
   }
 
   @Test
