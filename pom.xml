@@ -6,7 +6,7 @@
 
   <groupId>dev.plumline</groupId>
   <artifactId>plumline</artifactId>
-  <version>1.0.0</version>
+  <version>1.1.0</version>
   <name>Plumline</name>
   <description>Lands change streams in Greenplum and PostgreSQL, exactly once.</description>
 

@@ -1,5 +1,5 @@
 # From the project's root, after mvn package:
-#   docker build -f k8s/Dockerfile -t plumline:1.0.0 .
+#   docker build -f k8s/Dockerfile -t plumline:1.1.0 .
 ARG FLINK_IMAGE=flink:2.2.0-java17
 FROM ${FLINK_IMAGE}
 

@@ -3,7 +3,7 @@ kind: FlinkDeployment
 metadata:
   name: plumline
 spec:
-  image: plumline:1.0.0
+  image: plumline:1.1.0
   flinkVersion: v2_2
   serviceAccount: plumline
   # flink-conf/config.yaml explains these.

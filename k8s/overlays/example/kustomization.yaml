@@ -6,7 +6,7 @@ resources:
 images:
   - name: plumline
     newName: my-team/plumline
-    newTag: 1.0.0
+    newTag: 1.1.0
 configMapGenerator:
   - name: plumline-job
     behavior: replace
