@@ -8,6 +8,7 @@ import dev.plumline.message.Envelope;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Planner;
+import dev.plumline.schema.SourceTable;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

@@ -1,4 +1,4 @@
-package dev.plumline.decode;
+package dev.plumline.schema;
 
 import static java.util.stream.Collectors.joining;
 
@@ -7,19 +7,19 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Where a record comes from: its topic or file, and as much of a table's name as it gives. */
-record SourceTable(
+public record SourceTable(
     String topic, @Nullable String database, @Nullable String schema, @Nullable String table) {
   private static final int LONGEST_NAME = 400;
 
   /** Its fullest name, as {@code from} matches it. */
-  String name() {
+  public String name() {
     return table == null
         ? topic
         : Stream.of(database, schema, table).filter(Objects::nonNull).collect(joining("."));
   }
 
   /** Its name for people, cut where no real name would reach. */
-  String shown() {
+  public String shown() {
     String name = name();
     return name.codePointCount(0, name.length()) <= LONGEST_NAME
         ? name
