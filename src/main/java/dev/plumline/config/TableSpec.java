@@ -3,6 +3,7 @@ package dev.plumline.config;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,6 +13,8 @@ import org.jspecify.annotations.Nullable;
  * @param nulls the rule, with the format's default filled in
  * @param dateFormats patterns for single columns, tried before the source's
  * @param maintain whether a continuous job vacuums and analyses the table
+ * @param evolve what the job may do to the table itself
+ * @param createWith SQL that ends the statement that makes the table
  */
 public record TableSpec(
     String name,
@@ -27,6 +30,8 @@ public record TableSpec(
     Map<String, String> dateFormats,
     UnknownFields unknownFields,
     boolean maintain,
+    Set<Evolve> evolve,
+    @Nullable String createWith,
     @Nullable ExportSpec export)
     implements Serializable {
 
@@ -41,9 +46,18 @@ public record TableSpec(
   /** How rows reach the table. */
   public enum Mode {
     MERGE,
+    KEYLESS,
     COPY,
     INSERT,
     EXPORT
+  }
+
+  /** A change that a job may make to a table. */
+  public enum Evolve {
+    CREATE,
+    ADD,
+    WIDEN,
+    TRUNCATE
   }
 
   /** What a null in a record does. */

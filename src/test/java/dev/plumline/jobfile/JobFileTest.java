@@ -28,6 +28,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -101,6 +102,8 @@ class JobFileTest {
                 Map.of(),
                 TableSpec.UnknownFields.WARN,
                 true,
+                Set.of(),
+                null,
                 null));
   }
 

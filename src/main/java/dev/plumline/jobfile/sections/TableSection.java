@@ -8,6 +8,7 @@ import static dev.plumline.jobfile.syntax.SettingTypes.mapOf;
 import dev.plumline.config.ExportSpec;
 import dev.plumline.config.SourceSpec;
 import dev.plumline.config.TableSpec;
+import dev.plumline.config.TableSpec.Evolve;
 import dev.plumline.config.TableSpec.Mode;
 import dev.plumline.config.TableSpec.Nulls;
 import dev.plumline.decode.Formats;
@@ -21,6 +22,7 @@ import dev.plumline.jobfile.syntax.SettingTypes;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** Reads an entry of {@code tables}. What needs the catalog is checked when the job is planned. */
 public final class TableSection {
@@ -45,6 +47,10 @@ public final class TableSection {
       Option.of("tables.unknown-fields", choice(TableSpec.UnknownFields.class), "warn");
   private static final Option<Boolean> MAINTAIN =
       Option.of("tables.maintain", SettingTypes::bool, "true");
+  private static final Option<Set<Evolve>> EVOLVE =
+      Option.of("tables.evolve", TableSection::evolve, "false");
+  private static final Option<String> CREATE_WITH =
+      Option.of("tables.create-with", SettingTypes::word);
   private static final Option<String> EXPORT_PATH =
       Option.of("tables.export.path", Locations::resolve);
   private static final Option<String> PREFIX =
@@ -82,6 +88,9 @@ public final class TableSection {
         throw table.error(MODE, "export needs an export section; add export: {path: DIRECTORY}");
       }
     }
+    if (!table.get(EVOLVE).contains(Evolve.CREATE)) {
+      table.refuse("applies only to tables that the job makes; add evolve: true", CREATE_WITH);
+    }
     SourceFormat format = Formats.of(source);
     if (format.has(Trait.CDC)) {
       table.refuse(
@@ -110,7 +119,16 @@ public final class TableSection {
         table.map(DATE_FORMATS),
         table.get(UNKNOWN_FIELDS),
         table.get(MAINTAIN),
+        table.get(EVOLVE),
+        table.orNull(CREATE_WITH),
         table.find("export").isPresent() ? export(table.section("tables.export"), mode) : null);
+  }
+
+  private static Set<Evolve> evolve(ConfigNode node) {
+    if (node instanceof ConfigNode.Scalar && node.text().matches("(?i)true|yes|on|false|no|off")) {
+      return SettingTypes.bool(node) ? Set.of(Evolve.values()) : Set.of();
+    }
+    return Set.copyOf(SettingTypes.listOf(choice(Evolve.class)).apply(node));
   }
 
   private static void checkOrder(Section table, SourceFormat format) {
