@@ -122,7 +122,16 @@ public final class JsonDocument {
     bytes = text;
   }
 
-  private void clear() {
+  /** Takes the text that a {@link JsonBuilder} has made nodes for. */
+  void over(byte[] text) {
+    bytes = text;
+  }
+
+  static BadRecordException tooDeep() {
+    return new BadRecordException("the record is nested more than " + MAX_DEPTH + " deep");
+  }
+
+  void clear() {
     if (nodes.length > KEPT_NODES) {
       nodes = new JsonValue[0];
     } else {
@@ -138,7 +147,7 @@ public final class JsonDocument {
     }
   }
 
-  private void parse(JsonValue root, int from, int to, int levels) throws BadRecordException {
+  void parse(JsonValue root, int from, int to, int levels) throws BadRecordException {
     parsedBytes += to - from;
     try (ParserBase parser = (ParserBase) factory.createParser(bytes, from, to - from)) {
       JsonToken token = parser.nextToken();
@@ -155,7 +164,7 @@ public final class JsonDocument {
             "more text follows the record's JSON; put each record on a line of its own");
       }
     } catch (StreamConstraintsException e) {
-      throw new BadRecordException("the record is nested more than " + MAX_DEPTH + " deep");
+      throw tooDeep();
     } catch (JsonEOFException e) {
       throw new BadRecordException("the record is not valid JSON: it ends too early");
     } catch (JsonProcessingException e) {
@@ -246,13 +255,13 @@ public final class JsonDocument {
   }
 
   /** Records are mostly alike, and a reference is cheaper to compare than to store. */
-  private static void setKind(JsonValue node, JsonKind kind) {
+  static void setKind(JsonValue node, JsonKind kind) {
     if (node.kind != kind) {
       node.kind = kind;
     }
   }
 
-  private static JsonValue link(JsonValue parent, @Nullable JsonValue last, JsonValue child) {
+  static JsonValue link(JsonValue parent, @Nullable JsonValue last, JsonValue child) {
     if (last == null) {
       parent.first = child;
     } else {
@@ -262,7 +271,7 @@ public final class JsonDocument {
   }
 
   @SuppressWarnings("ReferenceEquality") // Jackson gives one instance for each name that it knows.
-  private JsonValue node(String name) throws BadRecordException {
+  JsonValue node(String name) throws BadRecordException {
     if (used == nodes.length) {
       grow();
     }

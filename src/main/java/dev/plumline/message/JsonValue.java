@@ -2,6 +2,8 @@ package dev.plumline.message;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.plumline.value.Ascii;
+import dev.plumline.value.Bytes;
 import dev.plumline.value.Converter.JsonKind;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -66,6 +68,16 @@ public final class JsonValue {
 
   public String text() {
     return new String(bytes(), from, to - from, UTF_8);
+  }
+
+  /** A copy of its JSON text. */
+  public byte[] json() {
+    if (kind != JsonKind.STRING) {
+      return Arrays.copyOfRange(bytes(), from, to);
+    }
+    Bytes quoted = new Bytes();
+    Ascii.appendJsonString(bytes(), from, to, quoted);
+    return quoted.toArray();
   }
 
   public boolean hasText(byte[] text) {

@@ -67,6 +67,19 @@ public sealed interface Message {
     }
   }
 
+  /**
+   * A row of a binary file, written as plain JSON. It is valid until its reader reads the next.
+   *
+   * @param row an object, from a {@link JsonBuilder}
+   * @param raw its bytes in the file, if they are in one piece
+   */
+  record Typed(Place place, JsonValue row, byte @Nullable [] raw) implements Data {
+    @Override
+    public byte[] text() {
+      return row.json();
+    }
+  }
+
   /** Bytes that could not be cut into a record; at most the first 64 KiB of an oversized one. */
   record Unreadable(Place place, String reason, byte[] bytes) implements Data {
     @Override

@@ -6,7 +6,7 @@ import java.io.IOException;
 public final class UnreadableFileException extends IOException {
   private static final long serialVersionUID = 1L;
 
-  UnreadableFileException(String file, String reason) {
+  public UnreadableFileException(String file, String reason) {
     super("Cannot read " + file + ": " + reason);
   }
 }
