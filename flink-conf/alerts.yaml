@@ -10,7 +10,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.job_name }} ran within the last hour, and reports no metrics now"
-          description: Unless it was stopped on purpose, read its last exception in Flink.
+          description: plumline status says whether it was stopped, is dead or hung, or has failed, and why.
 
       - alert: PlumlineRestarting
         expr: >-
@@ -19,7 +19,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.job_name }} keeps restarting"
-          description: Flink's exception history names the cause.
+          description: plumline status gives the last failure.
 
       - alert: PlumlineNoCheckpoints
         expr: >-
@@ -31,15 +31,14 @@ groups:
           summary: "{{ $labels.job_name }} completes no checkpoint, and so commits nothing"
           description: Check the checkpoint storage, and run plumline status for a session that blocks the merge.
 
+      # The lag that plumline status shows. It also grows while nothing is read or committed.
       - alert: PlumlineCommitLag
-        expr: >-
-          max by (job_name, table) (flink_taskmanager_job_task_operator_plumline_table_commitLagMillis) > 300000
-          and sum by (job_name, table) (increase(flink_taskmanager_job_task_operator_plumline_table_recordsIn[10m])) > 0
-        for: 10m
+        expr: max by (job_name) (flink_taskmanager_job_task_operator_plumline_lagMillis) > 300000
+        for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.table }} is more than five minutes behind its source"
-          description: If commits are slow, look at the database. If they are quick, raise the parallelism.
+          summary: "{{ $labels.job_name }} is more than five minutes behind its source"
+          description: plumline status says what it waits for. If commits are slow, look at the database. If they are quick, raise the parallelism.
 
       - alert: PlumlineSlowCommits
         expr: >-
@@ -66,11 +65,11 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Records for {{ $labels.table }} were rejected"
-          description: The rejects table in the work schema holds each record and its reason.
+          description: The rejects table in the work schema holds each record and its reason. Mend the cause, and run plumline retry.
 
       - alert: PlumlineDroppedFields
         expr: sum by (job_name, table) (increase(flink_taskmanager_job_task_operator_plumline_table_droppedFields[15m])) > 0
         labels: {severity: info}
         annotations:
           summary: "Records for {{ $labels.table }} have fields with no column"
-          description: Add the column and restart from a savepoint, or set unknown-fields to ignore.
+          description: Add the column, or set evolve, or set unknown-fields to ignore.

@@ -17,6 +17,7 @@ import dev.plumline.db.Fault;
 import dev.plumline.db.Session;
 import dev.plumline.db.Sql;
 import dev.plumline.flink.InProcessCluster;
+import dev.plumline.job.FailureRecorder;
 import dev.plumline.job.Launch;
 import dev.plumline.job.Start;
 import dev.plumline.local.Aftermath;
@@ -115,6 +116,8 @@ final class RunCommand implements Callable<Integer> {
     Duration elapsed = Duration.ofNanos(System.nanoTime() - start);
     if (outcome instanceof LocalJob.Failed failed) {
       int status = Failure.report(failed.cause());
+      // Not every failure is a task's.
+      new FailureRecorder(job, launch.run()).failed(failed.cause());
       if (!bounded) {
         Aftermath.ofStream(launch, failed.cause(), new RunHistory(state));
       }

@@ -1,12 +1,16 @@
 package dev.plumline.cli;
 
+import static dev.plumline.console.LivenessText.time;
+
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.plumline.change.JobFailure;
 import dev.plumline.config.JobSpec;
+import dev.plumline.config.SetupException;
 import dev.plumline.console.Console;
 import dev.plumline.console.Exit;
+import dev.plumline.console.LivenessText;
 import dev.plumline.console.Passwords;
 import dev.plumline.console.TextTable;
 import dev.plumline.console.Tracker;
@@ -15,25 +19,28 @@ import dev.plumline.db.Fault;
 import dev.plumline.db.Session;
 import dev.plumline.db.Wait;
 import dev.plumline.db.WaitBoard;
+import dev.plumline.ledger.Liveness;
 import dev.plumline.ledger.SourceTables;
 import dev.plumline.ledger.Status;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.StringJoiner;
 import java.util.concurrent.Callable;
+import org.apache.flink.util.TimeUtils;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** {@code plumline status}. */
-@Command(name = "status", description = "Shows what the job has committed, and what holds it up.")
+@Command(
+    name = "status",
+    description = "Shows whether the job runs, what it has committed, and what holds it up.")
 final class StatusCommand implements Callable<Integer> {
   private static final int JSON_FORMAT = 1;
 
@@ -42,26 +49,56 @@ final class StatusCommand implements Callable<Integer> {
   @Option(names = "--json", description = "Prints JSON, for scripts.")
   boolean json;
 
+  @Option(
+      names = "--max-lag",
+      paramLabel = "TIME",
+      description = "Exits 4 if the job is dead, or further behind its source than this, as in 5m.")
+  @Nullable String maxLag;
+
+  /** What the target tells of the job. */
+  private record Report(
+      JobSpec job,
+      Liveness run,
+      Status status,
+      List<Wait.Notice> waits,
+      Map<String, Long> untaken) {}
+
   @Override
   public Integer call() throws IOException, InterruptedException, SQLException {
+    Duration allowed = maxLag == null ? null : duration(maxLag);
     JobSpec job = arguments.load().existing();
+    Report report;
     try (Session session = Session.openOrExplain(job.target())) {
-      List<Wait.Notice> waits = WaitBoard.read(session, job);
-      Status status = read(session, job, waits);
-      Map<String, Long> untaken = SourceTables.untaken(session, job, status.commits());
-      String name = job.name();
-      Console.result(
-          json ? json(name, status, waits, untaken) : text(name, status, waits, untaken));
+      report = read(session, job, WaitBoard.read(session, job));
     }
-    return Exit.DONE;
+    Console.result(json ? json(report) : text(report));
+    if (allowed == null || report.run().isWithin(allowed)) {
+      return Exit.DONE;
+    }
+    Console.note(
+        report.run().isWithin(ChronoUnit.FOREVER.getDuration())
+            ? "The job is further behind than --max-lag " + maxLag + "."
+            : "The job is not alive.");
+    return Exit.AMISS;
+  }
+
+  private static Duration duration(String text) {
+    String wrong =
+        "--max-lag: \"%s\" is not a duration; write a whole number and a unit: ms, s, m, h or d";
+    if (!text.matches("\\d{1,9} ?(ms|s|m|min|h|d)")) {
+      throw new SetupException(wrong.formatted(text));
+    }
+    return TimeUtils.parseDuration(text);
   }
 
   /** A lock that holds the job up must not hold up the answer to why. */
-  private static Status read(Session session, JobSpec job, List<Wait.Notice> waits)
+  private static Report read(Session session, JobSpec job, List<Wait.Notice> waits)
       throws SQLException {
     session.execute("SET lock_timeout = '3s'");
     try {
-      return Status.read(session, job);
+      Status status = Status.read(session, job);
+      Map<String, Long> untaken = SourceTables.untaken(session, job, status.commits());
+      return new Report(job, Liveness.read(session, job), status, waits, untaken);
     } catch (SQLException e) {
       if (!Fault.lockBusy(e)) {
         throw e;
@@ -73,9 +110,12 @@ final class StatusCommand implements Callable<Integer> {
     }
   }
 
-  private static String text(
-      String job, Status status, List<Wait.Notice> waits, Map<String, Long> untaken) {
+  private static String text(Report report) {
+    String job = report.job().name();
+    Status status = report.status();
     StringJoiner text = new StringJoiner("\n");
+    String unit = report.job().source().input().readsFiles() ? "file" : "record";
+    LivenessText.lines(job, report.run(), unit).forEach(text::add);
     text.add(
         status.commits() == 0
             ? job + " has not committed yet."
@@ -96,12 +136,12 @@ final class StatusCommand implements Callable<Integer> {
     for (Status.TableStatus table : status.tables()) {
       table.totals().warnings().forEach(warning -> text.add(Tracker.warning(table, warning)));
     }
-    UntakenTables.lines(untaken).forEach(text::add);
-    for (Wait.Notice wait : waits) {
+    UntakenTables.lines(report.untaken()).forEach(text::add);
+    for (Wait.Notice wait : report.waits()) {
       text.add(Passwords.hide(wait.text()) + " (for " + Console.duration(wait.lasted()) + ")");
     }
     for (Status.Blocker blocker : status.blockers()) {
-      String query = TextTable.oneLine(blocker.query());
+      String query = TextTable.oneLine(query(blocker));
       text.add(
           "Blocked by session %s (user %s, application %s): %s"
               .formatted(blocker.pid(), blocker.user(), blocker.application(), query));
@@ -140,24 +180,36 @@ final class StatusCommand implements Callable<Integer> {
     return text.take();
   }
 
-  private static String time(@Nullable Instant time) {
-    return time == null ? "never" : time.truncatedTo(ChronoUnit.SECONDS).toString();
+  /** Another session's statement may hold the job's password. */
+  private static String query(Status.Blocker blocker) {
+    return Passwords.hide(blocker.query());
   }
 
   /** Scripts rely on these names, so they are written out and not taken from the records. */
-  private static String json(
-      String job, Status status, List<Wait.Notice> waits, Map<String, Long> untaken) {
+  private static String json(Report report) {
+    Status status = report.status();
+    Liveness run = report.run();
+    Duration lag = run.lag();
     ObjectNode root =
         JsonNodeFactory.instance
             .objectNode()
             .put("format", JSON_FORMAT)
-            .put("job", job)
+            .put("job", report.job().name())
+            .put("alive", run.alive())
+            .put("state", run.state().word())
+            .put("last_heard", Objects.toString(run.heardAt(), null))
+            .put("lag_seconds", lag == null ? null : lag.toMillis() / 1000.0)
+            .put("caught_up_at", Objects.toString(run.caughtUpAt(), null))
+            .put("backlog", run.backlog())
             .put("commits", status.commits())
             .put("last_commit", Objects.toString(status.lastCommit(), null))
             .put("records", status.records())
             .put("skipped", status.skipped())
             .put("unreadable", status.unreadable())
             .put("staged_rejects", status.stagedRejects());
+    Liveness.LastFailure failure = run.failure();
+    root.put("failure", failure == null ? null : Passwords.hide(failure.message()))
+        .put("failed_at", failure == null ? null : failure.at().toString());
     ArrayNode tables = root.putArray("tables");
     for (Status.TableStatus table : status.tables()) {
       ArrayNode warnings =
@@ -178,10 +230,12 @@ final class StatusCommand implements Callable<Integer> {
       table.totals().warnings().forEach(warnings::add);
     }
     ArrayNode skipped = root.putArray("untaken");
-    untaken.forEach(
-        (name, records) -> skipped.addObject().put("source", name).put("records", records));
+    report
+        .untaken()
+        .forEach(
+            (name, records) -> skipped.addObject().put("source", name).put("records", records));
     ArrayNode waiting = root.putArray("waits");
-    for (Wait.Notice wait : waits) {
+    for (Wait.Notice wait : report.waits()) {
       waiting
           .addObject()
           .put("for", Passwords.hide(wait.subject()))
@@ -195,7 +249,7 @@ final class StatusCommand implements Callable<Integer> {
           .put("pid", blocker.pid())
           .put("user", blocker.user())
           .put("application", blocker.application())
-          .put("query", blocker.query());
+          .put("query", query(blocker));
     }
     return root.toPrettyString();
   }

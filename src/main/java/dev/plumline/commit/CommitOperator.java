@@ -42,6 +42,7 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
   private final int readers;
 
   private transient @Nullable Committer committer;
+  private transient @Nullable Heartbeat heartbeat;
   private transient ListState<byte[]> state;
 
   public CommitOperator(Plan plan, Run run, int readers) {
@@ -61,8 +62,11 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
             : new ContinuousCommitter(plan, run, getMetricGroup());
     committer = starting;
     getContainingTask().getCancelables().registerCloseable(starting.database);
+    Heartbeat beating = new Heartbeat(plan, run, getMetricGroup());
+    heartbeat = beating;
     Iterator<byte[]> saved = state.get().iterator();
     try {
+      beating.start(starting.database);
       starting.start(saved.hasNext() ? CommitterState.FORMAT.fromBytes(saved.next()) : null);
     } catch (SQLException e) {
       throw starting.failure(e);
@@ -73,6 +77,10 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
 
   private Committer committer() {
     return requireNonNull(committer);
+  }
+
+  private Heartbeat heartbeat() {
+    return requireNonNull(heartbeat);
   }
 
   @Override
@@ -108,6 +116,7 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
   @Override
   public void snapshotState(StateSnapshotContext context) throws Exception {
     if (committer instanceof ContinuousCommitter continuous) {
+      heartbeat().sealed(context.getCheckpointId(), continuous.positions.unsealed());
       state.update(
           List.of(CommitterState.FORMAT.toBytes(continuous.seal(context.getCheckpointId()))));
     }
@@ -118,12 +127,14 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
     super.notifyCheckpointComplete(checkpoint);
     if (committer instanceof ContinuousCommitter continuous) {
       explain(() -> continuous.commitThrough(checkpoint));
+      heartbeat().committed(checkpoint);
     }
   }
 
   @Override
   public void endInput() throws Exception {
     explain(committer()::endInput);
+    heartbeat().inputEnded();
   }
 
   private void explain(RunnableWithException step) throws Exception {
@@ -139,6 +150,9 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
     super.close();
     if (committer != null) {
       committer.close();
+    }
+    if (heartbeat != null) {
+      heartbeat.close();
     }
   }
 }

@@ -52,6 +52,15 @@ final class PositionTracker {
     return false;
   }
 
+  /** The positions that the next {@link #seal} moves. */
+  Positions unsealed() {
+    Positions copy = new Positions();
+    if (complete) {
+      copy.putAll(moved);
+    }
+    return copy;
+  }
+
   /**
    * Marks a checkpoint, and gives the bookmark for its commit if it has one. There is none before
    * every reader has reported.

@@ -17,6 +17,9 @@ public final class Exit {
   public static final int WRONG_SETUP = 2;
   public static final int REJECTS = 3;
 
+  /** A table differs from its source, or a job is dead or behind. */
+  public static final int AMISS = 4;
+
   private static final Logger LOG = LoggerFactory.getLogger(Exit.class);
   private static final Deque<AutoCloseable> HELD = new ConcurrentLinkedDeque<>();
   private static volatile boolean chosen;

@@ -31,7 +31,7 @@ public record LockWait(int backend, String subject, String reason) {
       WHERE NOT wanted.granted""";
 
   /** A subquery for the server processes that hold an advisory lock in this database. */
-  static String holders(long lock) {
+  public static String holders(long lock) {
     return """
         (SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND granted AND classid = '%d' AND objid = '%d'
            AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))"""

@@ -13,6 +13,7 @@ import dev.plumline.db.Wait;
 import dev.plumline.db.Waits;
 import dev.plumline.decode.DecodeOperator;
 import dev.plumline.export.Exports;
+import dev.plumline.flink.FailureWatch;
 import dev.plumline.fold.FoldOperator;
 import dev.plumline.fold.RowKey;
 import dev.plumline.ledger.Run;
@@ -78,14 +79,16 @@ public record Launch(
     if (plan.bounded()) {
       env.getCheckpointConfig().disableCheckpointing();
     }
+    FailureRecorder failures = new FailureRecorder(plan.job(), run);
     DataStream<Message> messages =
         Connector.of(plan.job()).source(plan, read).addTo(env).uid("read");
     DataStream<Event> folded =
         messages
-            .transform("decode", Streams.EVENTS, new DecodeOperator(plan))
+            .transform(
+                "decode", Streams.EVENTS, new FailureWatch<>(new DecodeOperator(plan), failures))
             .uid("decode")
             .keyBy(RowKey.selector(plan), RowKey.TYPE)
-            .transform("fold", Streams.EVENTS, new FoldOperator(plan))
+            .transform("fold", Streams.EVENTS, new FailureWatch<>(new FoldOperator(plan), failures))
             .uid("fold");
 
     // A continuous job always has the export's operators, so that a savepoint restores after its
@@ -99,7 +102,10 @@ public record Launch(
             .uid("stage");
 
     (split == null ? staged : staged.union(split.files()))
-        .transform("commit", Types.VOID, new CommitOperator(plan, run, env.getParallelism()))
+        .transform(
+            "commit",
+            Types.VOID,
+            new FailureWatch<>(new CommitOperator(plan, run, env.getParallelism()), failures))
         .uid(CommitOperator.UID)
         .forceNonParallel()
         .sinkTo(new DiscardingSink<>())

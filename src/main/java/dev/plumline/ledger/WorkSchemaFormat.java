@@ -64,6 +64,19 @@ public final class WorkSchemaFormat {
               handle text NOT NULL, lost text""",
               BY_JOB),
           new Definition(
+              RunLog.HEARTBEATS,
+              """
+              job text NOT NULL, run text NOT NULL, bounded boolean NOT NULL, submitted bigint NOT NULL,
+              heard_at timestamptz NOT NULL, state text NOT NULL, started_at timestamptz NOT NULL,
+              caught_up_at timestamptz, behind boolean NOT NULL, backlog bigint NOT NULL""",
+              BY_JOB),
+          new Definition(
+              RunLog.FAILURES,
+              """
+              job text NOT NULL, run text NOT NULL, bounded boolean NOT NULL, submitted bigint NOT NULL,
+              failed_at timestamptz NOT NULL, message text NOT NULL""",
+              BY_JOB),
+          new Definition(
               SourceTables.TABLE,
               "job text NOT NULL, number bigint NOT NULL, source text NOT NULL, table_name text, skipped bigint NOT NULL",
               BY_JOB));

@@ -57,6 +57,11 @@ public interface Connector extends SourceSpec.Input {
     throw new SetupException("--from-target: a " + type() + " source records no positions");
   }
 
+  /** What tells how far a continuous job is behind. The caller closes it. */
+  default SourceEnds ends() {
+    throw new UnsupportedOperationException("A " + type() + " source is always bounded");
+  }
+
   /** Whether a second start without state begins at the records that the first began at. */
   default boolean startsAtFixedPlace() {
     return true;

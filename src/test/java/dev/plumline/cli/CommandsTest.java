@@ -57,7 +57,9 @@ class CommandsTest {
     assertThat(status.at("/format").asInt()).isEqualTo(1);
     assertThat(status.at("/tables/0/table").asText()).isEqualTo("public.t");
     assertThat(status.at("/tables/0/inserted").asInt()).isEqualTo(1);
-    assertThat(plumline(here, "status", "job.yaml").exits(0)).contains("1 commit,", "public.t");
+    assertThat(status.at("/state").asText()).isEqualTo("finished");
+    assertThat(plumline(here, "status", "job.yaml", "--max-lag", "1h").exits(0))
+        .contains("1 commit,", "public.t");
   }
 
   @Test
@@ -72,6 +74,11 @@ class CommandsTest {
         .contains("\tat ")
         .doesNotContain("open-sesame");
     assertThat(database.count("t")).isZero();
+    assertThat(database.count("plumline.failures WHERE message LIKE '%open-sesame%'")).isZero();
+    assertThat(
+            plumline(here, Map.of("PHRASE", "open-sesame"), "status", "job.yaml", "--max-lag", "1h")
+                .exits(4))
+        .contains("It failed at", "target.post-sql failed");
   }
 
   @Test

@@ -2,6 +2,7 @@ package dev.plumline.source.file;
 
 import static dev.plumline.jobfile.syntax.SettingTypes.duration;
 import static dev.plumline.jobfile.syntax.SettingTypes.listOf;
+import static java.util.Objects.requireNonNull;
 
 import dev.plumline.change.Positions;
 import dev.plumline.config.JobSpec;
@@ -17,6 +18,7 @@ import dev.plumline.jobfile.syntax.SettingTypes;
 import dev.plumline.schema.Plan;
 import dev.plumline.source.Connector;
 import dev.plumline.source.MessageSource;
+import dev.plumline.source.SourceEnds;
 import dev.plumline.source.SourceType;
 import java.io.IOException;
 import java.nio.charset.Charset;
@@ -129,6 +131,11 @@ public record FileInput(List<String> paths, @Nullable Duration watch, String enc
         .map(file -> warning.formatted(file.name()))
         .sorted()
         .toList();
+  }
+
+  @Override
+  public SourceEnds ends() {
+    return new FileEnds(paths, requireNonNull(watch));
   }
 
   /** What a wait for its store is called. */

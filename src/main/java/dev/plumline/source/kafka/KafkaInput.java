@@ -3,6 +3,7 @@ package dev.plumline.source.kafka;
 import dev.plumline.change.Positions;
 import dev.plumline.config.JobSpec;
 import dev.plumline.config.Secret;
+import dev.plumline.db.Waits;
 import dev.plumline.jobfile.syntax.ConfigNode;
 import dev.plumline.jobfile.syntax.Option;
 import dev.plumline.jobfile.syntax.Section;
@@ -10,6 +11,7 @@ import dev.plumline.jobfile.syntax.SettingTypes;
 import dev.plumline.schema.Plan;
 import dev.plumline.source.Connector;
 import dev.plumline.source.MessageSource;
+import dev.plumline.source.SourceEnds;
 import dev.plumline.source.SourceType;
 import java.time.DateTimeException;
 import java.time.Instant;
@@ -127,6 +129,11 @@ public record KafkaInput(
   @Override
   public List<String> resumeAt(Positions read) {
     return TopicPositions.skipGaps(this, read);
+  }
+
+  @Override
+  public SourceEnds ends() {
+    return new TopicEnds(new Broker(this, Waits.UNLISTED));
   }
 
   /** What a wait for it is called. */
