@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A whole job, validated as far as that can be done without a database.
  *
+ * @param upstream the database that the stream comes from
  * @param stateTtl how long an idle key is remembered; null is for ever
  * @param flink Flink options, which may hold passwords and so stay out of the job graph
  * @param traceId a name for the log, from a DataX job file
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 public record JobSpec(
     String name,
     SourceSpec source,
+    @Nullable Login upstream,
     TargetSpec target,
     Batch batch,
     @Nullable Duration stateTtl,
@@ -38,12 +40,22 @@ public record JobSpec(
 
   /** The job as its graph holds it. Flink's options may hold passwords. */
   public JobSpec withoutFlink() {
-    return new JobSpec(name, source, target, batch, stateTtl, errors, Map.of(), tables, traceId);
+    return new JobSpec(
+        name, source, upstream, target, batch, stateTtl, errors, Map.of(), tables, traceId);
   }
 
   /** The same job against another database, once an embedded one has an address. */
   public JobSpec withLogin(Login login) {
     return new JobSpec(
-        name, source, target.withLogin(login), batch, stateTtl, errors, flink, tables, traceId);
+        name,
+        source,
+        upstream,
+        target.withLogin(login),
+        batch,
+        stateTtl,
+        errors,
+        flink,
+        tables,
+        traceId);
   }
 }

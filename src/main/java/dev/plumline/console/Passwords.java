@@ -43,6 +43,7 @@ public final class Passwords {
   public static void learn(JobSpec job, Configuration flink) {
     learn(job.target().login());
     flink.toMap().forEach(Passwords::learn);
+    Stream.ofNullable(job.upstream()).forEach(Passwords::learn);
     Stream.ofNullable(job.source().input().login()).forEach(Passwords::learn);
     job.source().input().properties().forEach((key, value) -> learn(key, value.reveal()));
   }

@@ -2,7 +2,9 @@ package dev.plumline.format;
 
 import dev.plumline.message.BadRecordException;
 import dev.plumline.message.Envelope;
+import dev.plumline.schema.SourceShape;
 import dev.plumline.value.Bytes;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +29,22 @@ public interface Dialect extends ValueEncoding {
    */
   default long clock() {
     return -1;
+  }
+
+  /**
+   * How the message describes its table, or null if it does not. A description that has not changed
+   * gives the same instance, unless very many others came between.
+   */
+  default @Nullable SourceShape shape() throws BadRecordException {
+    return null;
+  }
+
+  /**
+   * The fields that the message names as its table's key, or none. It may parse the Kafka key, so
+   * it is not for every message.
+   */
+  default List<String> keyFields() throws BadRecordException {
+    return List.of();
   }
 
   /** Whether an update may leave out the columns that it does not change. */

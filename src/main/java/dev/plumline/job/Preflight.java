@@ -16,6 +16,7 @@ import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Planner;
 import dev.plumline.source.Connector;
+import dev.plumline.upstream.Upstream;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -46,6 +47,9 @@ record Preflight(Plan plan, Run run, List<String> restore) {
   static Preflight of(Session session, JobSpec job, Start start) throws SQLException {
     Connector input = Connector.of(job);
     input.check(job);
+    if (job.upstream() != null) {
+      Upstream.open(job).close();
+    }
 
     List<Column> queryColumns = input.queryColumns(job, new Catalog(session, Server.of(session)));
     Plan plan = Planner.plan(job.withoutFlink(), session, queryColumns);

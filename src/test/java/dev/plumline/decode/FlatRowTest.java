@@ -108,6 +108,7 @@ class FlatRowTest extends DecodingTest {
                 new JobSpec(
                     "j",
                     picking,
+                    null,
                     job.target(),
                     job.batch(),
                     null,

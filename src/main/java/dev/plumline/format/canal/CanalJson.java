@@ -8,6 +8,7 @@ import dev.plumline.format.SourceFormat.Trait;
 import dev.plumline.format.TargetColumn;
 import dev.plumline.format.cdc.MysqlValues;
 import dev.plumline.format.json.JsonDocuments;
+import dev.plumline.format.json.KafkaKey;
 import dev.plumline.message.BadRecordException;
 import dev.plumline.message.Envelope;
 import dev.plumline.message.Envelope.Edit;
@@ -15,6 +16,7 @@ import dev.plumline.message.Envelope.Op;
 import dev.plumline.message.JsonDocument;
 import dev.plumline.message.JsonValue;
 import dev.plumline.message.Rejects;
+import dev.plumline.schema.SourceShape;
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
 import dev.plumline.value.Converter.JsonKind;
@@ -34,6 +36,8 @@ public final class CanalJson implements Dialect {
 
   private final JsonDocument document = new JsonDocument();
   private final MysqlValues mysql = new MysqlValues();
+  private final CanalShapes shapes = new CanalShapes();
+  private @Nullable JsonValue message;
   private @Nullable JsonValue data;
   private @Nullable JsonValue old;
   private @Nullable JsonValue types;
@@ -47,6 +51,7 @@ public final class CanalJson implements Dialect {
       return null;
     }
     String type = root.textOf("type");
+    message = root;
     data = root.given("data");
     old = root.given("old");
     types = root.object("mysqlType");
@@ -104,6 +109,16 @@ public final class CanalJson implements Dialect {
   private static boolean hasNoRow(@Nullable JsonValue rows) throws BadRecordException {
     JsonValue first = rows != null && rows.is(JsonKind.ARRAY) ? rows.children() : rows;
     return first == null || (first.isNull() && first.next == null);
+  }
+
+  @Override
+  public @Nullable SourceShape shape() throws BadRecordException {
+    return types == null || types.children() == null ? null : shapes.of(types);
+  }
+
+  @Override
+  public List<String> keyFields() throws BadRecordException {
+    return KafkaKey.listed(message, "pkNames");
   }
 
   @Override

@@ -11,13 +11,19 @@ import org.jspecify.annotations.Nullable;
  * @param name what it means, such as {@code io.debezium.time.MicroTimestamp}, or empty
  * @param items the schema of an array's elements
  */
-record DebeziumField(String type, String name, JsonNode parameters, @Nullable DebeziumField items) {
+record DebeziumField(
+    String type,
+    String name,
+    boolean optional,
+    JsonNode parameters,
+    @Nullable DebeziumField items) {
 
   /** From an entry in the {@code fields} of a struct's schema. */
   static DebeziumField of(JsonNode schema) {
     return new DebeziumField(
         schema.path("type").asText(""),
         schema.path("name").asText(""),
+        schema.path("optional").asBoolean(),
         schema.path("parameters"),
         schema.path("items").isObject() ? of(schema.path("items")) : null);
   }

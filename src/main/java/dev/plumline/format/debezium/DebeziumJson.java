@@ -18,6 +18,7 @@ import dev.plumline.message.Envelope.Op;
 import dev.plumline.message.JsonDocument;
 import dev.plumline.message.JsonValue;
 import dev.plumline.message.Rejects;
+import dev.plumline.schema.SourceShape;
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
 import dev.plumline.value.nested.JsonSyntax;
@@ -53,6 +54,8 @@ public final class DebeziumJson implements Dialect {
   private final DebeziumSchemas schemas = new DebeziumSchemas();
   private final DebeziumValues values;
   private Map<String, DebeziumField> fields = Map.of();
+  private DebeziumSchemas.@Nullable Schema described;
+  private byte @Nullable [] key;
   private @Nullable DebeziumTail tail;
   private @Nullable DebeziumSource source;
   private @Nullable String op;
@@ -67,6 +70,7 @@ public final class DebeziumJson implements Dialect {
     if (value == null) {
       return null;
     }
+    this.key = key;
     JsonValue payload = payloadAfterKnownSchema(value);
     if (payload == null) {
       payload = payload(value);
@@ -106,6 +110,7 @@ public final class DebeziumJson implements Dialect {
     if (at < 0 || end < at || text[end] != '}') {
       return null;
     }
+    described = schema;
     fields = schema.fields;
     tail = schema.tail;
     JsonValue payload = tail == null ? null : tail.read(payloadAlone, text, at, end);
@@ -144,7 +149,8 @@ public final class DebeziumJson implements Dialect {
     JsonValue root = whole.read(text, 2);
     JsonValue payload = root.field("payload");
     JsonValue schema = payload == null ? null : root.object("schema");
-    fields = schema == null ? Map.of() : schemas.of(text, schema.from, schema.to).fields;
+    described = schema == null ? null : schemas.of(text, schema.from, schema.to);
+    fields = described == null ? Map.of() : described.fields;
     return payload == null ? root : payload;
   }
 
@@ -183,6 +189,16 @@ public final class DebeziumJson implements Dialect {
     }
     String transaction = payload.textOf("status");
     return heartbeat || "BEGIN".equals(transaction) || "END".equals(transaction);
+  }
+
+  @Override
+  public @Nullable SourceShape shape() {
+    return described == null ? null : described.shape(source == null ? "" : source.connector());
+  }
+
+  @Override
+  public List<String> keyFields() throws BadRecordException {
+    return KafkaKey.fields(key);
   }
 
   @Override

@@ -3,10 +3,11 @@ package dev.plumline.format.debezium;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import dev.plumline.message.BadRecordException;
+import dev.plumline.schema.SourceShape;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -27,10 +28,18 @@ final class DebeziumSchemas {
     final byte[] text;
     final Map<String, DebeziumField> fields;
     @Nullable DebeziumTail tail;
+    private @Nullable SourceShape shape;
 
     private Schema(byte[] text, Map<String, DebeziumField> fields) {
       this.text = text;
       this.fields = fields;
+    }
+
+    @Nullable SourceShape shape(String connector) {
+      if (shape == null) {
+        shape = DebeziumTypes.shape(fields, connector);
+      }
+      return shape;
     }
   }
 
@@ -87,7 +96,7 @@ final class DebeziumSchemas {
     if (text.length > MOST_BYTES / 4) {
       throw new BadRecordException("the record's schema is larger than the limit of 4 MiB");
     }
-    Map<String, DebeziumField> fields = new HashMap<>();
+    Map<String, DebeziumField> fields = new LinkedHashMap<>();
     try {
       for (JsonNode image : JSON.readTree(text).path("fields")) {
         if (Set.of("before", "after").contains(image.path("field").asText())) {

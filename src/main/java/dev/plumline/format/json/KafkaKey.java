@@ -3,6 +3,9 @@ package dev.plumline.format.json;
 import dev.plumline.message.BadRecordException;
 import dev.plumline.message.JsonDocument;
 import dev.plumline.message.JsonValue;
+import dev.plumline.value.Converter.JsonKind;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the key of a Kafka record, which names the row of a delete that carries none. */
@@ -31,5 +34,30 @@ public final class KafkaKey {
     JsonValue payload = root.field("payload");
     JsonValue result = payload != null && root.field("schema") != null ? payload : root;
     return result.isNull() ? null : result;
+  }
+
+  /** The names of a key's fields. None if there is no key, or it is a single value. */
+  public static List<String> fields(byte @Nullable [] key) throws BadRecordException {
+    JsonValue root = key == null ? null : read(new JsonDocument(), key);
+    List<String> names = new ArrayList<>();
+    if (root != null && root.is(JsonKind.OBJECT)) {
+      for (JsonValue field = root.children(); field != null; field = field.next) {
+        names.add(field.name);
+      }
+    }
+    return names;
+  }
+
+  /** The names in a field of a message that lists its key's columns. None if it is no array. */
+  public static List<String> listed(@Nullable JsonValue message, String field)
+      throws BadRecordException {
+    JsonValue array = message == null ? null : message.given(field);
+    List<String> names = new ArrayList<>();
+    if (array != null && array.is(JsonKind.ARRAY)) {
+      for (JsonValue name = array.children(); name != null; name = name.next) {
+        names.add(name.text());
+      }
+    }
+    return names;
   }
 }

@@ -10,6 +10,7 @@ import dev.plumline.message.JsonDocument;
 import dev.plumline.message.JsonValue;
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
+import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -21,12 +22,19 @@ public final class PlainJson implements Dialect {
       new SourceFormat("json", Set.of(), JsonDocuments::open, source -> new PlainJson());
 
   private final JsonDocument document = new JsonDocument();
+  private byte @Nullable [] key;
 
   @Override
   public Envelope read(byte @Nullable [] key, byte @Nullable [] value) throws BadRecordException {
+    this.key = key;
     return value == null
         ? Envelope.plain(Op.TOMBSTONE, KafkaKey.read(document, key))
         : Envelope.plain(Op.INSERT, document.read(value, 1).asObject("the record"));
+  }
+
+  @Override
+  public List<String> keyFields() throws BadRecordException {
+    return KafkaKey.fields(key);
   }
 
   @Override

@@ -10,6 +10,7 @@ import dev.plumline.format.TargetColumn;
 import dev.plumline.format.cdc.LogPositions;
 import dev.plumline.format.cdc.MysqlValues;
 import dev.plumline.format.json.JsonDocuments;
+import dev.plumline.format.json.KafkaKey;
 import dev.plumline.message.BadRecordException;
 import dev.plumline.message.Envelope;
 import dev.plumline.message.Envelope.Edit;
@@ -41,12 +42,14 @@ public final class MaxwellJson implements Dialect {
 
   private final JsonDocument document = new JsonDocument();
   private @Nullable JsonValue root;
+  private byte @Nullable [] key;
 
   @Override
   public @Nullable Envelope read(byte @Nullable [] key, byte @Nullable [] value)
       throws BadRecordException {
     JsonValue message = document.readMessage(value);
     root = message;
+    this.key = key;
     if (message == null) {
       return null;
     }
@@ -74,6 +77,18 @@ public final class MaxwellJson implements Dialect {
     long millis = Math.min(message.digitsOf("ts"), Long.MAX_VALUE / 1000) * 1000;
     return new Envelope(
         message.textOf("database"), null, message.textOf("table"), millis, List.of(edit));
+  }
+
+  /** Its Kafka key has the database, the table, and each key column after "pk.". */
+  @Override
+  public List<String> keyFields() throws BadRecordException {
+    List<String> listed = KafkaKey.listed(root, "primary_key_columns");
+    return !listed.isEmpty()
+        ? listed
+        : KafkaKey.fields(key).stream()
+            .filter(name -> name.startsWith("pk."))
+            .map(name -> name.substring("pk.".length()))
+            .toList();
   }
 
   @Override

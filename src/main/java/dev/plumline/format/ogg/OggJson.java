@@ -10,6 +10,7 @@ import dev.plumline.format.TargetColumn;
 import dev.plumline.format.cdc.CdcValues;
 import dev.plumline.format.cdc.LogPositions;
 import dev.plumline.format.json.JsonDocuments;
+import dev.plumline.format.json.KafkaKey;
 import dev.plumline.message.BadRecordException;
 import dev.plumline.message.Envelope;
 import dev.plumline.message.Envelope.Edit;
@@ -99,6 +100,11 @@ public final class OggJson implements Dialect {
       // The row is good whatever its time says; the time is then unknown.
       return 0;
     }
+  }
+
+  @Override
+  public List<String> keyFields() throws BadRecordException {
+    return KafkaKey.listed(root, "primary_keys");
   }
 
   @Override

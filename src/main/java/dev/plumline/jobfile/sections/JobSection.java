@@ -29,6 +29,11 @@ import java.util.Set;
 public final class JobSection {
   public static final Option<String> NAME = Option.of("name", SettingTypes::word);
   public static final Option<String> TRACE_ID = Option.of("trace-id", SettingTypes::word);
+  private static final Option<Secret> UPSTREAM_URL = Option.of("upstream.url", SettingTypes::url);
+  private static final Option<Secret> UPSTREAM_USERNAME =
+      Option.verbatim("upstream.username", SettingTypes::secret, null);
+  private static final Option<Secret> UPSTREAM_PASSWORD =
+      Option.verbatim("upstream.password", SettingTypes::secret, null);
   public static final Option<Secret> URL = Option.of("target.url", SettingTypes::url);
   public static final Option<Secret> USERNAME =
       Option.verbatim("target.username", SettingTypes::secret, null);
@@ -77,6 +82,7 @@ public final class JobSection {
     return new JobSpec(
         name(job),
         source,
+        job.find("upstream").map(node -> upstream(job.section(node, "upstream"))).orElse(null),
         target(job.section(job.need("target"), "target")),
         new JobSpec.Batch(batch.get(BATCH_SIZE), batch.get(BATCH_BYTES), batch.get(BATCH_TIMEOUT)),
         job.section("state").get(TTL).orElse(null),
@@ -101,6 +107,13 @@ public final class JobSection {
       throw job.error(NAME, "\"" + name + "\" " + problem);
     }
     return name;
+  }
+
+  private static Login upstream(Section upstream) {
+    return new Login(
+        upstream.get(UPSTREAM_URL),
+        upstream.orNull(UPSTREAM_USERNAME),
+        upstream.orNull(UPSTREAM_PASSWORD));
   }
 
   private static TargetSpec target(Section target) {

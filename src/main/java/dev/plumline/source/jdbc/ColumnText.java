@@ -1,5 +1,6 @@
 package dev.plumline.source.jdbc;
 
+import dev.plumline.upstream.SourceDatabase;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.sql.ResultSet;

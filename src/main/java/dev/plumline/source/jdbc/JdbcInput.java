@@ -16,6 +16,7 @@ import dev.plumline.schema.Plan;
 import dev.plumline.source.Connector;
 import dev.plumline.source.MessageSource;
 import dev.plumline.source.SourceType;
+import dev.plumline.upstream.SourceDatabase;
 import java.time.ZoneId;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -93,11 +94,15 @@ public record JdbcInput(
 
   @Override
   public void check(JobSpec job) {
-    QueryCheck.describe(new SourceDatabase(this, job.source().timeZone()));
+    QueryCheck.describe(this, database(job));
   }
 
   @Override
   public List<Column> queryColumns(JobSpec job, Catalog target) {
-    return QueryCheck.columns(new SourceDatabase(this, job.source().timeZone()), target);
+    return QueryCheck.columns(this, database(job), target);
+  }
+
+  SourceDatabase database(JobSpec job) {
+    return new SourceDatabase("source", login, job.source().timeZone(), sessionZone);
   }
 }

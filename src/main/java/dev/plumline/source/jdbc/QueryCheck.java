@@ -6,6 +6,7 @@ import dev.plumline.config.SetupException;
 import dev.plumline.db.Fault;
 import dev.plumline.schema.Catalog;
 import dev.plumline.schema.Column;
+import dev.plumline.upstream.SourceDatabase;
 import dev.plumline.value.ColumnType;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -22,8 +23,8 @@ final class QueryCheck {
   private QueryCheck() {}
 
   /** The result's columns. One of a type that the target lacks is text. */
-  static List<Column> columns(SourceDatabase database, Catalog target) {
-    Heading result = describe(database);
+  static List<Column> columns(JdbcInput input, SourceDatabase database, Catalog target) {
+    Heading result = describe(input, database);
     List<Column> columns = new ArrayList<>();
     try {
       for (int i = 0; i < result.names().size(); i++) {
@@ -48,11 +49,11 @@ final class QueryCheck {
     }
   }
 
-  static Heading describe(SourceDatabase database) {
+  static Heading describe(JdbcInput input, SourceDatabase database) {
     try (Connection connection = database.connect()) {
       Heading first = null;
-      for (String query : database.input().queries()) {
-        Heading result = describe(database, connection, query);
+      for (String query : input.queries()) {
+        Heading result = describe(input, database, connection, query);
         if (first != null && first.names().size() != result.names().size()) {
           throw new SetupException(
               "source.query: the first query gives %d columns, but this one gives %d: %s"
@@ -69,8 +70,8 @@ final class QueryCheck {
     }
   }
 
-  private static Heading describe(SourceDatabase database, Connection connection, String query) {
-    JdbcInput input = database.input();
+  private static Heading describe(
+      JdbcInput input, SourceDatabase database, Connection connection, String query) {
     try (PreparedStatement statement = connection.prepareStatement(QueryParts.bare(query))) {
       ResultSetMetaData result = statement.getMetaData();
       if (result == null || result.getColumnCount() == 0) {

@@ -1,12 +1,11 @@
 package dev.plumline.source.jdbc;
 
 import dev.plumline.config.SourceSpec.SessionZone;
+import dev.plumline.upstream.SourceDatabase;
 import java.sql.Connection;
 import java.sql.SQLException;
 import org.apache.flink.connector.jdbc.datasource.connections.JdbcConnectionProvider;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * One reader's connection, as the connector wants it. The connector's own provider would hold the
@@ -14,7 +13,6 @@ import org.slf4j.LoggerFactory;
  */
 final class QueryConnection implements JdbcConnectionProvider {
   private static final long serialVersionUID = 1L;
-  private static final Logger LOG = LoggerFactory.getLogger(QueryConnection.class);
 
   private final SourceDatabase database;
   private transient volatile @Nullable Connection connection;
@@ -41,7 +39,7 @@ final class QueryConnection implements JdbcConnectionProvider {
     if (open == null) {
       open = database.connect();
       connection = open;
-      if (database.input().sessionZone() == SessionZone.SERVER) {
+      if (database.sessionZone() == SessionZone.SERVER) {
         clock = ServerClock.of(open);
       }
     }
@@ -59,16 +57,9 @@ final class QueryConnection implements JdbcConnectionProvider {
     throw new SQLException("The connection was lost", "08006");
   }
 
-  /** Cuts the connection from any thread, without waiting for the rest of a result. */
+  /** Any thread may call this. */
   @Override
   public void closeConnection() {
-    Connection open = connection;
-    try {
-      if (open != null && !open.isClosed()) {
-        open.abort(Runnable::run);
-      }
-    } catch (SQLException e) {
-      LOG.debug("Could not abort the source's connection", e);
-    }
+    SourceDatabase.abort(connection);
   }
 }

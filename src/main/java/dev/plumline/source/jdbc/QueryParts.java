@@ -2,6 +2,7 @@ package dev.plumline.source.jdbc;
 
 import dev.plumline.change.JobFailure;
 import dev.plumline.config.SetupException;
+import dev.plumline.upstream.SourceDatabase;
 import java.io.Serializable;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -27,11 +28,13 @@ import org.jspecify.annotations.Nullable;
 final class QueryParts implements SplitterEnumerator {
   private static final long serialVersionUID = 1L;
 
+  private final JdbcInput input;
   private final SourceDatabase database;
   private final int partsPerQuery;
   private final ArrayList<JdbcSourceSplit> parts = new ArrayList<>();
 
-  QueryParts(SourceDatabase database, int readers) {
+  QueryParts(JdbcInput input, SourceDatabase database, int readers) {
+    this.input = input;
     this.database = database;
     // More parts than readers even out gaps in the column's values.
     this.partsPerQuery = readers == 1 ? 1 : 2 * readers;
@@ -92,7 +95,7 @@ final class QueryParts implements SplitterEnumerator {
   /** Does the work here, because the connector retries {@link #enumerateSplits} for ever. */
   @Override
   public void start(JdbcConnectionProvider unused) {
-    List<String> queries = database.input().queries();
+    List<String> queries = input.queries();
     for (int query = 0; query < queries.size(); query++) {
       String name = queries.size() == 1 ? "query" : "query " + (query + 1);
       List<String> statements = divide(bare(queries.get(query)));
@@ -105,7 +108,7 @@ final class QueryParts implements SplitterEnumerator {
   }
 
   private List<String> divide(String query) {
-    String splitBy = database.input().splitBy();
+    String splitBy = input.splitBy();
     if (splitBy == null || partsPerQuery == 1) {
       return List.of(query);
     }

@@ -3,6 +3,7 @@ package dev.plumline.source.jdbc;
 import dev.plumline.change.Origin;
 import dev.plumline.message.Message;
 import dev.plumline.message.Message.Place;
+import dev.plumline.upstream.SourceDatabase;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
@@ -35,10 +36,10 @@ final class QueryRows implements ResultExtractor<Message> {
   private long row;
   private long widestRow;
 
-  QueryRows(SourceDatabase database, QueryConnection connection) {
+  QueryRows(JdbcInput input, SourceDatabase database, QueryConnection connection) {
     this.engine = database.engine();
     this.connection = connection;
-    this.positional = database.input().positional();
+    this.positional = input.positional();
     this.sizesFetches = !database.streamsByRow();
   }
 

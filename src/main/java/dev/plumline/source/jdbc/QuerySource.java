@@ -5,6 +5,7 @@ import dev.plumline.flink.StreamType;
 import dev.plumline.message.Message;
 import dev.plumline.schema.Plan;
 import dev.plumline.source.MessageSource;
+import dev.plumline.upstream.SourceDatabase;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -42,19 +43,21 @@ final class QuerySource extends MessageSource<JdbcSourceSplit, JdbcSourceEnumera
 
   private static final StreamType<Message> TYPE = StreamType.chainedOnly(Message.class);
 
+  private final JdbcInput input;
   private final SourceDatabase database;
 
   QuerySource(Plan plan, JdbcInput input) {
     super(plan);
-    database = new SourceDatabase(input, plan.job().source().timeZone());
+    this.input = input;
+    database = input.database(plan.job());
   }
 
   private JdbcSource<Message> connector(int readers) {
     QueryConnection connection = new QueryConnection(database);
     return JdbcSource.<Message>builder()
-        .setSplitter(new QueryParts(database, readers))
+        .setSplitter(new QueryParts(input, database, readers))
         .setConnectionProvider(connection)
-        .setResultExtractor(new QueryRows(database, connection))
+        .setResultExtractor(new QueryRows(input, database, connection))
         .setTypeInformation(TYPE)
         .build();
   }
@@ -73,7 +76,7 @@ final class QuerySource extends MessageSource<JdbcSourceSplit, JdbcSourceEnumera
         () -> {
           QueryConnection connection = new QueryConnection(database);
           connections.add(connection);
-          QueryRows rows = new QueryRows(database, connection);
+          QueryRows rows = new QueryRows(input, database, connection);
           return new JdbcSourceSplitReader<>(
               context, options, TYPE, connection, DeliveryGuarantee.NONE, rows) {
             @Override

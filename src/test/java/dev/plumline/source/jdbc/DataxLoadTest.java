@@ -3,6 +3,7 @@ package dev.plumline.source.jdbc;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.plumline.testing.Job;
+import dev.plumline.testing.MariaDb;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;

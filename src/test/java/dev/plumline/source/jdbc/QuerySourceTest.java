@@ -11,6 +11,7 @@ import dev.plumline.message.Message;
 import dev.plumline.schema.Catalog;
 import dev.plumline.source.Connector;
 import dev.plumline.source.SourceRun;
+import dev.plumline.testing.MariaDb;
 import dev.plumline.testing.Postgres;
 import java.math.BigInteger;
 import java.nio.file.Path;

@@ -1,5 +1,6 @@
-package dev.plumline.source.jdbc;
+package dev.plumline.upstream;
 
+import dev.plumline.config.Login;
 import dev.plumline.config.SetupException;
 import dev.plumline.config.SourceSpec.SessionZone;
 import dev.plumline.db.Address;
@@ -19,14 +20,23 @@ import java.util.Properties;
 import java.util.ServiceLoader;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * The database that a query reads, connected so that its values come out exactly. It holds no
- * revealed password, so the job graph may hold it.
+ * A database that is read, connected so that its values come out exactly. It holds no revealed
+ * password, so the job graph may hold it.
+ *
+ * @param section where the job file has its login: {@code source}, or {@code upstream}, whose
+ *     sessions cannot write
  */
-record SourceDatabase(JdbcInput input, ZoneId zone) implements Serializable {
+public record SourceDatabase(String section, Login login, ZoneId zone, SessionZone sessionZone)
+    implements Serializable {
+  private static final Logger LOG = LoggerFactory.getLogger(SourceDatabase.class);
+
   /** The families of database that are told apart. */
-  enum Engine {
+  public enum Engine {
     POSTGRESQL,
     MYSQL,
     OTHER
@@ -44,15 +54,15 @@ record SourceDatabase(JdbcInput input, ZoneId zone) implements Serializable {
           "h2", "h2");
 
   private Address address() {
-    return Address.of(input.login());
+    return Address.of(login);
   }
 
-  private String scheme() {
+  String scheme() {
     Matcher jdbc = Pattern.compile("jdbc:(\\w+):").matcher(address().jdbcUrl());
     return jdbc.lookingAt() ? jdbc.group(1) : "";
   }
 
-  Engine engine() {
+  public Engine engine() {
     return switch (scheme()) {
       case "postgresql" -> Engine.POSTGRESQL;
       case "mysql", "mariadb" -> Engine.MYSQL;
@@ -61,16 +71,16 @@ record SourceDatabase(JdbcInput input, ZoneId zone) implements Serializable {
   }
 
   /** Whether the driver streams only when it is asked for one row at a time, as MySQL's does. */
-  boolean streamsByRow() {
+  public boolean streamsByRow() {
     return scheme().equals("mysql") && !address().jdbcUrl().contains("permitMysqlScheme");
   }
 
   /** PostgreSQL's driver uses a cursor only inside a transaction. */
-  boolean autoCommit() {
+  public boolean autoCommit() {
     return engine() != Engine.POSTGRESQL;
   }
 
-  Connection connect() throws SQLException {
+  public Connection connect() throws SQLException {
     Properties properties = new Properties();
     properties.putAll(driverSettings());
     properties.putAll(address().properties());
@@ -78,15 +88,33 @@ record SourceDatabase(JdbcInput input, ZoneId zone) implements Serializable {
     try (Statement statement = connection.createStatement()) {
       if (engine() == Engine.POSTGRESQL) {
         Pooling.ownBackend(
-            connection, () -> driver().connect(address().jdbcUrl(), properties), "source.url");
+            connection, () -> driver().connect(address().jdbcUrl(), properties), section + ".url");
       }
       for (String sql : sessionSettings()) {
         statement.execute(sql);
+      }
+      if (section.equals("upstream")) {
+        switch (engine()) {
+          case POSTGRESQL -> statement.execute("SET default_transaction_read_only = on");
+          case MYSQL -> statement.execute("SET SESSION TRANSACTION READ ONLY");
+          case OTHER -> connection.setReadOnly(true);
+        }
       }
       return connection;
     } catch (SQLException | SetupException e) {
       connection.close();
       throw e;
+    }
+  }
+
+  /** Cuts a connection from any thread, without waiting for the rest of a result. */
+  public static void abort(@Nullable Connection connection) {
+    try {
+      if (connection != null && !connection.isClosed()) {
+        connection.abort(Runnable::run);
+      }
+    } catch (SQLException e) {
+      LOG.debug("Could not abort the source's connection", e);
     }
   }
 
@@ -98,7 +126,7 @@ record SourceDatabase(JdbcInput input, ZoneId zone) implements Serializable {
               "binaryTransfer", "false",
               "tcpKeepAlive", "true",
               "loginTimeout", "30",
-              "ApplicationName", "plumline source");
+              "ApplicationName", "plumline " + section);
       // A prepared statement's FLOAT is exact, where the text protocol rounds it to six digits.
       case MYSQL ->
           Map.of(
@@ -112,7 +140,7 @@ record SourceDatabase(JdbcInput input, ZoneId zone) implements Serializable {
   }
 
   private List<String> sessionSettings() {
-    String mysqlZone = input.sessionZone() == SessionZone.SERVER ? "DEFAULT" : "'+00:00'";
+    String mysqlZone = sessionZone == SessionZone.SERVER ? "DEFAULT" : "'+00:00'";
     return switch (engine()) {
       case POSTGRESQL ->
           List.of(
@@ -133,8 +161,8 @@ record SourceDatabase(JdbcInput input, ZoneId zone) implements Serializable {
     String scheme = scheme();
     if (scheme.isEmpty()) {
       throw new SetupException(
-          "source.url: %s is not a database URL, such as jdbc:postgresql://host:5432/db"
-              .formatted(this));
+          "%s.url: %s is not a database URL, such as jdbc:postgresql://host:5432/db"
+              .formatted(section, this));
     }
     for (Driver driver : ServiceLoader.load(Driver.class)) {
       if (driver.acceptsURL(address().jdbcUrl())) {
@@ -142,18 +170,18 @@ record SourceDatabase(JdbcInput input, ZoneId zone) implements Serializable {
       }
     }
     if (engine() == Engine.POSTGRESQL) {
-      throw new SetupException("source.url: %s is not a valid PostgreSQL URL".formatted(this));
+      throw new SetupException("%s.url: %s is not a valid PostgreSQL URL".formatted(section, this));
     }
     String jar =
         JARS.containsKey(scheme)
             ? JARS.get(scheme) + "-VERSION.jar"
             : "the driver's jar for " + scheme;
     throw new SetupException(
-        "source.url: there is no JDBC driver for %s. Put %s in lib/".formatted(this, jar));
+        "%s.url: there is no JDBC driver for %s. Put %s in lib/".formatted(section, this, jar));
   }
 
   /** The driver's words, without the URL's parameters, which some drivers repeat. */
-  String describe(SQLException error) {
+  public String describe(SQLException error) {
     String words = Fault.describe(error).replace(address().jdbcUrl(), toString());
     return words.lines().findFirst().orElse("");
   }

@@ -1,4 +1,4 @@
-package dev.plumline.source.jdbc;
+package dev.plumline.testing;
 
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -17,11 +17,11 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** A MariaDB server on loopback. Tests that need one are skipped unless it is installed. */
-final class MariaDb implements AutoCloseable {
+public final class MariaDb implements AutoCloseable {
   private final int port;
   private final Process server;
 
-  MariaDb(Path directory) throws IOException {
+  public MariaDb(Path directory) throws IOException {
     Optional<Path> program =
         Stream.of((System.getenv("PATH") + ":/usr/sbin").split(":", -1))
             .map(folder -> Path.of(folder, "mariadbd"))
@@ -56,11 +56,11 @@ final class MariaDb implements AutoCloseable {
   }
 
   /** The URL for the driver with this scheme: mariadb or mysql. */
-  String url(String scheme) {
+  public String url(String scheme) {
     return "jdbc:" + scheme + "://127.0.0.1:" + port + "/db";
   }
 
-  void execute(String sql) throws SQLException {
+  public void execute(String sql) throws SQLException {
     try (Connection connection = DriverManager.getConnection(url("mariadb"), "root", "");
         Statement statement = connection.createStatement()) {
       statement.execute(sql);
