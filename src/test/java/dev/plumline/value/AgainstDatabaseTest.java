@@ -4,11 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.plumline.db.Server;
-import dev.plumline.db.Session;
-import dev.plumline.schema.Catalog;
 import dev.plumline.schema.Converters;
-import dev.plumline.testing.Postgres;
 import dev.plumline.value.time.Zone;
 import java.sql.SQLException;
 import java.time.ZoneId;
@@ -22,9 +18,9 @@ import java.util.Random;
 import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -35,20 +31,15 @@ class AgainstDatabaseTest {
   private static final int SAMPLES = 400;
   private static final String ZONE = "Europe/Oslo";
 
-  private static final Postgres DATABASE = new Postgres();
-  private static Session session;
-  private static Server server;
+  @RegisterExtension static final SampleTypes DB = new SampleTypes();
 
   private record Accepted(String text, String stored, String reading) {}
 
   @BeforeAll
-  static void connect() throws SQLException {
-    session = DATABASE.session();
-    server = Server.of(session);
-    session.execute(
+  static void makeFunctions() throws SQLException {
+    DB.session.execute(
         """
-        SET lc_monetary = 'C'; SET extra_float_digits = 3;
-        CREATE TYPE mood AS ENUM ('sad', 'ok', 'happy');
+        SET extra_float_digits = 3;
         CREATE FUNCTION reading(value text, type text) RETURNS text LANGUAGE plpgsql AS $$
         DECLARE result text; whole text;
         BEGIN
@@ -69,32 +60,21 @@ class AgainstDatabaseTest {
         END $$""");
   }
 
-  @AfterAll
-  static void disconnect() {
-    session.close();
-    DATABASE.close();
-  }
-
-  static Set<String> types() {
-    return Samples.templates().keySet();
-  }
-
   @ParameterizedTest
-  @MethodSource("types")
+  @MethodSource(SampleTypes.ALL)
   void readsAndComparesAsTheDatabaseDoes(String declared) throws Exception {
-    session.execute("DROP TABLE IF EXISTS t, staged; CREATE TABLE t (id int, v " + declared + ")");
-    ColumnType type = new Catalog(session, server).table("t").orElseThrow().columns().get(1).type();
+    ColumnType type = DB.table(declared);
     Probe probe =
         new Probe(
             Converters.of(
                 type,
-                new ParseOptions(ZoneId.of(ZONE), List.of(), false, "UTF8", server.version())));
+                new ParseOptions(ZoneId.of(ZONE), List.of(), false, "UTF8", DB.server.version())));
     Random random = new Random(SEED);
     String template = Samples.templates().get(declared);
     List<String> texts =
         Stream.generate(() -> Samples.expand(template, random)).limit(SAMPLES).distinct().toList();
 
-    session.execute("SET TimeZone = '" + ZONE + "'");
+    DB.session.execute("SET TimeZone = '" + ZONE + "'");
     List<String> readings = readings(texts, type);
     List<String> faults = new ArrayList<>();
     List<Accepted> accepted = new ArrayList<>();
@@ -103,7 +83,7 @@ class AgainstDatabaseTest {
       try {
         String stored = probe.text(text);
         accepted.add(new Accepted(text, stored, readings.get(i)));
-        if (readings.get(i) == null && server.version() >= 170000) {
+        if (readings.get(i) == null && DB.server.version() >= 170000) {
           faults.add(text + " is taken as " + stored + ", but the database refuses it");
         }
       } catch (BadValueException e) {
@@ -136,19 +116,19 @@ class AgainstDatabaseTest {
 
   /** Before 17, PostgreSQL took ragged arrays. */
   private static boolean isLenienceOfOldVersions(String text, String declared) {
-    return server.version() < 170000 && declared.endsWith("[]") && text.matches("\\{\\d,\\{.*");
+    return DB.server.version() < 170000 && declared.endsWith("[]") && text.matches("\\{\\d,\\{.*");
   }
 
   /** The text of each value once a column of the type holds it, or null if it is refused. */
   private static List<String> readings(List<String> texts, ColumnType type) throws SQLException {
-    return session.list(
+    return DB.session.list(
         "SELECT reading(v, ?) FROM unnest(?::text[]) WITH ORDINALITY u (v, n) ORDER BY n",
         row -> row.getString(1),
         type.declared(),
-        session.jdbc().createArrayOf("text", texts.toArray()));
+        DB.session.jdbc().createArrayOf("text", texts.toArray()));
   }
 
-  /** Stored forms go through COPY into the bare type, and mean the same in any session. */
+  /** Stored forms go through COPY into the bare type, and mean the same in any DB.session. */
   private static void copyUnderOtherSettings(List<String> stored, ColumnType type)
       throws SQLException {
     byte[] csv =
@@ -156,14 +136,14 @@ class AgainstDatabaseTest {
             .mapToObj(i -> i + ",\"" + stored.get(i).replace("\"", "\"\"") + "\"\n")
             .collect(joining())
             .getBytes(UTF_8);
-    session.copy("COPY t FROM STDIN CSV", csv, csv.length);
-    session.execute("CREATE TABLE staged (id int, v " + type.sql() + ")");
-    session.execute(
+    DB.session.copy("COPY t FROM STDIN CSV", csv, csv.length);
+    DB.session.execute("CREATE TABLE staged (id int, v " + type.sql() + ")");
+    DB.session.execute(
         "SET TimeZone = 'Asia/Kathmandu'; SET DateStyle = 'ISO, DMY'; SET IntervalStyle = sql_standard");
-    session.copy("COPY staged FROM STDIN CSV", csv, csv.length);
-    session.execute("RESET IntervalStyle; SET DateStyle = 'ISO, MDY'");
+    DB.session.copy("COPY staged FROM STDIN CSV", csv, csv.length);
+    DB.session.execute("RESET IntervalStyle; SET DateStyle = 'ISO, MDY'");
     assertThat(
-            session.list(
+            DB.session.list(
                 "SELECT t.v::text FROM t JOIN staged s USING (id) WHERE t.v::text <> s.v::%s::text"
                     .formatted(type.declared()),
                 row -> row.getString(1)))
@@ -174,7 +154,7 @@ class AgainstDatabaseTest {
       throws SQLException {
     String collation = declared.matches("(text|varchar|char).*") ? " COLLATE \"C\"" : "";
     List<int[]> ranked =
-        session.list(
+        DB.session.list(
             "SELECT id, rank() OVER (ORDER BY v" + collation + ") FROM t ORDER BY 2",
             row -> new int[] {row.getInt(1), row.getInt(2)});
     Set<String> keys = new HashSet<>();
@@ -198,7 +178,7 @@ class AgainstDatabaseTest {
   @Test
   void zoneAbbreviationsHaveTheDatabasesOffsets() throws SQLException {
     Map<String, Integer> offsets = new HashMap<>();
-    session.list(
+    DB.session.list(
         "SELECT lower(abbrev), extract(epoch FROM utc_offset)::int FROM pg_timezone_abbrevs",
         row -> offsets.put(row.getString(1), row.getInt(2)));
     offsets.keySet().removeIf(name -> Zone.named(name) == null);
@@ -261,10 +241,10 @@ class AgainstDatabaseTest {
     }
     assertThat(taken).hasSizeGreaterThan(50);
     assertThat(
-            session.list(
+            DB.session.list(
                 "SELECT to_hex(ascii(c)) FROM unnest(?::text[]) c WHERE NOT encodes(c, ?)",
                 row -> row.getString(1),
-                session.jdbc().createArrayOf("text", taken.toArray()),
+                DB.session.jdbc().createArrayOf("text", taken.toArray()),
                 encoding))
         .isEmpty();
   }

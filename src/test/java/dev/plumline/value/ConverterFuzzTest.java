@@ -2,12 +2,8 @@ package dev.plumline.value;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.plumline.db.Server;
-import dev.plumline.db.Session;
-import dev.plumline.schema.Catalog;
 import dev.plumline.schema.Converters;
 import dev.plumline.testing.Fuzzer;
-import dev.plumline.testing.Postgres;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.ZoneId;
@@ -16,8 +12,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -34,20 +30,16 @@ class ConverterFuzzTest {
           "2001034",
           "0405 Asia/Tokyo");
 
-  private static final Postgres DATABASE = new Postgres();
-  private static Session session;
+  @RegisterExtension static final SampleTypes DB = new SampleTypes();
 
   private final Fuzzer fuzzer = new Fuzzer();
   private final Map<String, String> faults = new TreeMap<>();
   private final Set<String> stored = new HashSet<>();
 
   @BeforeAll
-  static void connect() throws SQLException {
-    session = DATABASE.session();
-    session.execute(
+  static void makeFunctions() throws SQLException {
+    DB.session.execute(
         """
-        SET lc_monetary = 'C';
-        CREATE TYPE mood AS ENUM ('sad', 'ok', 'happy');
         CREATE FUNCTION refusals(texts text[], type text) RETURNS SETOF text LANGUAGE plpgsql AS $$
         DECLARE value text;
         BEGIN
@@ -60,24 +52,12 @@ class ConverterFuzzTest {
         END $$""");
   }
 
-  @AfterAll
-  static void disconnect() {
-    session.close();
-    DATABASE.close();
-  }
-
-  static Set<String> types() {
-    return Samples.templates().keySet();
-  }
-
   @ParameterizedTest
-  @MethodSource("types")
+  @MethodSource(SampleTypes.ALL)
   void refusesOrGivesWhatTheDatabaseTakes(String declared) throws Exception {
-    Server server = Server.of(session);
-    session.execute("DROP TABLE IF EXISTS t; CREATE TABLE t (id int, v " + declared + ")");
-    ColumnType type = new Catalog(session, server).table("t").orElseThrow().columns().get(1).type();
-    Probe plain = probe(type, "UTC", List.of(), false, server);
-    Probe local = probe(type, "America/Sao_Paulo", PATTERNS, true, server);
+    ColumnType type = DB.table(declared);
+    Probe plain = probe(type, "UTC", List.of(), false);
+    Probe local = probe(type, "America/Sao_Paulo", PATTERNS, true);
     String template = Samples.templates().get(declared);
 
     for (int round = 0; round < Fuzzer.rounds(600); round++) {
@@ -94,20 +74,19 @@ class ConverterFuzzTest {
     assertThat(stored).isNotEmpty();
     if (plain.converter().checked()) {
       assertThat(
-              session.list(
+              DB.session.list(
                   "SELECT refusals(?, ?) LIMIT 10",
                   row -> row.getString(1),
-                  session.jdbc().createArrayOf("text", stored.toArray()),
+                  DB.session.jdbc().createArrayOf("text", stored.toArray()),
                   type.declared()))
           .isEmpty();
     }
   }
 
-  private static Probe probe(
-      ColumnType type, String zone, List<String> patterns, boolean comma, Server server) {
+  private static Probe probe(ColumnType type, String zone, List<String> patterns, boolean comma) {
     return new Probe(
         Converters.of(
-            type, new ParseOptions(ZoneId.of(zone), patterns, comma, "UTF8", server.version())));
+            type, new ParseOptions(ZoneId.of(zone), patterns, comma, "UTF8", DB.server.version())));
   }
 
   private void convert(Probe probe, String text) {
