@@ -69,12 +69,16 @@ public record SourceSpec(
    * The CSV dialect.
    *
    * @param delimiter null to find it from the header
+   * @param quote one character, or empty for none; null for the usual one
+   * @param escape one character, or null if a quote is doubled
    * @param skipRows rows passed over at the start of each file
    * @param pick without a header, the field (from 0) that feeds each of the table's {@code
    *     columns}; empty takes them in order
    */
   public record Csv(
       @Nullable String delimiter,
+      @Nullable String quote,
+      @Nullable String escape,
       boolean header,
       String nullText,
       boolean decimalComma,

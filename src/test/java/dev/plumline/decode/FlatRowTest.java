@@ -100,7 +100,7 @@ class FlatRowTest extends DecodingTest {
             source.format(),
             source.timeZone(),
             List.of(),
-            new SourceSpec.Csv(null, false, "", false, 0, List.of(2, 0)),
+            new SourceSpec.Csv(null, null, null, false, "", false, 0, List.of(2, 0)),
             source.debezium());
     Decoder decoder =
         new Decoder(

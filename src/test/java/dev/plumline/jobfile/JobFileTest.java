@@ -71,7 +71,7 @@ class JobFileTest {
                 "json",
                 ZoneId.of("UTC"),
                 List.of(),
-                new SourceSpec.Csv(null, true, "", false, 0, List.of()),
+                new SourceSpec.Csv(null, null, null, true, "", false, 0, List.of()),
                 new SourceSpec.Debezium(null, null)));
     assertThat(job.target())
         .isEqualTo(
@@ -286,7 +286,7 @@ class JobFileTest {
       tables: [{name: t}, {name: t}]            | named twice
       tables: [t]                               | write - name: TABLE
       tables: []                                | at least one table
-      tables: {name: t, mode: upsert}           | "upsert" is not one of merge, copy, insert, export
+      tables: {name: t, mode: upsert}           | "upsert" is not one of merge, keyless, copy, insert, export
       tables: {name: t, mode: copy, key: id}    | tables.key: applies only to mode: merge
       tables: {name: t, mode: export}           | needs an export section
       tables: {name: t, from: '*'}              | is not a regular expression

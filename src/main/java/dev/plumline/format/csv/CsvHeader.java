@@ -5,8 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.plumline.config.SourceSpec;
 import dev.plumline.format.InputFile.Wanted;
-import dev.plumline.format.csv.CsvParser.CsvDialect;
-import dev.plumline.format.csv.CsvParser.ParsedRow;
+import dev.plumline.format.csv.RowParser.ParsedRow;
 import dev.plumline.format.text.ReadBuffer;
 import dev.plumline.format.text.TextFile;
 import dev.plumline.message.Utf8Check;
@@ -39,9 +38,9 @@ record CsvHeader(CsvDialect dialect, List<String> names, int linesAbove) {
       TextFile file, SourceSpec.Csv csv, @Nullable String given, List<Wanted> tables)
       throws IOException {
     ReadBuffer buffer = file.buffer;
-    Map<CsvDialect, CsvParser> parsers = new LinkedHashMap<>();
+    Map<CsvDialect, RowParser> parsers = new LinkedHashMap<>();
     for (CsvDialect dialect : candidates(csv, given)) {
-      parsers.put(dialect, new CsvParser(buffer, dialect));
+      parsers.put(dialect, dialect.parser(buffer));
     }
     byte[] firstRow = null;
     int offset = 0;
@@ -49,7 +48,7 @@ record CsvHeader(CsvDialect dialect, List<String> names, int linesAbove) {
       CsvHeader best = null;
       List<String> bestNamed = List.of();
       boolean blank = false;
-      for (Map.Entry<CsvDialect, CsvParser> entry : parsers.entrySet()) {
+      for (Map.Entry<CsvDialect, RowParser> entry : parsers.entrySet()) {
         ParsedRow row = entry.getValue().parse(offset);
         blank |= row.blank();
         List<String> cells = cells(row);
@@ -61,7 +60,7 @@ record CsvHeader(CsvDialect dialect, List<String> names, int linesAbove) {
             }
             CsvDialect dialect = entry.getKey();
             boolean padded = dialect.padded() || (given == null && isPadded(cells));
-            CsvDialect found = new CsvDialect(dialect.delimiter(), padded, csv.nullText());
+            CsvDialect found = new CsvDialect(csv, dialect.delimiter(), padded);
             best = new CsvHeader(found, names(cells), line);
             bestNamed = named;
           }
@@ -106,16 +105,16 @@ record CsvHeader(CsvDialect dialect, List<String> names, int linesAbove) {
   /** In order of preference, which decides for a file of one column. */
   private static List<CsvDialect> candidates(SourceSpec.Csv csv, @Nullable String given) {
     if (given != null) {
-      return List.of(new CsvDialect(given, false, ""));
+      return List.of(new CsvDialect(csv, given, false));
     }
     List<String> delimiters =
         csv.decimalComma() ? List.of(";", ",", "\t", "|") : List.of(",", ";", "\t", "|");
     List<CsvDialect> dialects = new ArrayList<>();
-    delimiters.forEach(delimiter -> dialects.add(new CsvDialect(delimiter, false, "")));
+    delimiters.forEach(delimiter -> dialects.add(new CsvDialect(csv, delimiter, false)));
     // These win only where quotes follow the spaces, as in: "id", "name"
-    dialects.add(new CsvDialect(",", true, ""));
-    dialects.add(new CsvDialect(";", true, ""));
-    return dialects;
+    dialects.add(new CsvDialect(csv, ",", true));
+    dialects.add(new CsvDialect(csv, ";", true));
+    return dialects.stream().filter(CsvDialect::usable).toList();
   }
 
   private static List<String> cells(ParsedRow row) {

@@ -18,50 +18,17 @@ import java.util.Iterator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Parses the CSV row at any line of a buffer. FastCSV is given one line at a time, and asks for
+ * Parses rows that have no escape character. FastCSV is given one line at a time, and asks for
  * another only inside quotes. That ties each row to its bytes, and lets reading go on after a bad
  * one.
  */
-final class CsvParser {
-  /** Far more than a table has columns. It bounds the memory that a row of separators takes. */
-  private static final int MAX_FIELDS = 16_384;
-
-  /**
-   * How fields are written.
-   *
-   * @param padded whether a space follows each delimiter and is no part of the value
-   * @param nullText what an unquoted null looks like
-   */
-  record CsvDialect(String delimiter, boolean padded, String nullText) {}
-
-  /** Why a row has no values. */
-  enum Flaw {
-    QUOTES,
-    SIZE,
-    WIDTH
-  }
-
-  /**
-   * A row, or a flaw in its place.
-   *
-   * @param blank whether it holds nothing but delimiters and spaces
-   * @param decoded whether all its bytes are valid text
-   * @param end the offset of the line break that ends it
-   */
-  record ParsedRow(
-      @Nullable Flaw flaw,
-      @Nullable String[] values,
-      boolean blank,
-      boolean decoded,
-      int lines,
-      int end) {
-    static ParsedRow flawed(Flaw flaw) {
-      return new ParsedRow(flaw, new String[0], false, true, 1, 0);
-    }
-  }
+final class CsvParser implements RowParser {
+  /** The quote of a file that has none: no field can begin with the second half of a pair. */
+  private static final char NO_QUOTE = Character.MIN_LOW_SURROGATE;
 
   private final ReadBuffer buffer;
   private final CsvDialect dialect;
+  private final String nullText;
   private final LineInput input = new LineInput();
   private final FieldCollector fields = new FieldCollector();
   private @Nullable Iterator<@Nullable String[]> parser;
@@ -69,10 +36,11 @@ final class CsvParser {
   CsvParser(ReadBuffer buffer, CsvDialect dialect) {
     this.buffer = buffer;
     this.dialect = dialect;
+    nullText = dialect.csv().nullText();
   }
 
-  /** The row that starts at this offset, which is within the file. Nothing is dropped. */
-  ParsedRow parse(int offset) throws IOException {
+  @Override
+  public ParsedRow parse(int offset) throws IOException {
     if (!input.begin(offset)) {
       return ParsedRow.flawed(Flaw.SIZE);
     }
@@ -96,6 +64,17 @@ final class CsvParser {
     ParsedRow row = withLineBreaks(offset, values);
     parser = row.lines() == input.lines && !input.exhausted ? rows : null;
     return row;
+  }
+
+  @Override
+  public int flawedEnd() throws IOException {
+    return buffer.lineEnd(0);
+  }
+
+  @Override
+  public int dropFlawed() throws IOException {
+    buffer.dropLine();
+    return 1;
   }
 
   /** Finds the end of a row whose values may span lines, and gives them the file's own breaks. */
@@ -129,6 +108,7 @@ final class CsvParser {
   private Iterator<@Nullable String[]> newParser() {
     return CsvReader.builder()
         .fieldSeparator(dialect.delimiter())
+        .quoteCharacter(dialect.quote().isEmpty() ? NO_QUOTE : dialect.quote().charAt(0))
         .trimWhitespacesAroundQuotes(dialect.padded())
         .skipEmptyLines(false)
         .allowExtraFields(true)
@@ -225,7 +205,7 @@ final class CsvParser {
           dialect.padded() && !quoted && index > 0 && length > 0 && chars[offset] == ' ' ? 1 : 0;
       String value = new String(chars, offset + pad, length - pad);
       blank = blank && !quoted && value.isBlank();
-      values[count++] = !quoted && value.equals(dialect.nullText()) ? null : value;
+      values[count++] = !quoted && value.equals(nullText) ? null : value;
     }
 
     @Override

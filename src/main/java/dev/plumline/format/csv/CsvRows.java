@@ -5,8 +5,7 @@ import dev.plumline.format.InputFile;
 import dev.plumline.format.MessageReader;
 import dev.plumline.format.SourceFormat;
 import dev.plumline.format.SourceFormat.Trait;
-import dev.plumline.format.csv.CsvParser.CsvDialect;
-import dev.plumline.format.csv.CsvParser.ParsedRow;
+import dev.plumline.format.csv.RowParser.ParsedRow;
 import dev.plumline.format.json.PlainJson;
 import dev.plumline.format.text.ReadBuffer;
 import dev.plumline.format.text.TextFile;
@@ -14,6 +13,7 @@ import dev.plumline.message.Message;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +28,11 @@ public final class CsvRows implements MessageReader {
 
   private final TextFile file;
   private final ReadBuffer buffer;
-  private CsvParser parser;
+
+  /** Whether an empty line is a row: escaped rows of one field write the empty text so. */
+  private final boolean emptyLinesCount;
+
+  private RowParser parser;
   private List<String> names = List.of();
   private long line = 1;
 
@@ -40,9 +44,11 @@ public final class CsvRows implements MessageReader {
     List<InputFile.Wanted> tables = csv.header() ? input.wanted() : List.of();
     String announced = announcedDelimiter(buffer);
     String delimiter = csv.delimiter() != null ? csv.delimiter() : announced;
-    parser =
-        new CsvParser(
-            buffer, new CsvDialect(delimiter == null ? "," : delimiter, false, csv.nullText()));
+    CsvDialect dialect = new CsvDialect(csv, delimiter == null ? "," : delimiter, false);
+    if (!dialect.usable()) {
+      throw file.refusal("its delimiter is also its quote or escape; set source.csv.delimiter");
+    }
+    parser = dialect.parser(buffer);
     int skipped = Math.max(csv.skipRows(), announced == null ? 0 : 1);
     for (int i = 0; i < skipped && buffer.at(0) >= 0; i++) {
       drop(parser.parse(0));
@@ -51,13 +57,25 @@ public final class CsvRows implements MessageReader {
     if (header != null) {
       dropLines(header.linesAbove());
       names = header.names();
-      parser = new CsvParser(buffer, header.dialect());
+      parser = header.dialect().parser(buffer);
       drop(parser.parse(0));
     } else if (!tables.isEmpty()) {
       while (buffer.at(0) >= 0) {
         buffer.dropLine();
       }
+    } else if (delimiter == null && csv.escape() != null) {
+      RowParser tabs = new CsvDialect(csv, "\t", false).parser(buffer);
+      parser = fits(tabs.parse(0).values().length, input) ? tabs : parser;
     }
+    emptyLinesCount = csv.escape() != null && (header == null ? fits(1, input) : names.size() == 1);
+  }
+
+  /** Whether a row of so many fields, without a header, is what a table takes. */
+  private static boolean fits(int fields, InputFile input) {
+    List<Integer> pick = input.source().csv().pick();
+    return pick.isEmpty()
+        ? input.wanted().stream().anyMatch(table -> table.fields().size() == fields)
+        : fields > Math.max(1, Collections.max(pick));
   }
 
   /** The delimiter in a first line such as {@code sep=;}, which Excel understands. */
@@ -74,7 +92,8 @@ public final class CsvRows implements MessageReader {
   public @Nullable Message next() throws IOException {
     while (buffer.at(0) >= 0) {
       ParsedRow row = parser.parse(0);
-      Message message = row.blank() ? null : message(row);
+      boolean skipped = row.blank() && !(emptyLinesCount && row.values().length == 1);
+      Message message = skipped ? null : message(row);
       drop(row);
       if (message != null) {
         return message;
@@ -88,9 +107,10 @@ public final class CsvRows implements MessageReader {
       return switch (row.flaw()) {
         case SIZE -> file.oversized(line, buffer.head());
         case WIDTH -> refuseLine("the row has too many fields for any table");
+        case CUT -> refuseLine("the file ends in an escape character, so it was cut short");
         case QUOTES ->
             refuseLine(
-                "a quoted field is not closed within the limit of 16 MiB, or text follows its closing quote; a quote inside quotes is written twice");
+                "a quoted field is not closed within the limit of 16 MiB, or text follows its closing quote; a quote inside quotes is written twice, or as source.csv.escape says");
       };
     }
     byte[] text = buffer.copy(0, row.end());
@@ -113,12 +133,15 @@ public final class CsvRows implements MessageReader {
   }
 
   private Message refuseLine(String reason) throws IOException {
-    return file.unreadable(line, reason, buffer.copy(0, buffer.lineEnd(0)));
+    int end = parser.flawedEnd();
+    return end == ReadBuffer.TOO_LONG
+        ? file.oversized(line, buffer.head())
+        : file.unreadable(line, reason, buffer.copy(0, end));
   }
 
   private void drop(ParsedRow row) throws IOException {
     if (row.flaw() != null) {
-      dropLines(1);
+      line += parser.dropFlawed();
     } else {
       buffer.drop(buffer.nextLine(row.end()));
       line += row.lines();

@@ -41,6 +41,8 @@ public final class SourceSection {
       Option.of("source.date-format", listOf(SettingTypes::datePattern));
   public static final Option<String> DELIMITER =
       Option.of("source.csv.delimiter", SettingTypes::delimiter);
+  private static final Option<String> QUOTE = Option.of("source.csv.quote", SourceSection::mark);
+  private static final Option<String> ESCAPE = Option.of("source.csv.escape", SourceSection::mark);
   public static final Option<Boolean> HEADER =
       Option.of("source.csv.header", SettingTypes::bool, "true");
   public static final Option<String> NULL_TEXT =
@@ -92,7 +94,8 @@ public final class SourceSection {
     Section csv = source.section("source.csv");
     if (!format.has(Trait.CSV) || input.isQuery()) {
       String reason = "applies only to source.format: csv";
-      csv.refuse(reason, DELIMITER, HEADER, NULL_TEXT, DECIMAL_COMMA, SKIP_ROWS, PICK);
+      csv.refuse(
+          reason, DELIMITER, QUOTE, ESCAPE, HEADER, NULL_TEXT, DECIMAL_COMMA, SKIP_ROWS, PICK);
     }
     Section debezium = source.section("source.debezium");
     if (!format.has(Trait.DEBEZIUM)) {
@@ -107,16 +110,36 @@ public final class SourceSection {
         new SourceSpec.Debezium(debezium.orNull(DECIMALS), debezium.orNull(BINARY)));
   }
 
+  private static String mark(ConfigNode node) {
+    if (!node.text().matches("[\\p{Punct}\\p{Cntrl}&&[^\\t\\r\\n]]?")) {
+      throw node.isNot("one ASCII punctuation or control character, such as '\\', or '' for none");
+    }
+    return node.text();
+  }
+
   private static Csv csv(Section csv) {
     if (csv.get(HEADER) && !csv.list(PICK).isEmpty()) {
       throw csv.error(
           PICK,
           "takes fields by their place; set header: false, and skip-rows: 1 to pass over a header");
     }
+    String delimiter = csv.orNull(DELIMITER);
+    for (Option<String> option : List.of(QUOTE, ESCAPE)) {
+      String mark = csv.find(option).orElse("");
+      if (delimiter != null && !mark.isEmpty() && delimiter.contains(mark)) {
+        throw csv.error(option, "is part of source.csv.delimiter; choose another character");
+      }
+    }
+    // To escape a quote with a quote is to double it.
+    String quote = csv.find(QUOTE).orElse("\"");
+    String escape =
+        csv.find(ESCAPE).filter(mark -> !mark.isEmpty() && !mark.equals(quote)).orElse(null);
     return new Csv(
-        csv.orNull(DELIMITER),
+        delimiter,
+        csv.orNull(QUOTE),
+        escape,
         csv.get(HEADER),
-        csv.get(NULL_TEXT),
+        escape == null || csv.has(NULL_TEXT) ? csv.get(NULL_TEXT) : escape + "N",
         csv.get(DECIMAL_COMMA),
         csv.get(SKIP_ROWS),
         csv.list(PICK));

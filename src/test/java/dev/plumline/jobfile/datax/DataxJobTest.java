@@ -160,7 +160,7 @@ class DataxJobTest {
         """,
                 "`column`: [`A`, `\\`B\\``, `c`, `d`, `cast(1 as int) AS e`], " + CONNECTION));
     assertThat(job.source().csv())
-        .isEqualTo(new SourceSpec.Csv("\u0001", false, "\\N", false, 0, List.of(4)));
+        .isEqualTo(new SourceSpec.Csv("\u0001", null, null, false, "\\N", false, 0, List.of(4)));
     assertThat(job.tables().get(0).columns()).containsExactly("B");
     assertThat(job.tables().get(0).set())
         .isEqualTo(
@@ -234,7 +234,7 @@ class DataxJobTest {
         `connection`: {`url`: `${PG}?connect_timeout=2&readTimeout=1500ms&writeTimeout=1s`, `table`: {`schema`: `s`, `name`: `T`}}
         """));
     assertThat(job.source().csv())
-        .isEqualTo(new SourceSpec.Csv(",", false, "", false, 2, List.of()));
+        .isEqualTo(new SourceSpec.Csv(",", null, null, false, "", false, 2, List.of()));
     assertThat(job.target().login().url())
         .isEqualTo(new Secret("${PG}?socketTimeout=2&connectTimeout=2", true));
     assertThat(job.target().preSql()).containsExactly("TRUNCATE \"s\".\"T\"");
