@@ -8,12 +8,26 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One format of JSON message: where it keeps its rows, and how it writes values. All methods but
- * {@link #read} speak of the message that was read last.
+ * One format of message: where it keeps its rows, and how it writes values. Methods that are given
+ * no message speak of the message that was read last.
  */
 public interface Dialect extends ValueEncoding {
   /** What the message says, or null if it is no row change. */
   @Nullable Envelope read(byte @Nullable [] key, byte @Nullable [] value) throws BadRecordException;
+
+  /** As {@link #read}, for the {@code record} and {@code raw} of a reject, which may be edited. */
+  default @Nullable Envelope reread(byte @Nullable [] key, byte[] record, byte @Nullable [] raw)
+      throws BadRecordException {
+    return read(key, record);
+  }
+
+  /**
+   * What the reject of a binary message shows of it, while it keeps the bytes beside that: JSON, if
+   * the message can be decoded. Null in a format of text.
+   */
+  default byte @Nullable [] shown(byte[] message) {
+    return null;
+  }
 
   /**
    * Appends bytes that sort as the messages stand in the source's log: sortable numbers and ASCII

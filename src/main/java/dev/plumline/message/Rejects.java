@@ -31,10 +31,25 @@ public final class Rejects {
   public static Event.Reject of(
       @Nullable String owner, Origin origin, String reason, byte[] record) {
     byte[] kept = record.length > Message.MAX_BYTES ? head(record) : record;
-    String text = new String(kept, UTF_8);
-    boolean exact = text.indexOf(0) < 0 && Utf8Check.isValid(kept);
-    String shown = text.replace('\0', '\uFFFD');
+    String shown = asText(kept);
+    boolean exact = Arrays.equals(shown.getBytes(UTF_8), kept);
     return new Event.Reject(owner, origin.toString(), storable(reason), shown, exact ? null : kept);
+  }
+
+  /** The same for a binary record, of which {@code shown} is what people can read and edit. */
+  public static Event.Reject of(
+      @Nullable String owner, Origin origin, String reason, byte[] shown, byte[] raw) {
+    Event.Reject text = of(owner, origin, reason, shown);
+    return new Event.Reject(owner, text.origin(), text.reason(), text.record(), raw);
+  }
+
+  /** Whether a reject's record is no more than its raw bytes, as far as text can hold them. */
+  public static boolean shows(byte[] record, byte[] raw) {
+    return new String(record, UTF_8).equals(asText(raw));
+  }
+
+  private static String asText(byte[] bytes) {
+    return new String(bytes, UTF_8).replace('\0', '\uFFFD');
   }
 
   /** The start of an oversized record, without a character that the cut would leave half of. */

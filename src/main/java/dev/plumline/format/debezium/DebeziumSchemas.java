@@ -3,7 +3,6 @@ package dev.plumline.format.debezium;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import dev.plumline.message.BadRecordException;
-import dev.plumline.schema.SourceShape;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -26,20 +25,12 @@ final class DebeziumSchemas {
   /** A schema as written, the fields of its rows by name, and how its messages last ended. */
   static final class Schema {
     final byte[] text;
-    final Map<String, DebeziumField> fields;
+    final RowSchema rows;
     @Nullable DebeziumTail tail;
-    private @Nullable SourceShape shape;
 
     private Schema(byte[] text, Map<String, DebeziumField> fields) {
       this.text = text;
-      this.fields = fields;
-    }
-
-    @Nullable SourceShape shape(String connector) {
-      if (shape == null) {
-        shape = DebeziumTypes.shape(fields, connector);
-      }
-      return shape;
+      rows = new RowSchema(fields);
     }
   }
 

@@ -38,7 +38,11 @@ public final class KafkaKey {
 
   /** The names of a key's fields. None if there is no key, or it is a single value. */
   public static List<String> fields(byte @Nullable [] key) throws BadRecordException {
-    JsonValue root = key == null ? null : read(new JsonDocument(), key);
+    return key == null ? List.of() : names(read(new JsonDocument(), key));
+  }
+
+  /** The same for a key that has been read. */
+  public static List<String> names(@Nullable JsonValue root) throws BadRecordException {
     List<String> names = new ArrayList<>();
     if (root != null && root.is(JsonKind.OBJECT)) {
       for (JsonValue field = root.children(); field != null; field = field.next) {
