@@ -11,10 +11,18 @@ public final class Names {
   }
 
   /**
-   * The place of the exact match, else of the only match that ignores case and surrounding spaces,
-   * else -1.
+   * The place of the name that a job would have given this spelling, else of the only match that
+   * ignores case and surrounding spaces, else -1.
    */
   public static int indexOf(List<String> names, String name) {
+    // The choice that is most a spelling's own is made last, and so is looked for first.
+    List<String> choices = Identifiers.of(name);
+    for (int choice = choices.size() - 1; choice >= 0; choice--) {
+      int place = names.indexOf(choices.get(choice));
+      if (place >= 0) {
+        return place;
+      }
+    }
     int loose = -1;
     int matches = 0;
     for (int place = 0; place < names.size(); place++) {

@@ -19,6 +19,7 @@ public abstract class Converter {
   }
 
   private final String family;
+  private boolean exact;
 
   protected Converter(String family) {
     this.family = family;
@@ -38,6 +39,20 @@ public abstract class Converter {
       throw new BadValueException("is not a single value; pick one with a JSON Pointer in fields");
     }
     return fromText(text, from, to, out);
+  }
+
+  /** Has it refuse the values that it would round or cut, or take them again. */
+  public void setExact(boolean exact) {
+    this.exact = exact;
+  }
+
+  protected final boolean exact() {
+    return exact;
+  }
+
+  /** The refusal of a value that only an exact converter refuses. */
+  protected static BadValueException inexact() {
+    return new BadValueException("would be rounded or cut");
   }
 
   /** Appends bytes that are equal for two stored values just when the database finds them equal. */

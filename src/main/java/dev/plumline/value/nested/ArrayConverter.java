@@ -29,6 +29,11 @@ public final class ArrayConverter extends Converter {
   }
 
   @Override
+  public void setExact(boolean exact) {
+    element.setExact(exact);
+  }
+
+  @Override
   public boolean fromText(byte[] text, int from, int to, Bytes out) throws BadValueException {
     int start = Ascii.start(text, from, to);
     if (start < to

@@ -91,7 +91,16 @@ public final class Decimal {
   }
 
   boolean isWhole() {
-    return isZero() || digits.length() <= exponent;
+    return endsWithin(0);
+  }
+
+  /** Whether it has no digit past so many places after the point. */
+  boolean endsWithin(int places) {
+    return isZero() || digits.length() <= exponent + places;
+  }
+
+  int significantDigits() {
+    return digits.length();
   }
 
   /** Whether the magnitude is less than ten to this power. */

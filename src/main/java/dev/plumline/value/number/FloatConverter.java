@@ -5,10 +5,13 @@ import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
 import dev.plumline.value.ColumnType;
 import dev.plumline.value.ParseOptions;
+import java.math.BigDecimal;
+import java.math.MathContext;
 
 /** real and double precision. The digits are kept as they came, and the database rounds them. */
 public final class FloatConverter extends NumberConverter {
   private static final int LONGEST_KEPT = 32;
+  private static final int DIGITS_OF_REAL = 6;
 
   private final boolean single;
 
@@ -23,6 +26,12 @@ public final class FloatConverter extends NumberConverter {
 
   @Override
   void store(byte[] text, int from, int to, Bytes out) throws BadValueException {
+    if (exact()
+        && single
+        && number.significantDigits() > DIGITS_OF_REAL
+        && !isReal(text, from, to)) {
+      throw inexact();
+    }
     boolean safe = number.isZero() || (number.isBelow(safePower) && !number.isBelow(-safePower));
     if (safe && to - from <= LONGEST_KEPT && isJson(text, from, to)) {
       out.append(text, from, to);
@@ -33,6 +42,15 @@ public final class FloatConverter extends NumberConverter {
       throw new BadValueException("is out of range for " + declared);
     }
     out.append(single ? Float.toString((float) value) : Double.toString(value));
+  }
+
+  /** Whether the nearest real has these digits, as far as they go. */
+  private boolean isReal(byte[] text, int from, int to) {
+    double given = Double.parseDouble(Ascii.folded(text, from, to).replace(',', '.'));
+    float nearest = (float) given;
+    return Float.isFinite(nearest)
+        && new BigDecimal(nearest).round(new MathContext(number.significantDigits())).doubleValue()
+            == given;
   }
 
   /** Whether text that is known to be a number is also one in JSON. */

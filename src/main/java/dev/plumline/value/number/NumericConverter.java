@@ -25,6 +25,9 @@ public final class NumericConverter extends NumberConverter {
   @Override
   void store(byte[] text, int from, int to, Bytes out) throws BadValueException {
     if (limited) {
+      if (exact() && !number.endsWithin(scale)) {
+        throw inexact();
+      }
       number.round(scale);
       if (!number.isBelow(precision - scale)) {
         throw new BadValueException("is out of range for " + declared);

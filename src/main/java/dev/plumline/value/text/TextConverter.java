@@ -71,7 +71,10 @@ public class TextConverter extends Converter {
         at++;
       } while (!limitInBytes && at < to && (text[at] & 0xC0) == 0x80);
     }
-    if (at < to && (spaces == Spaces.COUNT || withoutSpaces(text, at, to) > at)) {
+    if (at < to
+        && (spaces == Spaces.COUNT
+            || (exact() && spaces == Spaces.SPILL)
+            || withoutSpaces(text, at, to) > at)) {
       throw new BadValueException(
           "is longer than the column's " + limit + (limitInBytes ? " bytes" : " characters"));
     }

@@ -16,6 +16,9 @@ public final class DateConverter extends TemporalConverter {
   void store(Bytes out) throws BadValueException {
     DateTimeParser.requireReadable(given.hasDate);
     requireInRange(given.epochDay, LAST_DAY, "date");
+    if (exact() && given.micros != 0) {
+      throw inexact();
+    }
     TimeText.appendDate(given.epochDay, out);
   }
 

@@ -19,6 +19,9 @@ public final class TimeConverter extends TemporalConverter {
   @Override
   void store(Bytes out) throws BadValueException {
     DateTimeParser.requireReadable(given.hasTime);
+    if (exact() && given.micros % step != 0) {
+      throw inexact();
+    }
     int offset = zoned ? offset() : 0;
     TimeText.appendClock(round(given.micros, step), out);
     if (zoned) {

@@ -31,6 +31,9 @@ public final class TimestampConverter extends TemporalConverter {
       }
     }
     requireInRange(given.epochDay, LAST_DAY, "a timestamp");
+    if (exact() && given.micros % step != 0) {
+      throw inexact();
+    }
     long micros = round(sinceOrigin(), step);
     long day = ORIGIN + Math.floorDiv(micros, TimeText.DAY);
     requireInRange(day, LAST_DAY, "a timestamp");
