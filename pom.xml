@@ -15,6 +15,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <flink.version>2.2.0</flink.version>
     <debezium.version>3.7.1.Final</debezium.version>
+    <apicurio.version>2.6.13.Final</apicurio.version>
     <kafka.version>4.2.0</kafka.version>
     <!-- An embedded target's data directory is a stored format: keep the major. -->
     <postgres.linux.version>17.12.0</postgres.linux.version>
@@ -361,6 +362,30 @@
       <artifactId>debezium-connector-mariadb</artifactId>
       <version>${debezium.version}</version>
       <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.apicurio</groupId>
+      <artifactId>apicurio-registry-utils-converter</artifactId>
+      <version>${apicurio.version}</version>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.apicurio</groupId>
+      <artifactId>apicurio-registry-serdes-avro-serde</artifactId>
+      <version>${apicurio.version}</version>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>org.mariadb.jdbc</groupId>
