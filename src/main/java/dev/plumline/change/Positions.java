@@ -1,16 +1,19 @@
 package dev.plumline.change;
 
+import static java.util.stream.Collectors.toSet;
+
 import java.io.Serializable;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.BinaryOperator;
 
 /**
  * How far a source has been read: all of it, or the part that has moved. It is filled in place.
  *
  * @param partitions by the name that Kafka gives each, such as {@code orders-3}
- * @param files by path
+ * @param files by path, or for a share of a file by its {@link FileShare} key
  */
 public record Positions(Map<String, Partition> partitions, Map<String, File> files)
     implements Serializable {
@@ -36,7 +39,7 @@ public record Positions(Map<String, Partition> partitions, Map<String, File> fil
    * so the highest number counts, and then the most records.
    *
    * @param number its place in source order
-   * @param name what origins call it. Empty unless there is more to read
+   * @param name what origins call it. Empty for a whole file that has been read
    */
   public record File(long number, String name, long records) implements Serializable {
     private static final long ALL = Long.MAX_VALUE;
@@ -56,6 +59,10 @@ public record Positions(Map<String, Partition> partitions, Map<String, File> fil
     /** No longer there. A file that comes under its path will have at least this number. */
     public static File goneBefore(long number) {
       return new File(number, "", GONE);
+    }
+
+    public File named(String newName) {
+      return new File(number, newName, records);
     }
 
     public boolean finished() {
@@ -83,6 +90,28 @@ public record Positions(Map<String, Partition> partitions, Map<String, File> fil
 
   public void forgetGoneFiles() {
     files.values().removeIf(file -> file.records() == File.GONE);
+  }
+
+  /** The paths of the files of which some has been read. */
+  public Set<String> begunFiles() {
+    return files.entrySet().stream()
+        .filter(file -> file.getValue().records() > 0)
+        .map(file -> FileShare.pathOf(file.getKey()))
+        .collect(toSet());
+  }
+
+  /** The paths of the files that have been read in all their shares. */
+  public Set<String> finishedFiles() {
+    Map<String, Integer> left = new HashMap<>();
+    files.forEach(
+        (key, file) -> {
+          if (file.finished()) {
+            String path = FileShare.pathOf(key);
+            left.put(path, left.getOrDefault(path, FileShare.of(key).count()) - 1);
+          }
+        });
+    left.values().removeIf(shares -> shares > 0);
+    return left.keySet();
   }
 
   public int size() {

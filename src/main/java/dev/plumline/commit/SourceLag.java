@@ -9,6 +9,7 @@ import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,6 +38,7 @@ final class SourceLag {
   private final Positions committed = new Positions();
   private final Map<Stream, Deque<Mark>> open = new HashMap<>();
   private Map<Stream, Long> ends = Map.of();
+  private Set<String> finishedFiles = Set.of();
   private Instant lookedAt;
 
   /** Until the first look, it stands as it did {@code before} this attempt. */
@@ -76,6 +78,7 @@ final class SourceLag {
   synchronized void committed(Positions moved) {
     committed.putAll(moved);
     committed.forgetGoneFiles();
+    finishedFiles = committed.finishedFiles();
     // What the source no longer has will not be read either.
     open.keySet().retainAll(ends.keySet());
     open.forEach(
@@ -88,8 +91,7 @@ final class SourceLag {
 
   private long reached(Stream stream) {
     if (stream.topicId() == null) {
-      Positions.File file = committed.files().get(stream.name());
-      return file != null && file.finished() ? 1 : 0;
+      return finishedFiles.contains(stream.name()) ? 1 : 0;
     }
     Partition position = committed.partitions().get(stream.name());
     return position == null || position.predates(stream.topicId())

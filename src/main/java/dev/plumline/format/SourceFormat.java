@@ -20,6 +20,8 @@ public record SourceFormat(
     CDC,
     /** It has a {@link Dialect#position}, for {@code order-by: log-position}. */
     LOG_POSITION,
+    /** Several readers can share one of its files, each given a {@link SeekableContent}. */
+    SPLIT,
     /** Its rows are flat text, as {@code source.csv} describes them. */
     CSV,
     /** Its values are written as {@code source.debezium} describes them. */

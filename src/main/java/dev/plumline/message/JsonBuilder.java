@@ -80,6 +80,12 @@ public final class JsonBuilder {
     return requireNonNull(open[0].last);
   }
 
+  /** What has been written, for the reject of a record that cannot be finished. */
+  public byte[] soFar() {
+    byte[] written = text.toArray();
+    return depth == 0 ? written : Rejects.head(written);
+  }
+
   /** Names the next value, in an object. */
   public void name(Name next) {
     separate(open[depth]);
@@ -186,6 +192,27 @@ public final class JsonBuilder {
     if (node != null && flaw == null) {
       document.over(text.array());
       document.parse(node, start, text.length(), 0);
+    }
+  }
+
+  /**
+   * As {@link #json}, for a field whose type is JSON. A column gets its very text, so that a null
+   * stays JSON's own and a string keeps its quotes.
+   */
+  public void document(byte[] bytes, int from, int to) throws BadRecordException {
+    int start = text.length();
+    json(bytes, from, to);
+    JsonValue node = open[depth].last;
+    if (node != null && flaw == null && open[depth].indexed) {
+      if (node.isNull() || node.is(JsonKind.STRING)) {
+        node.kind = JsonKind.OBJECT;
+        node.content = null;
+        node.broken = false;
+      } else if (node.is(JsonKind.NUMBER) || node.is(JsonKind.BOOLEAN)) {
+        return;
+      }
+      node.from = start;
+      node.to = text.length();
     }
   }
 

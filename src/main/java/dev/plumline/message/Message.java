@@ -2,6 +2,7 @@ package dev.plumline.message;
 
 import dev.plumline.change.Origin;
 import dev.plumline.change.Positions;
+import dev.plumline.schema.SourceShape;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -71,9 +72,11 @@ public sealed interface Message {
    * A row of a binary file, written as plain JSON. It is valid until its reader reads the next.
    *
    * @param row an object, from a {@link JsonBuilder}
+   * @param shape what its file says of its rows, the same instance for each
    * @param raw its bytes in the file, if they are in one piece
    */
-  record Typed(Place place, JsonValue row, byte @Nullable [] raw) implements Data {
+  record Typed(Place place, JsonValue row, SourceShape shape, byte @Nullable [] raw)
+      implements Data {
     @Override
     public byte[] text() {
       return row.json();

@@ -1,20 +1,24 @@
 package dev.plumline.source.file;
 
+import dev.plumline.change.FileShare;
 import dev.plumline.db.Wait;
+import dev.plumline.format.SeekableContent;
 import java.io.BufferedInputStream;
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Locale;
 import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
+import org.apache.flink.core.fs.FSDataInputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A file's bytes, unpacked if its name ends in {@code .gz}. A failure of the store, which may pass,
  * is told from damage to the file, which will not.
  */
-final class FileContent extends InputStream {
+final class FileContent extends SeekableContent {
   /** The file is not sound gzip. */
   static final class DamagedException extends IOException {
     private static final long serialVersionUID = 1L;
@@ -30,16 +34,18 @@ final class FileContent extends InputStream {
   private final String path;
   private final LongConsumer progress;
   private final Supplier<Wait> waits;
-  private final InputStream file;
+  private final FileShare share;
+  private final FSDataInputStream file;
   private final StoreStream stored = new StoreStream();
   private @Nullable InputStream content;
 
   /**
-   * Opens a file, and reports its bytes, as stored, while they are read. Each call to the store is
-   * a wait.
+   * Opens a file by its {@link FileShare} key, and reports its bytes, as stored, while they are
+   * read. Each call to the store is a wait.
    */
-  FileContent(String path, LongConsumer progress, Supplier<Wait> waits) throws IOException {
-    this.path = path;
+  FileContent(String key, LongConsumer progress, Supplier<Wait> waits) throws IOException {
+    this.path = FileShare.pathOf(key);
+    this.share = FileShare.of(key);
     this.progress = progress;
     this.waits = waits;
     try (Wait unused = waits.get()) {
@@ -62,6 +68,30 @@ final class FileContent extends InputStream {
     } catch (IOException e) {
       throw stored.failed ? e : new DamagedException(path, e);
     }
+  }
+
+  @Override
+  public FileShare share() {
+    return share;
+  }
+
+  @Override
+  public long size() throws IOException {
+    try (Wait unused = waits.get()) {
+      InputStore.Item item = InputStore.of(path).find(path);
+      if (item == null) {
+        throw new FileNotFoundException(path);
+      }
+      return item.size();
+    }
+  }
+
+  @Override
+  public int readAt(long position, byte[] target, int offset, int length) throws IOException {
+    try (Wait unused = waits.get()) {
+      file.seek(position);
+    }
+    return stored.readNBytes(target, offset, length);
   }
 
   @SuppressWarnings("deprecation") // Its successor is newer than the copy in Flink's distribution.

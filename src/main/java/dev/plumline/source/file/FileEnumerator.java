@@ -1,5 +1,6 @@
 package dev.plumline.source.file;
 
+import dev.plumline.change.FileShare;
 import dev.plumline.change.JobFailure;
 import dev.plumline.change.Positions;
 import dev.plumline.db.Wait;
@@ -7,7 +8,6 @@ import dev.plumline.db.Waits;
 import dev.plumline.source.Handover;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -31,23 +31,37 @@ final class FileEnumerator implements SplitEnumerator<FileSplit, FileState> {
   /** The reader that passes on what only the enumerator knows. */
   private static final int REPORTER = 0;
 
+  /** Each share reads the footer, so a small file is left whole. */
+  private static final long SMALLEST_SHARE = 1 << 20;
+
+  private static final int MOST_SHARES = 64;
+
   private final SplitEnumeratorContext<FileSplit> context;
   private final FileInput input;
-  private final Set<String> known;
-  private final PriorityQueue<FileSplit> waiting =
-      new PriorityQueue<>(Comparator.comparingLong(FileSplit::number));
+  private final boolean splits;
+
+  /** How many shares each path has. */
+  private final Map<String, Integer> known = new HashMap<>();
+
+  private final PriorityQueue<FileSplit> waiting = new PriorityQueue<>(FileSplit.SOURCE_ORDER);
   private final Set<Integer> idleReaders = new LinkedHashSet<>();
   private final Waits waits;
   private volatile @Nullable Wait failing;
   private long nextNumber;
   private boolean listed;
 
+  /** With {@code splits}, several readers can share a file. */
   FileEnumerator(
-      SplitEnumeratorContext<FileSplit> context, FileInput input, Waits waits, FileState state) {
+      SplitEnumeratorContext<FileSplit> context,
+      FileInput input,
+      boolean splits,
+      Waits waits,
+      FileState state) {
+    this.splits = splits;
     this.waits = waits;
     this.context = context;
     this.input = input;
-    this.known = new HashSet<>(state.known());
+    state.known().forEach(key -> known.put(FileShare.pathOf(key), FileShare.of(key).count()));
     this.nextNumber = state.nextNumber();
     waiting.addAll(state.waiting());
   }
@@ -87,23 +101,42 @@ final class FileEnumerator implements SplitEnumerator<FileSplit, FileState> {
     for (Listing.File file : listing.files()) {
       present.add(file.path());
       // An empty file may only just have been created, and what it gets later would never be read.
-      if ((file.size() > 0 || input.bounded()) && known.add(file.path())) {
-        waiting.add(new FileSplit(nextNumber++, file.path(), file.name(), 0));
+      if ((file.size() > 0 || input.bounded()) && !known.containsKey(file.path())) {
+        add(file);
       }
     }
     if (input.bounded() && known.isEmpty()) {
       throw new JobFailure(FileInput.noMatch(input.paths()));
     }
-    forget(known.stream().filter(path -> !present.contains(path) && !listing.hides(path)).toList());
+    forget(
+        known.keySet().stream()
+            .filter(path -> !present.contains(path) && !listing.hides(path))
+            .toList());
     listed = true;
     assign();
+  }
+
+  private void add(Listing.File file) {
+    int readers = splits ? context.currentParallelism() : 1;
+    int most = readers == 1 ? 1 : Math.min(2 * readers, MOST_SHARES);
+    known.put(file.path(), (int) Math.min(most, file.size() / SMALLEST_SHARE + 1));
+    keys(file.path()).forEach(key -> waiting.add(new FileSplit(nextNumber, key, file.name(), 0)));
+    nextNumber++;
+  }
+
+  private List<String> keys(String path) {
+    return FileShare.keys(path, known.getOrDefault(path, 1));
+  }
+
+  private List<String> knownKeys() {
+    return known.keySet().stream().flatMap(path -> keys(path).stream()).toList();
   }
 
   private void forget(List<String> gone) {
     Map<String, Positions.File> positions = new HashMap<>();
     for (String path : gone) {
+      keys(path).forEach(key -> positions.put(key, Positions.File.goneBefore(nextNumber)));
       known.remove(path);
-      positions.put(path, Positions.File.goneBefore(nextNumber));
     }
     if (!gone.isEmpty() && context.registeredReaders().containsKey(REPORTER)) {
       Handover.send(context, REPORTER, positions);
@@ -127,9 +160,13 @@ final class FileEnumerator implements SplitEnumerator<FileSplit, FileState> {
   public void addReader(int reader) {
     Map<String, Positions.File> positions = new HashMap<>();
     if (reader == REPORTER) {
-      known.forEach(path -> positions.put(path, Positions.File.handedOut()));
-      waiting.forEach(split -> positions.put(split.path(), split.position()));
-      positions.values().removeIf(file -> file.records() == 0);
+      knownKeys().forEach(key -> positions.put(key, Positions.File.handedOut()));
+      waiting.forEach(split -> positions.put(split.key(), split.position()));
+      // A share stays, since those beside it may no longer know their file's number.
+      positions
+          .entrySet()
+          .removeIf(
+              file -> file.getValue().records() == 0 && FileShare.of(file.getKey()).count() == 1);
     }
     Handover.send(context, reader, positions);
     assign();
@@ -155,7 +192,7 @@ final class FileEnumerator implements SplitEnumerator<FileSplit, FileState> {
 
   @Override
   public FileState snapshotState(long checkpoint) {
-    return new FileState(nextNumber, List.copyOf(known), List.copyOf(waiting));
+    return new FileState(nextNumber, knownKeys(), List.copyOf(waiting));
   }
 
   private void endWait() {

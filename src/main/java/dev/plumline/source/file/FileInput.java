@@ -4,6 +4,7 @@ import static dev.plumline.jobfile.syntax.SettingTypes.duration;
 import static dev.plumline.jobfile.syntax.SettingTypes.listOf;
 import static java.util.Objects.requireNonNull;
 
+import dev.plumline.change.FileShare;
 import dev.plumline.change.Positions;
 import dev.plumline.config.JobSpec;
 import dev.plumline.config.SetupException;
@@ -27,6 +28,7 @@ import java.time.ZoneId;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Files. Each path is a file, a directory or a glob, absolute or with a scheme. */
@@ -106,9 +108,9 @@ public record FileInput(List<String> paths, @Nullable Duration watch, String enc
   /** A file that is there and of which some has been read; if that is not known, any file. */
   @Override
   public Optional<String> firstRepeat(@Nullable Positions read) {
+    Set<String> begun = read == null ? null : read.begunFiles();
     for (Listing.File file : list(paths)) {
-      Positions.File position = read == null ? null : read.files().get(file.path());
-      if (file.size() > 0 && (read == null || (position != null && position.records() > 0))) {
+      if (file.size() > 0 && (begun == null || begun.contains(file.path()))) {
         return Optional.of(file.path());
       }
     }
@@ -125,12 +127,23 @@ public record FileInput(List<String> paths, @Nullable Duration watch, String enc
             .max()
             .orElse(-1);
     String warning =
-        "The rest of %s is read after files that follow it, so in a merged table it may overwrite their values";
-    return read.files().values().stream()
-        .filter(file -> !file.finished() && file.number() < last)
-        .map(file -> warning.formatted(file.name()))
+        "The rest of %s is read after %s that follow it, so in a merged table it may overwrite their values";
+    return FileState.after(read).waiting().stream()
+        .filter(split -> split.number() < last || overtaken(split, read))
+        .map(
+            split ->
+                warning.formatted(split.name(), split.number() < last ? "files" : "row groups"))
+        .distinct()
         .sorted()
         .toList();
+  }
+
+  /** Whether some of a later share of the same file has been read. */
+  private static boolean overtaken(FileSplit split, Positions read) {
+    return FileShare.keys(split.path(), split.share().count()).stream()
+        .skip(split.share().index() + 1L)
+        .map(read.files()::get)
+        .anyMatch(later -> later != null && later.records() > 0);
   }
 
   @Override

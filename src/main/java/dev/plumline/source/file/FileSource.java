@@ -1,6 +1,8 @@
 package dev.plumline.source.file;
 
 import dev.plumline.change.Positions;
+import dev.plumline.decode.Formats;
+import dev.plumline.format.SourceFormat.Trait;
 import dev.plumline.message.Message;
 import dev.plumline.schema.Plan;
 import dev.plumline.source.MessageSource;
@@ -46,7 +48,8 @@ final class FileSource extends MessageSource<FileSplit, FileState> {
   @Override
   public SplitEnumerator<FileSplit, FileState> restoreEnumerator(
       SplitEnumeratorContext<FileSplit> context, FileState state) {
-    return new FileEnumerator(context, input, waits, state);
+    boolean splits = Formats.of(plan.job().source()).has(Trait.SPLIT);
+    return new FileEnumerator(context, input, splits, waits, state);
   }
 
   @Override

@@ -14,7 +14,6 @@ import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -85,18 +84,22 @@ final class FileSplitReader implements SourceReader<Message, FileSplit> {
     }
     try {
       if (readSome(split, output)) {
-        moved.put(split.path(), current(split).position());
+        moved.put(split.key(), current(split).position());
       } else {
         finishSplit();
       }
       endWait();
     } catch (UnreadableFileException e) {
-      giveUp(split, String.valueOf(e.getMessage()), output);
+      if (bounded || reader != null || split.share().index() == 0) {
+        giveUp(split, String.valueOf(e.getMessage()), output);
+      } else {
+        finishSplit(); // The first share reports a file that cannot be begun.
+      }
     } catch (FileNotFoundException e) {
       String gone = "Cannot read " + split.path() + ": it was removed before it had been loaded";
       giveUp(split, gone, output);
       // The enumerator may have forgotten it already, and would not do so again.
-      moved.put(split.path(), Positions.File.goneBefore(split.number() + 1));
+      moved.put(split.key(), Positions.File.goneBefore(split.number() + 1));
     } catch (FileContent.DamagedException e) {
       throw new JobFailure(String.valueOf(e.getMessage()), e);
     } catch (IOException e) {
@@ -121,7 +124,7 @@ final class FileSplitReader implements SourceReader<Message, FileSplit> {
     failing.because(reason);
     splits.remove();
     splits.addFirst(current(split));
-    moved.put(split.path(), current(split).position());
+    moved.put(split.key(), current(split).position());
     recordsRead = 0;
     IOUtils.closeQuietly(this::closeFile);
     available = new CompletableFuture<Void>().completeOnTimeout(null, 1, TimeUnit.SECONDS);
@@ -142,7 +145,7 @@ final class FileSplitReader implements SourceReader<Message, FileSplit> {
   /** Returns false at the end of the file. */
   private boolean readSome(FileSplit split, ReaderOutput<Message> output) throws IOException {
     if (reader == null) {
-      content = new FileContent(split.path(), bytesRead::inc, waits);
+      content = new FileContent(split.key(), bytesRead::inc, waits);
       reader = readers.open(content, split.name(), split.number());
     }
     for (int i = 0; i < RECORDS_PER_POLL; i++) {
@@ -172,7 +175,9 @@ final class FileSplitReader implements SourceReader<Message, FileSplit> {
   private void finishSplit() throws IOException {
     close();
     FileSplit split = splits.remove();
-    moved.put(split.path(), Positions.File.whole(split.number()));
+    // The shares that have no position yet take their name from this one.
+    String name = split.share().count() == 1 ? "" : split.name();
+    moved.put(split.key(), Positions.File.whole(split.number()).named(name));
     recordsRead = 0;
     if (splits.isEmpty() && !noMoreSplits) {
       context.sendSplitRequest();
@@ -195,8 +200,8 @@ final class FileSplitReader implements SourceReader<Message, FileSplit> {
 
   @Override
   public void addSplits(List<FileSplit> added) {
-    added.stream().sorted(Comparator.comparingLong(FileSplit::number)).forEach(splits::add);
-    added.forEach(split -> moved.put(split.path(), split.position()));
+    added.stream().sorted(FileSplit.SOURCE_ORDER).forEach(splits::add);
+    added.forEach(split -> moved.put(split.key(), split.position()));
     available.complete(null);
   }
 

@@ -1,5 +1,6 @@
 package dev.plumline.source.file;
 
+import dev.plumline.change.FileShare;
 import dev.plumline.change.JobFailure;
 import dev.plumline.change.Positions;
 import java.io.ByteArrayInputStream;
@@ -11,8 +12,10 @@ import java.io.DataOutputStream;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.util.function.BiConsumerWithException;
 import org.apache.flink.util.function.FunctionWithException;
@@ -21,7 +24,8 @@ import org.apache.flink.util.function.FunctionWithException;
  * What a checkpoint keeps of the search for files.
  *
  * @param nextNumber the number that the next file gets
- * @param known the paths that have been given a number and were still there when last listed
+ * @param known the {@link FileShare} keys of the files that have been given a number and were still
+ *     there when last listed
  * @param waiting the files that no reader has yet
  */
 record FileState(long nextNumber, Collection<String> known, Collection<FileSplit> waiting) {
@@ -34,14 +38,22 @@ record FileState(long nextNumber, Collection<String> known, Collection<FileSplit
   static FileState after(Positions read) {
     Map<String, Positions.File> files = read.files();
     List<FileSplit> unfinished = new ArrayList<>();
+    Set<String> known = new HashSet<>(files.keySet());
     files.forEach(
-        (path, file) -> {
+        (key, file) -> {
           if (!file.finished()) {
-            unfinished.add(new FileSplit(file.number(), path, file.name(), file.records()));
+            unfinished.add(new FileSplit(file.number(), key, file.name(), file.records()));
+          }
+          // A share that no reader had begun has no position. It keeps its file's place in the
+          // order.
+          for (String other : FileShare.keys(FileShare.pathOf(key), FileShare.of(key).count())) {
+            if (known.add(other)) {
+              unfinished.add(new FileSplit(file.number(), other, file.name(), 0));
+            }
           }
         });
     long last = files.values().stream().mapToLong(Positions.File::number).max().orElse(-1);
-    return new FileState(last + 1, files.keySet(), unfinished);
+    return new FileState(last + 1, known, unfinished);
   }
 
   private void write(DataOutput out) throws IOException {
@@ -69,7 +81,7 @@ record FileState(long nextNumber, Collection<String> known, Collection<FileSplit
 
   private static void writeSplit(FileSplit split, DataOutput out) throws IOException {
     out.writeLong(split.number());
-    out.writeUTF(split.path());
+    out.writeUTF(split.key());
     out.writeUTF(split.name());
     out.writeLong(split.records());
   }

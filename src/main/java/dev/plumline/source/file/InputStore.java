@@ -2,7 +2,6 @@ package dev.plumline.source.file;
 
 import java.io.FileNotFoundException;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
@@ -14,6 +13,7 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import org.apache.flink.core.fs.FSDataInputStream;
 import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.core.fs.UnsupportedFileSystemSchemeException;
@@ -50,7 +50,7 @@ sealed interface InputStore {
   List<Item> list(String directory) throws IOException;
 
   /** Opens a file, or throws {@link FileNotFoundException} if it is not there. */
-  InputStream open(String path) throws IOException;
+  FSDataInputStream open(String path) throws IOException;
 
   /** This machine's files. */
   record Local() implements InputStore {
@@ -79,9 +79,9 @@ sealed interface InputStore {
     }
 
     @Override
-    public InputStream open(String path) throws IOException {
+    public FSDataInputStream open(String path) throws IOException {
       try {
-        return Files.newInputStream(local(path));
+        return new LocalFileStream(Files.newByteChannel(local(path)));
       } catch (NoSuchFileException e) {
         throw (FileNotFoundException) new FileNotFoundException(path).initCause(e);
       }
@@ -130,7 +130,7 @@ sealed interface InputStore {
     }
 
     @Override
-    public InputStream open(String path) throws IOException {
+    public FSDataInputStream open(String path) throws IOException {
       Path remote = new Path(path);
       return remote.getFileSystem().open(remote);
     }
