@@ -50,8 +50,7 @@ class PackageOrderTest {
               "jobfile.sections",
               "jobfile.datax",
               "jobfile",
-              "job",
-              "console",
+              "console", "job",
               "local",
               "cli")
           .map(name -> "dev.plumline." + name)
