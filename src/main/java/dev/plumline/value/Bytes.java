@@ -1,5 +1,6 @@
 package dev.plumline.value;
 
+import com.fasterxml.jackson.core.io.NumberOutput;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Arrays;
@@ -59,19 +60,8 @@ public final class Bytes {
 
   /** Appends a number in decimal digits. */
   public Bytes appendDecimal(long number) {
-    if (number < 0) {
-      return append(Long.toString(number));
-    }
-    int digits = 1;
-    for (long rest = number; rest >= 10; rest /= 10) {
-      digits++;
-    }
-    reserve(digits);
-    long rest = number;
-    for (int at = length + digits - 1; at >= length; at--, rest /= 10) {
-      array[at] = (byte) ('0' + rest % 10);
-    }
-    length += digits;
+    reserve(20);
+length = NumberOutput.outputLong(number, array, length);
     return this;
   }
 
