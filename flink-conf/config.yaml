@@ -39,6 +39,8 @@ execution.checkpointing.savepoint-dir: s3://my-bucket/plumline/savepoints
 # For a store other than AWS:
 # s3.endpoint: https://s3.example.com
 # s3.path.style.access: true
+# For Alibaba OSS, after which the two directories above may be written oss://
+# s3.endpoint: https://s3.oss-cn-hangzhou-internal.aliyuncs.com
 
 # A cancelled or failed job can start again from its latest checkpoint.
 execution.checkpointing.externalized-checkpoint-retention: RETAIN_ON_CANCELLATION

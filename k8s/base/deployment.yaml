@@ -18,6 +18,10 @@ spec:
     execution.checkpointing.num-retained: "2"
     restart-strategy.type: exponential-delay
     restart-strategy.exponential-delay.max-backoff: 1min
+    # The plugin's own list lacks the web identity of a service account that has a role.
+    s3.aws.credentials.provider: "org.apache.hadoop.fs.s3a.TemporaryAWSCredentialsProvider,\
+      org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider,\
+      com.amazonaws.auth.DefaultAWSCredentialsProviderChain"
     high-availability.type: kubernetes
     high-availability.storageDir: s3://my-bucket/plumline/ha
     metrics.reporter.prometheus.factory.class: org.apache.flink.metrics.prometheus.PrometheusReporterFactory

@@ -2,6 +2,7 @@ package dev.plumline.cli;
 
 import dev.plumline.console.Console;
 import dev.plumline.console.Exit;
+import dev.plumline.flink.ObjectStores;
 import dev.plumline.job.Check;
 import dev.plumline.job.Start;
 import java.io.IOException;
@@ -21,6 +22,7 @@ final class CheckCommand implements Callable<Integer> {
     String heading = "# The same job as a Plumline job file\n";
     var translation = loaded.file().translation();
     translation.ifPresent(yaml -> Console.result(heading + yaml.stripTrailing() + "\n"));
+    ObjectStores.prepare(loaded.job(), loaded.flink());
     Start start = restore.start(loaded.flink());
     Console.result(Check.report(loaded.reachable(), start).stripTrailing());
     return Exit.DONE;

@@ -4,6 +4,7 @@ import dev.plumline.config.JobSpec;
 import dev.plumline.config.SetupException;
 import dev.plumline.config.Variables;
 import dev.plumline.console.Passwords;
+import dev.plumline.flink.ObjectStores;
 import dev.plumline.jobfile.JobFile;
 import dev.plumline.local.EmbeddedDatabase;
 import dev.plumline.local.StateDirectory;
@@ -81,7 +82,7 @@ final class JobArguments {
   Loaded load() {
     Configuration given = Configuration.fromMap(options);
     PluginManager plugins = PluginUtils.createPluginManagerFromRootFolder(given);
-    FileSystem.initialize(given, plugins);
+    FileSystem.initialize(ObjectStores.options(given), plugins);
     JobFile file = JobFile.read(location, Variables.parse(variables));
     JobSpec job = file.job();
 
@@ -90,7 +91,7 @@ final class JobArguments {
     flink.addAll(given);
     Passwords.learn(job, flink);
     if (!job.flink().isEmpty()) {
-      FileSystem.initialize(flink, plugins);
+      FileSystem.initialize(ObjectStores.options(flink), plugins);
     }
     int parallelism = flink.getOptional(CoreOptions.DEFAULT_PARALLELISM).orElse(1);
     if (parallelism < 1) {

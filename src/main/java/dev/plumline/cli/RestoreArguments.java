@@ -1,6 +1,7 @@
 package dev.plumline.cli;
 
 import dev.plumline.config.SetupException;
+import dev.plumline.flink.ObjectStores;
 import dev.plumline.job.Start;
 import dev.plumline.local.RunHistory;
 import org.apache.flink.configuration.Configuration;
@@ -27,7 +28,10 @@ final class RestoreArguments {
 
   /** What was asked for, here or by Flink's own option for a savepoint. */
   Start start(Configuration flink) {
-    String path = given != null ? given : flink.get(StateRecoveryOptions.SAVEPOINT_PATH);
+    String path =
+        given != null
+            ? ObjectStores.resolve("--from-savepoint", given, flink)
+            : flink.get(StateRecoveryOptions.SAVEPOINT_PATH);
     if (path != null && fromTarget) {
       throw new SetupException(
           "--from-target starts without state, and the savepoint %s is given too. Leave out one of them."

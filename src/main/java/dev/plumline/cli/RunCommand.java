@@ -17,6 +17,7 @@ import dev.plumline.db.Fault;
 import dev.plumline.db.Session;
 import dev.plumline.db.Sql;
 import dev.plumline.flink.InProcessCluster;
+import dev.plumline.flink.ObjectStores;
 import dev.plumline.job.FailureRecorder;
 import dev.plumline.job.Launch;
 import dev.plumline.job.Start;
@@ -64,6 +65,7 @@ final class RunCommand implements Callable<Integer> {
   public Integer call() throws IOException, InterruptedException, ExecutionException, SQLException {
     long start = System.nanoTime();
     JobArguments.Loaded loaded = arguments.load();
+    ObjectStores.prepare(loaded.job(), loaded.flink());
     StateDirectory state = loaded.state();
     Exit.closing(state.lock());
     Log.open(state.log(), loaded.job().traceId());

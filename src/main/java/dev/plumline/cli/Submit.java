@@ -6,6 +6,7 @@ import dev.plumline.config.SetupException;
 import dev.plumline.config.Variables;
 import dev.plumline.console.Passwords;
 import dev.plumline.flink.Deployment;
+import dev.plumline.flink.ObjectStores;
 import dev.plumline.job.Launch;
 import dev.plumline.job.Start;
 import dev.plumline.jobfile.JobFile;
@@ -60,7 +61,15 @@ public final class Submit {
       context.fromData(0).sinkTo(new DiscardingSink<>());
       context.execute();
     } else {
-      context.execute(graph(submit.prepare(cluster)));
+      Launch launch = submit.prepare(cluster);
+      // Flink takes the savepoint from the context, whatever the graph says.
+      Configuration restore = new Configuration();
+      launch
+          .configuration()
+          .getOptional(StateRecoveryOptions.SAVEPOINT_PATH)
+          .ifPresent(path -> restore.set(StateRecoveryOptions.SAVEPOINT_PATH, path));
+      context.configure(restore);
+      context.execute(graph(launch));
     }
   }
 
@@ -73,6 +82,7 @@ public final class Submit {
     String trace = job.traceId() == null ? "" : ", traceId=" + job.traceId();
     LOG.info("Submitting job {}{}", job.name(), trace);
     Configuration flink = merge(cluster, Deployment.configurationFile(), job.flink());
+    ObjectStores.prepare(job, flink);
     String savepoint = flink.get(StateRecoveryOptions.SAVEPOINT_PATH);
     // A deployment keeps its arguments through upgrades, each of which brings state.
     if (fromTarget && savepoint != null) {

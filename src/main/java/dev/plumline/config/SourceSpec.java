@@ -33,6 +33,11 @@ public record SourceSpec(
       return false;
     }
 
+    /** The files, directories and globs that it reads. */
+    default List<String> paths() {
+      return List.of();
+    }
+
     /** Whether its records are the rows of a query: flat, all text, and with no topic. */
     default boolean isQuery() {
       return false;

@@ -3,6 +3,7 @@ package dev.plumline.export;
 import static java.util.Objects.requireNonNull;
 
 import dev.plumline.config.SetupException;
+import dev.plumline.flink.ObjectStores;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -92,18 +93,19 @@ final class StoreProbe {
     if (store.local()) {
       return error.getMessage() + "; choose a directory that this user can write";
     }
+
     if (trace.contains("NoSuchBucket") || trace.contains("UnknownStore")) {
       return "there is no bucket %s; create it, or check s3.endpoint under flink"
           .formatted(store.bucket());
     }
     if (trace.contains("NoAuthWithAWS")) {
-      return "there are no keys; set s3.access-key and s3.secret-key under flink";
+      return "there are no keys; set s3.access-key and s3.secret-key under flink, or check the machine's or the pod's role";
     }
-    if (trace.contains("AccessDenied")) {
-      return "access is denied; check s3.access-key and s3.secret-key under flink, and that they may list, write and delete there";
-    }
-    return String.valueOf(error.getMessage()).lines().findFirst().orElse("")
-        + "; check s3.endpoint and s3.path.style.access under flink";
+
+    return ObjectStores.advice(error)
+        .orElse(
+            String.valueOf(error.getMessage()).lines().findFirst().orElse("")
+                + "; check s3.endpoint and s3.path.style.access under flink");
   }
 
   private static SetupException refusal(ExportStore store, String why, Exception cause) {

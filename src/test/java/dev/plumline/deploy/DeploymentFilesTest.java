@@ -12,6 +12,7 @@ import com.networknt.schema.SchemaRegistry;
 import com.networknt.schema.SpecificationVersion;
 import dev.plumline.config.JobSpec;
 import dev.plumline.config.Secret;
+import dev.plumline.flink.ObjectStores;
 import dev.plumline.jobfile.JobFile;
 import java.io.File;
 import java.io.IOException;
@@ -104,12 +105,15 @@ class DeploymentFilesTest {
         .at("/spec/flinkConfiguration")
         .properties()
         .forEach(option -> kubernetes.setString(option.getKey(), option.getValue().asText()));
+    assertThat(kubernetes.toMap())
+        .containsEntry("s3.aws.credentials.provider", ObjectStores.CREDENTIALS);
     Map<String, ConfigOption<?>> known = flinkOptions();
     for (Configuration configuration : List.of(standalone, kubernetes)) {
       assertThat(configuration.get(CheckpointingOptions.INCREMENTAL_CHECKPOINTS)).isTrue();
       for (String key : configuration.keySet()) {
-        // The reporter is a plugin, and its port is an option of its own.
-        if (!key.equals(REPORTER + "port")
+        // Plugins have options of their own.
+        if (!key.startsWith("s3.")
+            && !key.equals(REPORTER + "port")
             && !key.equals(REPORTER + MetricOptions.REPORTER_FACTORY_CLASS.key())) {
           assertThat(known).containsKey(key);
           assertThat(configuration.getOptional(known.get(key))).as(key).isPresent();

@@ -169,6 +169,7 @@ class ExportStoreTest {
     assertThatThrownBy(() -> rig("s3://key:hidden/+@bucket/out")).hasMessageNotContaining("hidden");
     s3.connect(Map.of("s3.secret-key", "hidden"));
     assertRefused(plan, "s3.secret-key");
+    assertRefused(plan, "OSS also denies s3.path.style.access: true");
     s3.stop();
     assertRefused(plan, "s3.endpoint");
   }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.plumline.config.SetupException;
 import dev.plumline.db.Sql;
+import dev.plumline.testing.Certificate;
 import dev.plumline.testing.Job;
 import dev.plumline.testing.Postgres;
 import io.zonky.test.db.postgres.embedded.EmbeddedPostgres;
@@ -74,28 +75,8 @@ class TlsTest {
 
   /** A self-signed certificate for 127.0.0.1, and its key. */
   private static void makeCertificate(String name) throws Exception {
-    Path store = folder.resolve(name + ".p12");
-    String keytool = Path.of(System.getProperty("java.home"), "bin", "keytool").toString();
-    Process process =
-        new ProcessBuilder(
-                keytool,
-                "-genkeypair",
-                "-keyalg",
-                "EC",
-                "-alias",
-                name,
-                "-dname",
-                "CN=" + name,
-                "-ext",
-                "san=ip:127.0.0.1",
-                "-keystore",
-                store.toString(),
-                "-storepass",
-                "changeit")
-            .start();
-    assertThat(process.waitFor()).isZero();
-    char[] password = "changeit".toCharArray();
-    KeyStore keys = KeyStore.getInstance(store.toFile(), password);
+    KeyStore keys = Certificate.make(folder.resolve(name + ".p12"), name, "ip:127.0.0.1");
+    char[] password = Certificate.PASSWORD.toCharArray();
     writePem(name + ".crt", "CERTIFICATE", keys.getCertificate(name).getEncoded());
     writePem(name + ".key", "PRIVATE KEY", keys.getKey(name, password).getEncoded());
   }

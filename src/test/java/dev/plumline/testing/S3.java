@@ -38,8 +38,19 @@ public final class S3 implements BeforeEachCallback, AfterEachCallback {
       PluginUtils.createPluginManagerFromRootFolder(new Configuration());
 
   private final BlobStore contents = new TransientNio2BlobStore();
+  private final String virtualHost;
   private S3Proxy server;
   private int port;
+
+  /** For path-style requests. */
+  public S3() {
+    this(null);
+  }
+
+  /** For requests whose host is the bucket's name in front of this one. */
+  public S3(String virtualHost) {
+    this.virtualHost = virtualHost;
+  }
 
   @Override
   public void beforeEach(ExtensionContext context) throws Exception {
@@ -54,14 +65,14 @@ public final class S3 implements BeforeEachCallback, AfterEachCallback {
   }
 
   public void start() throws Exception {
-    server =
+    S3Proxy.Builder builder =
         S3Proxy.builder()
             .blobStore(contents)
             .endpoint(URI.create(endpoint()))
             .awsAuthentication(AuthenticationType.AWS_V2_OR_V4, ACCESS_KEY, SECRET_KEY)
             .ignoreUnknownHeaders(true)
-            .stopTimeout(0)
-            .build();
+            .stopTimeout(0);
+    server = (virtualHost == null ? builder : builder.virtualHost(virtualHost)).build();
     server.start();
     port = server.getPort();
   }

@@ -1,5 +1,6 @@
 package dev.plumline.source.file;
 
+import dev.plumline.flink.ObjectStores;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
@@ -39,9 +40,11 @@ sealed interface InputStore {
     if (cause instanceof UnsupportedFileSystemSchemeException) {
       return "Flink has no file system for that scheme; add its plugin";
     }
+
     return cause instanceof AccessDeniedException denied && denied.getReason() == null
         ? "permission denied for " + denied.getFile()
-        : String.valueOf(cause.getMessage()).lines().findFirst().orElse("");
+        : String.valueOf(cause.getMessage()).lines().findFirst().orElse("")
+            + ObjectStores.advice(cause).map(advice -> "; " + advice).orElse("");
   }
 
   /** What is at a path, or null. */
@@ -111,7 +114,7 @@ sealed interface InputStore {
   record Remote() implements InputStore {
     @Override
     public @Nullable Item find(String path) throws IOException {
-      Path remote = new Path(path);
+      Path remote = remote(path);
       try {
         return entry(remote.getFileSystem().getFileStatus(remote));
       } catch (FileNotFoundException e) {
@@ -121,7 +124,7 @@ sealed interface InputStore {
 
     @Override
     public List<Item> list(String directory) throws IOException {
-      Path remote = new Path(directory);
+      Path remote = remote(directory);
       FileStatus[] children = remote.getFileSystem().listStatus(remote);
       if (children == null) {
         throw new FileNotFoundException(directory);
@@ -131,8 +134,12 @@ sealed interface InputStore {
 
     @Override
     public FSDataInputStream open(String path) throws IOException {
-      Path remote = new Path(path);
+      Path remote = remote(path);
       return remote.getFileSystem().open(remote);
+    }
+
+    private static Path remote(String path) {
+      return new Path(ObjectStores.forFlink(path));
     }
 
     private static Item entry(FileStatus status) {
