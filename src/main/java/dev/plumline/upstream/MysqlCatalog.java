@@ -14,8 +14,12 @@ import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The catalog of MySQL or MariaDB, which have databases and no schemas. */
-final class MysqlCatalog implements UpstreamCatalog {
+/**
+ * The catalog of MySQL or MariaDB, which have databases and no schemas.
+ *
+ * @param maxwell whether the stream is Maxwell's, which has forms of its own for shapes and sets
+ */
+record MysqlCatalog(boolean maxwell) implements UpstreamCatalog {
   private static final String TABLES =
       """
       SELECT table_schema, table_name FROM information_schema.tables
@@ -32,6 +36,9 @@ final class MysqlCatalog implements UpstreamCatalog {
       """
       SELECT column_name FROM information_schema.statistics
       WHERE table_schema = ? AND table_name = ? AND index_name = 'PRIMARY' ORDER BY seq_in_index""";
+
+  private static final String SET_AS_JSON =
+      "IF(%1$s = '', '[]', CONCAT('[', REPLACE(JSON_QUOTE(%1$s), ',', '\",\"'), ']'))";
 
   /** Those of the URL's database, if it names one. */
   @Override
@@ -55,23 +62,29 @@ final class MysqlCatalog implements UpstreamCatalog {
       throws SQLException {
     String database = requireNonNull(table.database());
     String name = requireNonNull(table.table());
-    List<Selected> columns = query(connection, COLUMNS, MysqlCatalog::column, database, name);
+    List<Selected> columns = query(connection, COLUMNS, this::column, database, name);
     List<String> key = query(connection, KEY, row -> row.getString(1), database, name);
     return columns.isEmpty()
         ? null
         : UpstreamTable.of(table, columns, key, quoted(database) + "." + quoted(name));
   }
 
-  private static Selected column(ResultSet row) throws SQLException {
+  private Selected column(ResultSet row) throws SQLException {
     String name = row.getString(1);
     DeclaredType type = DeclaredType.parse(row.getString(2));
     int digits = row.getInt(3);
     if (!row.wasNull()) {
       type = new DeclaredType(type.name(), digits, DeclaredType.NONE);
     }
-    return new Selected(
-        new SourceShape.Field(name, TypeTable.MYSQL.typeOf(type), row.getString(4).equals("YES")),
-        quoted(name));
+    String target = TypeTable.MYSQL.typeOf(type);
+    String sql = quoted(name);
+    if (maxwell && "bytea".equals(target) && !type.name().matches(".*(binary|blob).*")) {
+      target = "text";
+      sql = "ST_AsText(" + sql + ")";
+    } else if (maxwell && type.name().equals("set")) {
+      sql = SET_AS_JSON.formatted(sql);
+    }
+    return new Selected(new SourceShape.Field(name, target, row.getString(4).equals("YES")), sql);
   }
 
   private static String quoted(String name) {

@@ -36,7 +36,7 @@ public final class Upstream implements Closeable {
   }
 
   private final SourceDatabase database;
-  private final String workSchema;
+  private final JobSpec job;
   private final @Nullable Waits waits;
   private volatile @Nullable Link link;
   private volatile boolean closed;
@@ -45,7 +45,7 @@ public final class Upstream implements Closeable {
     this.database =
         new SourceDatabase(
             "upstream", requireNonNull(job.upstream()), job.source().timeZone(), SessionZone.UTC);
-    this.workSchema = job.target().workSchema();
+    this.job = job;
     this.waits = waits;
   }
 
@@ -75,7 +75,7 @@ public final class Upstream implements Closeable {
   /** The users' tables, without partitions, named as change records name them, with no topic. */
   public List<SourceTable> tables() {
     return ask((connection, catalog) -> catalog.tables(connection)).stream()
-        .filter(table -> !workSchema.equals(table.schema()))
+        .filter(table -> !job.target().workSchema().equals(table.schema()))
         .toList();
   }
 
@@ -181,7 +181,7 @@ public final class Upstream implements Closeable {
                 connection,
                 switch (database.engine()) {
                   case POSTGRESQL -> new PostgresCatalog(connection);
-                  case MYSQL -> new MysqlCatalog();
+                  case MYSQL -> new MysqlCatalog(job.source().format().equals("maxwell-json"));
                   case OTHER -> new JdbcCatalog(TypeTable.of(database.scheme()));
                 });
       } catch (SQLException e) {

@@ -27,7 +27,8 @@ public final class MariaDb implements AutoCloseable {
             .map(folder -> Path.of(folder, "mariadbd"))
             .filter(Files::isExecutable)
             .findFirst();
-    assumeTrue(program.isPresent(), "mariadbd is not installed");
+    assumeTrue(
+        program.isPresent(), "mariadbd is not installed; Debian has it in mariadb-server-core");
     try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
       port = free.getLocalPort();
     }
@@ -43,6 +44,9 @@ public final class MariaDb implements AutoCloseable {
                 "--port=" + port,
                 "--skip-grant-tables",
                 "--skip-name-resolve",
+                "--log-bin=binlog",
+                "--binlog-format=ROW",
+                "--server-id=1",
                 "--innodb-log-file-size=4M",
                 "--character-set-server=utf8mb4",
                 "--default-time-zone=+05:00",
@@ -55,13 +59,18 @@ public final class MariaDb implements AutoCloseable {
     await().atMost(Duration.ofMinutes(1)).ignoreExceptions().untilAsserted(() -> execute("DO 1"));
   }
 
+  int port() {
+    return port;
+  }
+
   /** The URL for the driver with this scheme: mariadb or mysql. */
   public String url(String scheme) {
     return "jdbc:" + scheme + "://127.0.0.1:" + port + "/db";
   }
 
   public void execute(String sql) throws SQLException {
-    try (Connection connection = DriverManager.getConnection(url("mariadb"), "root", "");
+    try (Connection connection =
+            DriverManager.getConnection(url("mariadb") + "?allowMultiQueries=true", "root", "");
         Statement statement = connection.createStatement()) {
       statement.execute(sql);
     }

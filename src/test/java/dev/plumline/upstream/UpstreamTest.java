@@ -2,9 +2,11 @@ package dev.plumline.upstream;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import dev.plumline.config.JobSpec;
 import dev.plumline.config.SetupException;
+import dev.plumline.db.Waits;
 import dev.plumline.jobfile.JobFile;
 import dev.plumline.schema.SourceShape;
 import dev.plumline.schema.SourceTable;
@@ -13,8 +15,13 @@ import dev.plumline.testing.Postgres;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
+import java.sql.ResultSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -23,9 +30,13 @@ class UpstreamTest {
   @RegisterExtension final Postgres db = new Postgres();
 
   private JobSpec job(String upstream) {
-    String yaml =
-        "source: {path: in, format: debezium-json}\ntables: [{name: t}]\ntarget:\n%supstream:\n%s";
-    return JobFile.parse(yaml.formatted(db.targetYaml(), upstream), "/job.yaml", Map.of(), Map.of())
+    return job("debezium-json", upstream);
+  }
+
+  private JobSpec job(String format, String upstream) {
+    String yaml = "source: {path: in, format: %s}\ntables: [{name: t}]\ntarget:\n%supstream:\n%s";
+    return JobFile.parse(
+            yaml.formatted(format, db.targetYaml(), upstream), "/job.yaml", Map.of(), Map.of())
         .job();
   }
 
@@ -140,6 +151,33 @@ class UpstreamTest {
   }
 
   @Test
+  void runningJobWaitsWhileUpstreamIsAway() throws Exception {
+    db.execute("CREATE TABLE t (a int)");
+    String role = db.rows("SELECT current_database()").get(0) + "_reader";
+    db.execute("CREATE ROLE " + role + " LOGIN PASSWORD 'reader'");
+    Queue<String> told = new ConcurrentLinkedQueue<>();
+    Waits.showOn(told::add);
+    try (Upstream upstream =
+        Upstream.waiting(
+            job("  {url: '%s', username: %s, password: reader}".formatted(db.url(), role)))) {
+      assertThat(upstream.tables()).hasSize(1);
+      db.execute("ALTER ROLE " + role + " CONNECTION LIMIT 0");
+      db.execute(
+          "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = '" + role + "'");
+      await().until(() -> db.count("pg_stat_activity WHERE usename = '" + role + "'") == 0);
+
+      CompletableFuture<List<SourceTable>> tables = CompletableFuture.supplyAsync(upstream::tables);
+      await()
+          .until(() -> told.stream().anyMatch(line -> line.startsWith("Waiting for upstream at")));
+      db.execute("ALTER ROLE " + role + " CONNECTION LIMIT -1");
+      assertThat(tables.get(1, TimeUnit.MINUTES)).hasSize(1);
+    } finally {
+      Waits.showOn(line -> {});
+      db.execute("DROP ROLE " + role);
+    }
+  }
+
+  @Test
   void mariaDbDescribesItsTablesThroughEitherDriver(@TempDir Path directory) throws Exception {
     try (MariaDb maria = new MariaDb(directory)) {
       maria.execute(
@@ -169,6 +207,23 @@ class UpstreamTest {
                   () -> connection.createStatement().execute("DELETE FROM " + items.from()))
               .hasMessageMatching("(?is).*read.only.*");
         }
+      }
+      maria.execute(
+          "CREATE TABLE m (s set('a', 'b\"'), p point); INSERT INTO m VALUES (3, point(1, 2))");
+      try (Upstream upstream =
+              Upstream.open(job("maxwell-json", "  url: " + maria.url("mariadb")));
+          Connection connection = upstream.database().connect()) {
+        UpstreamTable table = upstream.describe(table("db", null, "m"));
+        assertThat(fields(table)).containsExactly("s text", "p text");
+        ResultSet row =
+            connection
+                .createStatement()
+                .executeQuery(
+                    "SELECT concat(%s) FROM m".formatted(String.join(", ", table.selected())));
+        row.next();
+        assertThat(row.getString(1))
+            .as("as Maxwell writes them")
+            .isEqualTo("[\"a\",\"b\\\"\"]POINT(1 2)");
       }
     }
   }

@@ -18,6 +18,9 @@ record DebeziumField(
     JsonNode parameters,
     @Nullable DebeziumField items) {
 
+  /** What the parameters of {@code column.propagate.source.type} begin with. */
+  static final String SOURCE_COLUMN = "__debezium.source.column.";
+
   /** From an entry in the {@code fields} of a struct's schema. */
   static DebeziumField of(JsonNode schema) {
     return new DebeziumField(
@@ -26,6 +29,11 @@ record DebeziumField(
         schema.path("optional").asBoolean(),
         schema.path("parameters"),
         schema.path("items").isObject() ? of(schema.path("items")) : null);
+  }
+
+  /** The name of the source column's type, if the connector propagates it; else empty. */
+  String sourceType() {
+    return parameters.path(SOURCE_COLUMN + "type").asText("");
   }
 
   /** A parameter that is a number, or 0 if there is none. */

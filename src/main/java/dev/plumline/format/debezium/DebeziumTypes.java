@@ -1,5 +1,7 @@
 package dev.plumline.format.debezium;
 
+import static dev.plumline.format.debezium.DebeziumField.SOURCE_COLUMN;
+
 import dev.plumline.schema.SourceShape;
 import dev.plumline.schema.types.DeclaredType;
 import dev.plumline.schema.types.TargetTypes;
@@ -14,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * connector propagates it, else by the field's logical name, else by how it is written.
  */
 final class DebeziumTypes {
-  private static final String SOURCE_COLUMN = "__debezium.source.column.";
+
   private static final int ANY = DeclaredType.NONE;
 
   private DebeziumTypes() {}
@@ -34,15 +36,20 @@ final class DebeziumTypes {
   }
 
   private static @Nullable String typeOf(DebeziumField field, TypeTable source) {
-    String type = propagated(field, source);
+    // An enum may have the name of any other type.
+    String type = field.name().equals("io.debezium.data.Enum") ? "text" : propagated(field, source);
     type = type != null ? type : logical(field, source);
     return type != null ? type : written(field, source);
   }
 
   private static @Nullable String propagated(DebeziumField field, TypeTable source) {
-    String name = field.parameters().path(SOURCE_COLUMN + "type").asText("");
+    String name = field.sourceType();
     int length = number(field, SOURCE_COLUMN + "length");
-    int scale = number(field, SOURCE_COLUMN + "scale");
+    int scale = number(field, field.parameters().has("scale") ? "scale" : SOURCE_COLUMN + "scale");
+    // PostgreSQL's driver gives six digits to a time that was declared with no precision.
+    if (source == TypeTable.POSTGRESQL && name.contains("TIME") && scale == 6) {
+      scale = ANY;
+    }
     // MySQL's come from its DDL, and the others' from JDBC.
     return source.typeOf(
         source == TypeTable.MYSQL

@@ -78,7 +78,7 @@ final class DebeziumValues {
               ? text(value.text()[value.from()] == 't' ? "1" : "0")
               : null;
       case STRING -> text(string(field, type, value));
-      case OBJECT -> text(Structs.text(field, type, value));
+      case OBJECT -> text(Structs.text(field, connector, type, value));
       case ARRAY ->
           type.element() == null
               ? null
@@ -95,7 +95,12 @@ final class DebeziumValues {
       throws BadValueException {
     // A column of numbers keeps the count itself.
     if (type.isNumber()) {
-      return null;
+      // By default, the upper half of MySQL's BIGINT UNSIGNED overflows into negative numbers.
+      boolean overflowed =
+          value.text()[value.from()] == '-'
+              && field != null
+              && field.sourceType().startsWith("BIGINT UNSIGNED");
+      return overflowed ? text(Long.toUnsignedString(value.count())) : null;
     }
     if (type.name().equals("bool") && DebeziumSource.isMysql(connector)) {
       return text(MysqlValues.flag(value.string()));

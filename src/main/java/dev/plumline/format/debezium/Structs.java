@@ -24,7 +24,8 @@ final class Structs {
   private Structs() {}
 
   /** The text that the object stands for. Null if it stands for itself. */
-  static @Nullable String text(@Nullable DebeziumField field, ColumnType type, DebeziumValue value)
+  static @Nullable String text(
+      @Nullable DebeziumField field, String connector, ColumnType type, DebeziumValue value)
       throws BadValueException {
     if (field == null
         ? TIMES.contains(type.name())
@@ -40,7 +41,24 @@ final class Structs {
           ? DecimalHandling.text(bytes(decimal.path("value")), decimal.path("scale").intValue())
           : null;
     }
+    if (type.name().equals("bytea")) {
+      return stored(value.tree(), connector);
+    }
     return SHAPES.contains(type.name()) ? shape(value.tree(), type) : null;
+  }
+
+  /** A shape's bytes as its database gives them. MySQL's begin with the SRID, lowest byte first. */
+  private static @Nullable String stored(JsonNode shape, String connector)
+      throws BadValueException {
+    if (!shape.path("wkb").isTextual()) {
+      return null;
+    }
+    HexFormat hex = HexFormat.of();
+    String srid =
+        DebeziumSource.isMysql(connector)
+            ? hex.toHexDigits(Integer.reverseBytes(shape.path("srid").asInt()))
+            : "";
+    return "\\x" + srid + hex.formatHex(bytes(shape.path("wkb")));
   }
 
   private static @Nullable String shape(JsonNode shape, ColumnType type) throws BadValueException {

@@ -76,8 +76,9 @@ public enum TypeTable {
   private static @Nullable String mysql(DeclaredType type) {
     boolean unsigned = type.has("unsigned") || type.has("zerofill");
     return switch (type.firstWord()) {
-      // A BOOLEAN is a TINYINT(1), which holds -128 to 127.
-      case "tinyint", "int1", "bool", "boolean", "year" -> "smallint";
+      case "bool", "boolean" -> "boolean";
+      // A catalog shows a BOOLEAN as TINYINT(1), which holds -128 to 127.
+      case "tinyint", "int1", "year" -> "smallint";
       case "smallint", "int2" -> unsigned ? "integer" : "smallint";
       case "mediumint", "int3" -> "integer";
       case "int", "integer", "int4" -> unsigned ? "bigint" : "integer";
