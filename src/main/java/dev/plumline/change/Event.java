@@ -1,5 +1,6 @@
 package dev.plumline.change;
 
+import dev.plumline.schema.Feed;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
@@ -7,14 +8,15 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What decoding and folding pass on. An {@code int table} is always a feed's place in {@code
- * Plan.feeds()}.
+ * What decoding and folding pass on. An {@code int table} is always a feed's number: its place in
+ * the plan, or what {@link Reshaped} has given it.
  */
 public sealed interface Event {
 
   /**
    * What one record says about one row.
    *
+   * @param keyspace the feed's
    * @param delete whether a merged row is removed; its cells are then the key alone. Never set for
    *     an appended row
    * @param key the key forms of the key columns, each after its length; empty unless the table is
@@ -29,6 +31,7 @@ public sealed interface Event {
    */
   record Change(
       int table,
+      long keyspace,
       boolean delete,
       byte[] key,
       byte[] order,
@@ -52,11 +55,22 @@ public sealed interface Event {
      */
     public static final byte CLOCK = Long.BYTES + 1;
 
+    /** The same under another number, and the shape that goes with it. */
+    public Change as(int number, byte[] reshaped) {
+      return new Change(number, keyspace, delete, key, order, file, origin, part, reshaped);
+    }
+
     /** Whether it deletes the old key of a row that a Kafka record gave a new one. */
     public boolean vacates() {
       return delete && file == BY_ARRIVAL && part == 0;
     }
   }
+
+  /** The feed that its sender's later events mean by a number. */
+  record Reshaped(int table, Feed feed) implements Event {}
+
+  /** An event for every fold, on its way to one of so many. */
+  record Addressed(int receiver, int receivers, Event event) implements Event {}
 
   /**
    * A merged row on its way to the table. A key has one for each checkpoint in which it changed.
@@ -164,5 +178,12 @@ public sealed interface Event {
    * @param droppedFields values of unknown fields, and unchanged TOAST values lost in a key change
    * @param warnings sentences for the user, each sent once
    */
-  record TableTally(long records, long droppedFields, List<String> warnings) {}
+  record TableTally(long records, long droppedFields, List<String> warnings) {
+    /** Of values whose column was dropped or renamed after they were read. */
+    public static TableTally ofLostColumn(String table, long values) {
+      String warning =
+          ": a column was dropped or renamed, and the values that were on their way to it are dropped";
+      return new TableTally(0, values, List.of(table + warning));
+    }
+  }
 }

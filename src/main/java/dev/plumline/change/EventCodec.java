@@ -12,6 +12,8 @@ import java.io.IOException;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
+import org.apache.commons.lang3.SerializationUtils;
+import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
 import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputView;
 
@@ -25,6 +27,8 @@ final class EventCodec implements StreamType.Codec<Event> {
   private static final int REJECT = 2;
   private static final int TALLY = 3;
   private static final int REACHED = 4;
+  private static final int ADDRESSED = 5;
+  private static final int RESHAPED = 6;
   private static final int KNOWN_SOURCES = 1024;
   private static final StoredJson<Reject> REJECTS = new StoredJson<>("A reject", Reject.class);
   private static final StoredJson<Tally> TALLIES = new StoredJson<>("A tally", Tally.class);
@@ -46,6 +50,16 @@ final class EventCodec implements StreamType.Codec<Event> {
     } else if (event instanceof Reject reject) {
       out.write(REJECT);
       REJECTS.write(reject, out);
+    } else if (event instanceof Event.Addressed addressed) {
+      out.write(ADDRESSED);
+      out.writeInt(addressed.receiver());
+      out.writeInt(addressed.receivers());
+      write(addressed.event(), out);
+    } else if (event instanceof Event.Reshaped reshaped) {
+      out.write(RESHAPED);
+      out.writeInt(reshaped.table());
+      BytePrimitiveArraySerializer.INSTANCE.serialize(
+          SerializationUtils.serialize(reshaped.feed()), out);
     } else if (event instanceof Reached reached) {
       out.write(REACHED);
       POSITIONS.write(reached, out);
@@ -69,6 +83,7 @@ final class EventCodec implements StreamType.Codec<Event> {
         .appendVarint(change.origin().number())
         .appendVarint(change.part())
         .appendVarint(change.cells().length);
+    out.writeLong(change.keyspace());
     out.writeInt(head.length());
     out.write(head.array(), 0, head.length());
     out.write(change.cells());
@@ -80,12 +95,19 @@ final class EventCodec implements StreamType.Codec<Event> {
     return switch (kind) {
       case REJECT -> REJECTS.read(in);
       case TALLY -> TALLIES.read(in);
+      case ADDRESSED -> new Event.Addressed(in.readInt(), in.readInt(), read(in));
+      case RESHAPED ->
+          new Event.Reshaped(
+              in.readInt(),
+              SerializationUtils.deserialize(
+                  BytePrimitiveArraySerializer.INSTANCE.deserialize(in)));
       case REACHED -> POSITIONS.read(in);
       default -> readChange(kind == DELETE, in);
     };
   }
 
   private Change readChange(boolean delete, DataInputView in) throws IOException {
+    long keyspace = in.readLong();
     int length = in.readInt();
     if (length > received.length) {
       received = new byte[length];
@@ -100,7 +122,7 @@ final class EventCodec implements StreamType.Codec<Event> {
     int part = reader.varintAsInt();
     byte[] cells = new byte[reader.varintAsInt()];
     in.readFully(cells);
-    return new Change(table, delete, key, order, file, origin, part, cells);
+    return new Change(table, keyspace, delete, key, order, file, origin, part, cells);
   }
 
   /** The fold keeps each key's source, so that equal names must be one string. */

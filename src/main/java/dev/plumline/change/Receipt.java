@@ -19,6 +19,7 @@ public sealed interface Receipt {
    * @param keyed whether the rows have their keys' stored forms and their stale places, as the
    *     merged rows of a continuous run do from format 2 on
    * @param unstageable how many rows staging refused. Of a merged one, the key stays among the rows
+   * @param shape null for rejects, and in format 1
    */
   record Staged(
       @Nullable String table,
@@ -30,12 +31,21 @@ public sealed interface Receipt {
       long live,
       boolean keyed,
       long unstageable,
-      List<StagedColumn> columns)
+      List<StagedColumn> columns,
+      @Nullable Shape shape)
       implements Receipt {
+    /**
+     * The shape that the table had for the rows.
+     *
+     * @param key its columns; empty unless the table is merged
+     * @param form the fingerprint of how keys and versions were written
+     */
+    public record Shape(long revision, List<String> key, long form) {}
+
     /** A window of the readers' rejects. */
     public static Staged rejects(String stagingTable, long after, long firstId, long rows) {
       return new Staged(
-          null, stagingTable, after, firstId, firstId + rows - 1, 0, 0, false, 0, List.of());
+          null, stagingTable, after, firstId, firstId + rows - 1, 0, 0, false, 0, List.of(), null);
     }
 
     public long rows() {
@@ -46,12 +56,20 @@ public sealed interface Receipt {
   /**
    * A staged column, and whether any live row has a value for it, sets it to NULL, leaves it out,
    * or knows it only from an earlier commit.
+   *
+   * @param type the catalog's name for the type that it had; null in format 1
    */
-  record StagedColumn(String name, boolean valued, boolean nulled, boolean absent, boolean stale) {
+  record StagedColumn(
+      String name,
+      @Nullable String type,
+      boolean valued,
+      boolean nulled,
+      boolean absent,
+      boolean stale) {
     /** The same of the rows of both. */
     public StagedColumn or(StagedColumn o) {
       return new StagedColumn(
-          name, valued || o.valued, nulled || o.nulled, absent || o.absent, stale || o.stale);
+          name, type, valued || o.valued, nulled || o.nulled, absent || o.absent, stale || o.stale);
     }
   }
 

@@ -49,7 +49,8 @@ final class BoundedCommitter extends Committer {
       Outbox.requireNone(outbox.publish(commit, false));
       tidy(session -> sweep.dropLeftovers(session, false));
       result.ifPresent(this::prune);
-      Exports.markSuccess(plan);
+      tidy(live::addFound);
+      Exports.markSuccess(live.now());
     } catch (IOException e) {
       throw new JobFailure(
           "The tables are loaded, but some export files are left for the next run to publish: "

@@ -8,6 +8,7 @@ import dev.plumline.config.TargetSpec;
 import dev.plumline.db.Database;
 import dev.plumline.db.Fingerprint;
 import dev.plumline.db.Session;
+import dev.plumline.follow.LivePlan;
 import dev.plumline.ledger.Commit;
 import dev.plumline.ledger.ExportCatalog;
 import dev.plumline.ledger.Ledger;
@@ -24,30 +25,27 @@ import dev.plumline.stage.RejectRows;
 import dev.plumline.stage.StagedRows;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The one transaction that makes a commit visible: its rows, its rejects, the export catalog, the
  * user's SQL, and the ledger's entry for it.
  */
 final class CommitTransaction {
-  private static final Logger LOG = LoggerFactory.getLogger(CommitTransaction.class);
 
   private final Plan plan;
+  private final LivePlan live;
   private final WorkSchema work;
   private final Outbox outbox;
   private final Rules rules;
@@ -56,6 +54,11 @@ final class CommitTransaction {
   interface Rules {
     /** Whether the ledger lacks the commit. Fails if it is not this run's turn to make it. */
     boolean isDue(Session session, Commit commit) throws SQLException;
+
+    /** The ids of the tables that a commit may write though it has no rows for them. */
+    default Set<String> waitingTables() {
+      return Set.of();
+    }
 
     /** What becomes of rows that clash with others. */
     Merge.Waiting waiting(Session session) throws SQLException;
@@ -68,10 +71,11 @@ final class CommitTransaction {
   /** What a commit did. */
   record Result(long number, Map<String, TableCounts> counts, long millis) {}
 
-  CommitTransaction(Plan plan, Outbox outbox, Rules rules) {
+  CommitTransaction(LivePlan live, Outbox outbox, Rules rules) {
+    this.live = live;
     this.outbox = outbox;
     this.rules = rules;
-    this.plan = plan;
+    plan = live.now();
     this.work = new WorkSchema(plan.job());
   }
 
@@ -91,7 +95,9 @@ final class CommitTransaction {
       throw new JobFailure(
           "Rows that were staged for this commit are no longer in the work schema, so nothing of it was loaded");
     }
-    List<Map<Target, List<Staged>>> rounds = rounds(commit);
+    followTables(session, commit);
+    Rounds joined = new Rounds(session, live, commit);
+    List<Map<Target, List<Staged>>> rounds = joined.inOrder();
     Merge.Waiting waiting = rules.waiting(session);
     lockTargets(session, rounds, waiting.retried());
     TargetSpec target = plan.job().target();
@@ -101,7 +107,9 @@ final class CommitTransaction {
     RejectBudget budget = new RejectBudget(plan.job().errors(), judged, patience);
     Map<String, Long> rejected = commitRejects(session, commit, budget);
     Map<String, TableCounts> counts =
-        new TreeMap<>(new Merge(session, plan, budget, waiting, commit.records()).apply(rounds));
+        new TreeMap<>(
+            new Merge(session, live.now(), budget, waiting, commit.records()).apply(rounds));
+    joined.counts().forEach((id, lost) -> counts.merge(id, lost, TableCounts::plus));
     rules.merged(session, waiting, Duration.ofNanos(System.nanoTime() - started));
     long unreadable = Objects.requireNonNullElse(rejected.remove(""), 0L);
     countReading(session, commit, rejected, counts);
@@ -143,26 +151,14 @@ final class CommitTransaction {
     return true;
   }
 
-  /** There is more than one round only after a checkpoint that never reached the committer. */
-  private List<Map<Target, List<Staged>>> rounds(Commit commit) {
-    Map<String, Target> loaded = new HashMap<>();
-    plan.targets().stream().filter(Target::loads).forEach(one -> loaded.put(one.id(), one));
-    Set<String> dropped = new TreeSet<>();
-    SortedMap<Long, Map<Target, List<Staged>>> rounds = new TreeMap<>();
-    for (Staged staged : commit.receipts(Staged.class)) {
-      Target target = loaded.get(staged.table());
-      if (target != null) {
-        rounds
-            .computeIfAbsent(staged.after(), unused -> new HashMap<>())
-            .computeIfAbsent(target, unused -> new ArrayList<>())
-            .add(staged);
-      } else if (staged.table() != null && dropped.add(staged.table())) {
-        LOG.warn(
-            "Rows were staged for {}, which the job no longer loads; they are dropped",
-            staged.table());
-      }
-    }
-    return List.copyOf(rounds.values());
+  /** Reads again those of a commit's tables that have changed, and says whether any has. */
+  boolean followTables(Session session, Commit commit) throws SQLException {
+    Set<String> ids = new HashSet<>(rules.waitingTables());
+    commit.receipts(Staged.class).stream()
+        .map(Staged::table)
+        .filter(Objects::nonNull)
+        .forEach(ids::add);
+    return live.refresh(session, ids);
   }
 
   /**

@@ -6,6 +6,7 @@ import dev.plumline.change.Receipt;
 import dev.plumline.db.Database;
 import dev.plumline.db.Fault;
 import dev.plumline.db.Session;
+import dev.plumline.follow.LivePlan;
 import dev.plumline.ledger.Commit;
 import dev.plumline.ledger.Ledger;
 import dev.plumline.ledger.Outbox;
@@ -15,7 +16,6 @@ import dev.plumline.ledger.WorkSchema;
 import dev.plumline.merge.RejectBudget;
 import dev.plumline.schema.MetricLabels;
 import dev.plumline.schema.Plan;
-import dev.plumline.schema.Target;
 import dev.plumline.stage.StagingSweep;
 import dev.plumline.stage.TableMetrics;
 import java.io.IOException;
@@ -25,6 +25,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import org.apache.flink.metrics.MetricGroup;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -40,6 +41,7 @@ abstract sealed class Committer implements CommitTransaction.Rules
   private static final int PRUNE_EVERY = 20;
 
   final Plan plan;
+  final LivePlan live;
   final Run run;
   final Database database;
   final WorkSchema work;
@@ -51,6 +53,8 @@ abstract sealed class Committer implements CommitTransaction.Rules
 
   final List<Receipt> received = new ArrayList<>();
   private final Map<String, TableMetrics> metrics = new HashMap<>();
+  private final Function<String, TableMetrics> newMetrics;
+
   @Nullable String lastToken;
   long patience = RejectBudget.FIRST_PATIENCE;
 
@@ -65,13 +69,13 @@ abstract sealed class Committer implements CommitTransaction.Rules
     database = work.connect(plan, run);
     ledger = new Ledger(work);
     outbox = new Outbox(plan, run, database);
-    transaction = new CommitTransaction(plan, outbox, this);
+    live = new LivePlan(plan);
+    transaction = new CommitTransaction(live, outbox, this);
 
     sweep = new StagingSweep(work, run);
     MetricLabels labels = new MetricLabels(plan);
-    for (Target target : plan.targets()) {
-      metrics.put(target.id(), new TableMetrics(metricGroup, labels.of(target)));
-    }
+    newMetrics = id -> new TableMetrics(metricGroup, labels.of(id));
+    plan.feeds().forEach(feed -> metrics.computeIfAbsent(feed.id(), newMetrics));
   }
 
   /** Takes over from earlier runs and attempts, and finishes what they left. */
@@ -119,6 +123,10 @@ abstract sealed class Committer implements CommitTransaction.Rules
       return session.transaction(inside -> transaction.run(inside, commit, lastToken, patience));
     } catch (SQLException e) {
       inDoubt |= session.commitUnanswered();
+      // DDL may have come between the look at a table and its statement.
+      if (Fault.of(e) == Fault.FATAL && !inDoubt && transaction.followTables(session, commit)) {
+        return attempt(session, commit);
+      }
       throw e;
     }
   }
@@ -152,8 +160,8 @@ abstract sealed class Committer implements CommitTransaction.Rules
   }
 
   void countBacklog(Receipt receipt, int sign) {
-    if (receipt instanceof Receipt.Staged staged && metrics.containsKey(staged.table())) {
-      metrics.get(staged.table()).addBacklog(sign * staged.rows());
+    if (receipt instanceof Receipt.Staged staged && staged.table() != null) {
+      metrics.computeIfAbsent(staged.table(), newMetrics).addBacklog(sign * staged.rows());
     }
   }
 

@@ -26,6 +26,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.Set;
 import java.util.UUID;
 import org.apache.flink.metrics.MetricGroup;
 import org.jspecify.annotations.Nullable;
@@ -39,10 +40,12 @@ import org.jspecify.annotations.Nullable;
  */
 final class ContinuousCommitter extends Committer {
   private final Claim claim;
-  private final Manifest manifest;
+
   private final Retries retries;
   private final Deque<Commit> pending = new ArrayDeque<>();
   private Upkeep upkeep = new Upkeep(Map.of());
+  private Manifest manifest;
+  private Plan manifested;
   private boolean preSqlDue;
   private boolean drained;
   private boolean leftoversDropped;
@@ -51,6 +54,7 @@ final class ContinuousCommitter extends Committer {
     super(plan, run, new PositionTracker(false), metrics);
     claim = new Claim(plan, run);
     manifest = Manifest.of(plan);
+    manifested = plan;
     retries = new Retries(plan);
   }
 
@@ -72,19 +76,23 @@ final class ContinuousCommitter extends Committer {
     claim.verify(session);
     lastToken = ledger.lastToken(session);
     if (restored != null) {
-      restored.manifest().requireFits(plan);
+      // Within a run, the tables may have moved on from the plan.
+      if (!restored.run().equals(run.id())) {
+        restored.manifest().requireFits(plan);
+      }
       // The flag is for the state that the run was started from, not for its own months later.
       boolean mayReplay = run.allowReplay() && !restored.run().equals(run.id());
       if (restored.alreadyCommitted(lastToken).isEmpty() && !mayReplay) {
         throw new SetupException(CommitterState.STALE);
       }
-    } else if (plan.feeds().stream().anyMatch(Feed::accumulates)
-        && ledger.latestOfRun(session, run).isPresent()) {
+    } else if (plan.accumulates() && ledger.latestOfRun(session, run).isPresent()) {
       throw new SetupException(
           "Flink started this run again without its checkpoints, so it would append or export records a second time. Start it with --from-target");
     }
     claim.take(session);
-    retries.start(session);
+    live.addFound(session);
+    live.refresh(session, live.now().feeds().stream().map(Feed::id).toList());
+    retries.start(session, live.now());
   }
 
   /** Finishes what the restored state left pending. */
@@ -152,7 +160,16 @@ final class ContinuousCommitter extends Committer {
     preSqlDue = false;
     drained = false;
     return new CommitterState(
-        run.id(), manifest, lastToken, List.copyOf(pending), patience, upkeep.wear(), false);
+        run.id(), manifest(), lastToken, List.copyOf(pending), patience, upkeep.wear(), false);
+  }
+
+  @SuppressWarnings("ReferenceEquality")
+  private Manifest manifest() {
+    if (manifested != live.now()) {
+      manifested = live.now();
+      manifest = Manifest.of(manifested);
+    }
+    return manifest;
   }
 
   void commitThrough(long checkpoint) throws SQLException, InterruptedException, IOException {
@@ -196,7 +213,7 @@ final class ContinuousCommitter extends Committer {
     if (prune(result)) {
       tidy(retries::prune);
     }
-    for (Target target : plan.targets()) {
+    for (Target target : live.now().targets()) {
       TableCounts counts = result.counts().get(target.id());
       if (counts != null) {
         tidy(session -> upkeep.after(session, target, counts));
@@ -219,8 +236,13 @@ final class ContinuousCommitter extends Committer {
   }
 
   @Override
+  public Set<String> waitingTables() {
+    return retries.tables();
+  }
+
+  @Override
   public Merge.Waiting waiting(Session session) throws SQLException {
-    return retries.before(session);
+    return retries.before(session, live.loadable());
   }
 
   @Override

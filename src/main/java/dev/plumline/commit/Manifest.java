@@ -1,7 +1,7 @@
 package dev.plumline.commit;
 
 import dev.plumline.config.SetupException;
-import dev.plumline.decode.FeedMapping;
+import dev.plumline.fold.KeyForm;
 import dev.plumline.fold.Layouts.StoredColumn;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Feed;
@@ -30,12 +30,8 @@ record Manifest(String sourceType, Map<String, Shape> tables) {
   static Manifest of(Plan plan) {
     Map<String, Shape> tables = new TreeMap<>();
     for (Feed feed : plan.feeds()) {
-      List<String> key = new ArrayList<>();
-      for (Column column : feed.target().keyColumns()) {
-        key.add(column.name() + " (" + plan.converter(feed, column).family() + ")");
-      }
-      String order = feed.target().merges() ? new FeedMapping(plan, feed).orderFamily() : "";
-      tables.put(feed.id(), new Shape(key, order, StoredColumn.of(feed)));
+      KeyForm form = KeyForm.of(plan, feed);
+      tables.put(feed.id(), new Shape(form.key(), form.order(), StoredColumn.of(feed)));
     }
     return new Manifest(plan.job().source().input().type(), tables);
   }
@@ -77,7 +73,7 @@ record Manifest(String sourceType, Map<String, Shape> tables) {
       }
       List<String> dropped =
           was.columns().stream()
-              .filter(column -> column.placeIn(feed) < 0)
+              .filter(column -> !column.survivesIn(feed))
               .map(StoredColumn::name)
               .toList();
       List<String> added =
@@ -89,6 +85,7 @@ record Manifest(String sourceType, Map<String, Shape> tables) {
               + (dropped.isEmpty() ? "" : "; drops the state of " + String.join(", ", dropped))
               + (added.isEmpty() ? "" : "; adds " + String.join(", ", added)));
     }
+    gone.removeIf(plan::mayFind);
     gone.forEach(id -> lines.add(id + ": dropped, with its state"));
     return lines;
   }

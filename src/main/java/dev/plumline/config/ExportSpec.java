@@ -22,6 +22,11 @@ public record ExportSpec(
     Duration roll)
     implements Serializable {
 
+  /** Whether the source table's name is part of the path. */
+  public boolean template() {
+    return TableSpec.PLACEHOLDER.matcher(path).find();
+  }
+
   /** Which rows of a merge table are written. */
   public enum Rows {
     MERGED,

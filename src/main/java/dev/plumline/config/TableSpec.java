@@ -4,12 +4,13 @@ import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One entry of {@code tables}, as written. Empty lists and maps are settings left unset.
  *
- * @param name an SQL name, or {@code schema.*}
+ * @param name an SQL name, or a template of one such as {@code schema.*}
  * @param nulls the rule, with the format's default filled in
  * @param dateFormats patterns for single columns, tried before the source's
  * @param maintain whether a continuous job vacuums and analyses the table
@@ -38,9 +39,26 @@ public record TableSpec(
   /** The {@code order-by} of a CDC stream that is ordered by its source's log. */
   public static final String LOG_POSITION = "log-position";
 
-  /** Whether it stands for the tables of a schema. */
+  /** A part of the source table's name, in {@code name} and {@code export.path}. */
+  public static final Pattern PLACEHOLDER = Pattern.compile("\\{(database|schema|table|topic)}");
+
+  /** Whether it stands for the tables of one schema, which it names. */
   public boolean wildcard() {
-    return name.endsWith(".*");
+    return name.endsWith(".*") && !PLACEHOLDER.matcher(name).find();
+  }
+
+  /** Whether the record chooses the table, as it also does under a wildcard. */
+  public boolean template() {
+    return name.endsWith(".*") || name.equals("*") || PLACEHOLDER.matcher(name).find();
+  }
+
+  public boolean creates() {
+    return evolve.contains(Evolve.CREATE);
+  }
+
+  /** Whether the job cannot go on without its table. */
+  public boolean requiresTable() {
+    return !template() && !creates();
   }
 
   /** How rows reach the table. */

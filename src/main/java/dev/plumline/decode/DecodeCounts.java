@@ -3,10 +3,10 @@ package dev.plumline.decode;
 import dev.plumline.change.Event;
 import dev.plumline.change.JobFailure;
 import dev.plumline.change.Origin;
+import dev.plumline.config.TableSpec;
 import dev.plumline.config.TableSpec.UnknownFields;
 import dev.plumline.message.BadRecordException;
 import dev.plumline.message.Rejects;
-import dev.plumline.schema.Feed;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -23,20 +23,22 @@ final class DecodeCounts {
 
   private final Set<String> warned = new HashSet<>();
   private final List<String> warnings = new ArrayList<>();
-  private final Feed feed;
+  private final String id;
+  private final TableSpec entry;
   private long talliedRecords;
   private long talliedDropped;
 
   long records;
   long dropped;
 
-  DecodeCounts(Feed feed) {
-    this.feed = feed;
+  DecodeCounts(String id, TableSpec entry) {
+    this.id = id;
+    this.entry = entry;
   }
 
   /** Fields that have no column. */
   void unknown(List<String> fields, Origin origin) throws BadRecordException {
-    UnknownFields policy = feed.spec().unknownFields();
+    UnknownFields policy = entry.unknownFields();
     if (fields.isEmpty() || policy == UnknownFields.IGNORE) {
       return;
     }
@@ -45,7 +47,7 @@ final class DecodeCounts {
       fields.forEach(field -> warn(field, name -> noColumn(name, "and is dropped")));
       return;
     }
-    String reason = noColumn(fields.get(0), "in " + feed.id());
+    String reason = noColumn(fields.get(0), "in " + id);
     if (policy == UnknownFields.FAIL) {
       throw new JobFailure(origin + ": " + reason);
     }
@@ -61,7 +63,7 @@ final class DecodeCounts {
   void lost(String column) {
     dropped++;
     String result =
-        feed.target().merges()
+        entry.mode() == TableSpec.Mode.MERGE
             ? "a row whose key changed has the default"
             : "an appended row lacks it";
     warn(
@@ -80,16 +82,15 @@ final class DecodeCounts {
     if (warned.add(kept)) {
       warnings.add(
           warned.size() > MOST_WARNINGS
-              ? feed.id() + ": further fields are dropped and counted, but not named"
-              : feed.id() + ": " + sentence.apply(subject));
+              ? id + ": further fields are dropped and counted, but not named"
+              : id + ": " + sentence.apply(subject));
     }
   }
 
   void takeInto(Map<String, Event.TableTally> tallies) {
     if (records > talliedRecords) {
       long fresh = records - talliedRecords;
-      tallies.put(
-          feed.id(), new Event.TableTally(fresh, dropped - talliedDropped, List.copyOf(warnings)));
+      tallies.put(id, new Event.TableTally(fresh, dropped - talliedDropped, List.copyOf(warnings)));
       talliedRecords = records;
       talliedDropped = dropped;
       warnings.clear();

@@ -4,9 +4,9 @@ import static java.util.stream.Collectors.toMap;
 
 import dev.plumline.change.Event;
 import dev.plumline.change.Positions;
+import dev.plumline.flink.Shuffle;
 import dev.plumline.flink.SubtaskBoard;
 import dev.plumline.message.Message;
-import dev.plumline.schema.Feed;
 import dev.plumline.schema.MetricLabels;
 import dev.plumline.schema.Plan;
 import java.io.IOException;
@@ -27,6 +27,7 @@ import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.BoundedOneInput;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -41,6 +42,9 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
   private static final Logger log = LoggerFactory.getLogger(DecodeOperator.class);
 
   private final Plan plan;
+  private final Shapes.Factory shapesFactory;
+  private transient @Nullable Shapes shapes;
+  private transient int folds;
   private transient Decoder decoder;
   private transient FirstAccept firstAccept;
   private transient ListState<Boolean> everAccepted;
@@ -50,8 +54,9 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
   private transient boolean complete;
   private transient boolean unreported;
 
-  public DecodeOperator(Plan plan) {
+  public DecodeOperator(Plan plan, Shapes.Factory shapesFactory) {
     this.plan = plan;
+    this.shapesFactory = shapesFactory;
   }
 
   @Override
@@ -65,20 +70,29 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
 
   @Override
   public void open() throws Exception {
-    decoder = new Decoder(plan);
+    Shapes opened = shapesFactory.open();
+    shapes = opened;
+    getContainingTask().getCancelables().registerCloseable(opened);
+    folds = Shuffle.receivers(this);
     reused = new StreamRecord<>(new Event.Tally(0, 0, 0, false, Map.of(), List.of()));
     emitter = this::emit;
     moved = new Positions();
     MetricGroup metrics = getMetricGroup().addGroup("plumline");
+    MetricLabels labels = new MetricLabels(plan);
+    TaskInfo task = getRuntimeContext().getTaskInfo();
+    decoder =
+        new Decoder(
+            plan,
+            opened,
+            new Decoder.Subtask(task.getIndexOfThisSubtask(), task.getNumberOfParallelSubtasks()));
     metrics.counter("records", total(() -> decoder.records));
     metrics.counter("skipped", total(() -> decoder.skipped));
-    MetricLabels labels = new MetricLabels(plan);
-    for (int i = 0; i < plan.feeds().size(); i++) {
-      DecodeCounts counts = decoder.counts(i);
-      MetricGroup table = metrics.addGroup("table", labels.of(plan.feeds().get(i).target()));
-      table.counter("recordsIn", total(() -> counts.records));
-      table.counter("droppedFields", total(() -> counts.dropped));
-    }
+    decoder.showCounts(
+        (id, counts) -> {
+          MetricGroup table = metrics.addGroup("table", labels.of(id));
+          table.counter("recordsIn", total(() -> counts.records));
+          table.counter("droppedFields", total(() -> counts.dropped));
+        });
   }
 
   @Override
@@ -98,7 +112,7 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
     String warning = standing.warning();
     if (warning != null) {
       log.warn(warning);
-      var byTable = plan.feeds().stream().collect(toMap(Feed::id, feed -> List.of(warning)));
+      var byTable = decoder.tableIds().stream().collect(toMap(id -> id, id -> List.of(warning)));
       emit(Event.Tally.ofWarnings(byTable));
     }
   }
@@ -115,7 +129,13 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
 
   private void emit(Event event) {
     firstAccept.see(event);
-    output.collect(reused.replace(event));
+    if (event instanceof Event.Reshaped) {
+      for (int fold = 0; fold < folds; fold++) {
+        output.collect(reused.replace(new Event.Addressed(fold, folds, event)));
+      }
+    } else {
+      output.collect(reused.replace(event));
+    }
   }
 
   @Override
@@ -125,6 +145,7 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
     if (decoder.sawAny()) {
       emitTally(false);
     }
+    decoder.passCheckpoint();
   }
 
   @Override
@@ -143,6 +164,14 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
     Event.Tally tally = decoder.takeTally(last);
     tally.tables().values().forEach(table -> table.warnings().forEach(log::warn));
     emit(tally);
+  }
+
+  @Override
+  public void close() throws Exception {
+    super.close();
+    if (shapes != null) {
+      shapes.close();
+    }
   }
 
   /** Shows a count that the decoder keeps anyway. */

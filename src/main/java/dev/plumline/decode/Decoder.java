@@ -3,6 +3,7 @@ package dev.plumline.decode;
 import dev.plumline.change.Event;
 import dev.plumline.change.JobFailure;
 import dev.plumline.config.SourceSpec;
+import dev.plumline.config.TableSpec;
 import dev.plumline.format.Dialect;
 import dev.plumline.format.SourceFormat.Trait;
 import dev.plumline.format.ValueEncoding;
@@ -16,19 +17,21 @@ import dev.plumline.message.JsonValue;
 import dev.plumline.message.Message;
 import dev.plumline.message.Rejects;
 import dev.plumline.schema.Column;
+import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
+import dev.plumline.schema.Routing;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CancellationException;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Turns messages into changes and rejects, and counts what it sees. What a message gives never
- * depends on the messages before it. One thread uses a decoder.
- */
+/** Turns messages into changes and rejects, and counts what it sees. One thread uses a decoder. */
 public final class Decoder {
   /** The parts of a line's first record. Each further one has {@link #partsPerRecord}. */
   private static final int PARTS_OF_FIRST = 1 << 21;
@@ -39,9 +42,10 @@ public final class Decoder {
   private final SourceSpec.@Nullable SessionZone mysqlZone;
   private final Router router;
 
-  private final TableDecoder[] tables;
+  private final FollowedTables tables;
+  private final boolean takesAll;
   private final int partsPerRecord;
-  private final TableDecoder.Scratch scratch = new TableDecoder.Scratch();
+
   private final JsonDocument flatRow = new JsonDocument();
   private final List<Event.Change> vacated = new ArrayList<>();
 
@@ -56,17 +60,22 @@ public final class Decoder {
   private long oldestMillis;
   private boolean exhausted;
 
+  /** One of so many decoders. */
+  public record Subtask(int index, int count) {}
+
+  /** The only decoder, for tables that stay as they were planned. */
   public Decoder(Plan plan) {
+    this(plan, Shapes.PLANNED, new Subtask(0, 1));
+  }
+
+  public Decoder(Plan plan, Shapes shapes, Subtask subtask) {
+    takesAll = plan.takesAll();
     source = plan.job().source();
     cdc = Formats.of(source).has(Trait.CDC);
     dialect = Formats.of(source).dialect().apply(source);
     mysqlZone = source.input().mysqlZone();
-    router = new Router(plan);
-
-    tables = new TableDecoder[plan.feeds().size()];
-    for (int number = 0; number < tables.length; number++) {
-      tables[number] = new TableDecoder(plan, number, dialect, scratch);
-    }
+    tables = new FollowedTables(plan, dialect, shapes, subtask, held::add);
+    router = new Router(tables, plan.job().tables().stream().anyMatch(TableSpec::template));
     partsPerRecord = dialect.mostRows() + 1;
   }
 
@@ -76,10 +85,11 @@ public final class Decoder {
    * @param queryColumns the columns of a jdbc source, which must fit its tables; else empty
    */
   public static void validate(Plan plan, List<Column> queryColumns) {
-    Decoder decoder = new Decoder(plan);
+    Routing routing = new Routing(plan);
+    plan.feeds().forEach(feed -> FeedMapping.check(plan, feed));
     if (!queryColumns.isEmpty()) {
-      for (int number : decoder.router.route(Message.QUERY_TOPIC, null)) {
-        decoder.tables[number].mapping.checkQuery(queryColumns.stream().map(Column::name).toList());
+      for (Feed feed : routing.planned(Message.QUERY_TOPIC)) {
+        new FeedMapping(plan, feed).checkQuery(queryColumns.stream().map(Column::name).toList());
       }
     }
   }
@@ -104,14 +114,14 @@ public final class Decoder {
       } else if (message instanceof Message.Unreadable bad) {
         rejectWhole(bad, bad.reason());
       }
-    } catch (JobFailure e) {
+    } catch (JobFailure | CancellationException e) {
       throw e;
     } catch (BadRecordException e) {
       rejectWhole((Message.Data) message, e.reason());
     } catch (RuntimeException | StackOverflowError e) {
       rejectWhole((Message.Data) message, Rejects.unforeseen(e));
     }
-    scratch.shrink();
+    tables.scratch.shrink();
     for (int i = 0; i < held.size(); i++) {
       out.accept(held.get(i));
     }
@@ -120,19 +130,23 @@ public final class Decoder {
 
   /** Takes back what the record has given so far. Failing instead would fail every restart too. */
   private void rejectWhole(Message.Data message, String reason) {
-    held.clear();
+    held.removeIf(event -> !(event instanceof Event.Reshaped));
     vacated.clear();
     // The topic tells a plain record's table; a CDC record would have had to say.
-    boolean told = !cdc || tables[0].feed.takesAll();
-    int[] route = router.route(message.place().topic(), null);
-    if (told && route.length == 0) {
-      skipped++;
-    } else if (told && route.length == 1) {
-      tables[route[0]].counts.records++;
-      held.add(reject(tables[route[0]], message.place(), reason, message.text()));
+    Router.Route route = !cdc || takesAll ? router.route(message.place().topic(), null) : null;
+    if (route != null && route.tables().isEmpty()) {
+      skip(route);
+    } else if (route != null && route.tables().size() == 1) {
+      route.tables().get(0).counts.records++;
+      held.add(reject(route.tables().get(0), message.place(), reason, message.text()));
     } else {
       held.add(Rejects.of(null, message.place().origin(), reason, message.text()));
     }
+  }
+
+  private void skip(Router.Route route) {
+    skipped++;
+    router.countUntaken(route);
   }
 
   private void decodeJson(Message.Json message) throws BadRecordException {
@@ -141,41 +155,77 @@ public final class Decoder {
       throw new BadRecordException("the record is larger than the limit of 16 MiB");
     }
     Envelope envelope = dialect.read(message.key(), message.value());
-    boolean taken = false;
-    if (envelope != null) {
-      RecordValues values = new RecordValues(place, envelope, dialect);
-      for (int number : router.route(place.topic(), envelope)) {
-        // A tombstone is no row, so there is nothing to append.
-        if (tables[number].feed.target().merges() || envelope.edits().get(0).op() != Op.TOMBSTONE) {
-          taken = true;
-          decodeRows(tables[number], values, message);
-        }
-      }
-    }
-    if (!taken) {
+    if (envelope == null) {
       skipped++;
+      return;
+    }
+    RecordValues values = new RecordValues(place, envelope, dialect);
+    boolean tombstone = envelope.edits().get(0).op() == Op.TOMBSTONE;
+    deliver(
+        message,
+        envelope,
+        (table, decoder) -> {
+          // A tombstone is no row, so there is nothing to append.
+          boolean takes = !tombstone || decoder.feed.target().merges();
+          if (takes) {
+            decodeRows(table, values, message);
+          }
+          return takes;
+        });
+  }
+
+  private void decodeFields(Message.Fields message) throws BadRecordException {
+    deliver(
+        message,
+        null,
+        (table, decoder) -> {
+          try {
+            Envelope envelope = Envelope.plain(Op.INSERT, flatRow(message, decoder));
+            ValueEncoding encoding =
+                message.bitStrings().isEmpty() && mysqlZone == null
+                    ? ValueEncoding.TEXT
+                    : new QueryValues(names(message, decoder), message.bitStrings(), mysqlZone);
+            decodeRows(table, new RecordValues(message.place(), envelope, encoding), message);
+          } catch (BadRecordException e) {
+            rejectIn(table, message, e);
+          }
+          return true;
+        });
+  }
+
+  /** Gives a record to one table, and says whether that took it. */
+  private interface Delivery {
+    boolean to(FollowedTable table, TableDecoder decoder) throws BadRecordException;
+  }
+
+  private void deliver(Message.Data message, @Nullable Envelope envelope, Delivery delivery)
+      throws BadRecordException {
+    Router.Route route = router.route(message.place().topic(), envelope);
+    boolean found = false;
+    boolean taken = false;
+    for (int i = 0; i < route.tables().size(); i++) {
+      FollowedTable table = route.tables().get(i);
+      TableDecoder decoder;
+      try {
+        decoder = table.decoder();
+      } catch (BadRecordException e) {
+        rejectIn(table, message, e);
+        taken = true;
+        continue;
+      }
+      found |= decoder != null;
+      taken |= decoder != null && delivery.to(table, decoder);
+    }
+    if (!taken && found) {
+      skipped++;
+    } else if (!taken) {
+      skip(route);
     }
   }
 
-  private void decodeFields(Message.Fields message) {
-    int[] route = router.route(message.place().topic(), null);
-    if (route.length == 0) {
-      skipped++;
-    }
-    for (int number : route) {
-      TableDecoder table = tables[number];
-      try {
-        Envelope envelope = Envelope.plain(Op.INSERT, flatRow(message, table));
-        ValueEncoding encoding =
-            message.bitStrings().isEmpty() && mysqlZone == null
-                ? ValueEncoding.TEXT
-                : new QueryValues(names(message, table), message.bitStrings(), mysqlZone);
-        decodeRows(table, new RecordValues(message.place(), envelope, encoding), message);
-      } catch (BadRecordException e) {
-        table.counts.records++;
-        held.add(reject(table, message.place(), e.reason(), message.text()));
-      }
-    }
+  private void rejectIn(FollowedTable table, Message.Data message, BadRecordException why) {
+    table.counts.records++;
+    held.add(reject(table, message.place(), why.reason(), message.text()));
   }
 
   private static List<String> names(Message.Fields message, TableDecoder table) {
@@ -201,23 +251,19 @@ public final class Decoder {
   }
 
   /** Keys may shift within one message, so all the old keys go before any row comes. */
-  private void decodeRows(TableDecoder table, RecordValues values, Message.Data message)
+  private void decodeRows(FollowedTable table, RecordValues values, Message.Data message)
       throws BadRecordException {
     table.counts.records++;
     if (values.millis() > 0 && (oldestMillis == 0 || values.millis() < oldestMillis)) {
       oldestMillis = values.millis();
     }
-    List<Edit> edits = values.envelope().edits();
     int start = held.size();
-    long bytes = 0;
-    for (int i = 0; i < edits.size(); i++) {
-      Event row = decodeRow(table, values, i, message);
-      held.add(row);
-      bytes +=
-          row instanceof Event.Change change
-              ? change.cells().length
-              : ((Event.Reject) row).record().length();
-      Rejects.limitGrowth(bytes);
+    long dropped = table.counts.dropped;
+    while (!decodeUnderOneShape(table, values, message)) {
+      held.subList(start, held.size()).removeIf(event -> !(event instanceof Event.Reshaped));
+      vacated.clear();
+      table.counts.dropped = dropped;
+      start = held.size();
     }
     if (!vacated.isEmpty()) {
       held.addAll(start, vacated);
@@ -225,16 +271,32 @@ public final class Decoder {
     }
   }
 
-  private Event decodeRow(
-      TableDecoder table, RecordValues values, int index, Message.Data message) {
+  /** False if the table turned out to have changed. */
+  private boolean decodeUnderOneShape(
+      FollowedTable table, RecordValues values, Message.Data message) throws BadRecordException {
     List<Edit> edits = values.envelope().edits();
-    try {
-      int first = firstPart(values.place(), edits.size());
-      return table.decode(values, edits.get(index), first, first + 1 + index, vacated);
-    } catch (BadRecordException e) {
-      byte[] text = edits.size() == 1 ? message.text() : dialect.only(edits.get(index));
-      return reject(table, values.place(), e.reason(), text);
+    long bytes = 0;
+    for (int i = 0; i < edits.size(); i++) {
+      try {
+        int first = firstPart(values.place(), edits.size());
+        TableDecoder decoder = table.present();
+        if (table.changedFor(decoder.over(edits.get(i)))) {
+          return false;
+        }
+        Event.Change change = decoder.decode(values, edits.get(i), first, first + 1 + i, vacated);
+        held.add(change);
+        bytes += change.cells().length;
+      } catch (BadRecordException e) {
+        if (table.changedForReject()) {
+          return false;
+        }
+        byte[] text = edits.size() == 1 ? message.text() : dialect.only(edits.get(i));
+        held.add(reject(table, values.place(), e.reason(), text));
+        bytes += text.length;
+      }
+      Rejects.limitGrowth(bytes);
     }
+    return true;
   }
 
   /**
@@ -252,8 +314,9 @@ public final class Decoder {
     return (int) first;
   }
 
-  private Event.Reject reject(TableDecoder table, Message.Place place, String reason, byte[] text) {
-    return Rejects.of(table.feed.id(), place.origin(), reason, text);
+  private Event.Reject reject(
+      FollowedTable table, Message.Place place, String reason, byte[] text) {
+    return Rejects.of(table.id(), place.origin(), reason, text);
   }
 
   /** Whether any message has come since the last tally. */
@@ -267,9 +330,7 @@ public final class Decoder {
    */
   public Event.Tally takeTally(boolean last) {
     Map<String, Event.TableTally> byTable = new LinkedHashMap<>();
-    for (TableDecoder table : tables) {
-      table.counts.takeInto(byTable);
-    }
+    tables.counts().values().forEach(counts -> counts.takeInto(byTable));
     Event.Tally tally =
         new Event.Tally(
             records - talliedRecords,
@@ -284,7 +345,16 @@ public final class Decoder {
     return tally;
   }
 
-  DecodeCounts counts(int table) {
-    return tables[table].counts;
+  /** Has each table looked at again, before its next record. */
+  public void passCheckpoint() {
+    tables.nextInterval();
+  }
+
+  Set<String> tableIds() {
+    return tables.counts().keySet();
+  }
+
+  void showCounts(BiConsumer<String, DecodeCounts> to) {
+    tables.showCounts(to);
   }
 }

@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -71,6 +72,11 @@ public final class FeedMapping {
     if (positional()) {
       checkPositions();
     }
+  }
+
+  /** Throws {@link SetupException} for a field option that cannot work. */
+  public static void check(Plan plan, Feed feed) {
+    var unused = new FeedMapping(plan, feed);
   }
 
   private ColumnMapping mapped(Column column) {
@@ -196,10 +202,15 @@ public final class FeedMapping {
 
   private List<String> positions() {
     List<Column> all = feed.target().table().columns();
-    Stream<ColumnMapping> listed =
-        feed.spec().columns().stream().map(name -> mapped(all.get(Names.find(all, name))));
-    return fieldNames(
-        feed.spec().columns().isEmpty() ? columns : listed.toArray(ColumnMapping[]::new));
+    // A listed column that has been dropped keeps its position.
+    Function<String, Stream<String>> field =
+        name ->
+            Names.find(all, name) < 0
+                ? Stream.of(name)
+                : fieldNames(mapped(all.get(Names.find(all, name)))).stream();
+    return feed.spec().columns().isEmpty()
+        ? fieldNames(columns)
+        : feed.spec().columns().stream().flatMap(field).toList();
   }
 
   private void checkPositions() {

@@ -4,22 +4,22 @@ import dev.plumline.config.SourceSpec;
 import dev.plumline.format.InputFile;
 import dev.plumline.format.MessageReader;
 import dev.plumline.schema.Plan;
+import dev.plumline.schema.Routing;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.Charset;
-import java.util.Arrays;
 import java.util.List;
 
 /** Opens files for cutting into records, in a job's format and encoding. */
 public final class MessageReaders {
   private final Plan plan;
   private final Charset charset;
-  private final Router router;
+  private final Routing routing;
 
   public MessageReaders(Plan plan, Charset charset) {
     this.plan = plan;
     this.charset = charset;
-    this.router = new Router(plan);
+    this.routing = new Routing(plan);
   }
 
   /**
@@ -32,8 +32,8 @@ public final class MessageReaders {
   public MessageReader open(InputStream content, String name, long number) throws IOException {
     SourceSpec source = plan.job().source();
     List<InputFile.Wanted> wanted =
-        Arrays.stream(router.route(InputFile.topic(name), null))
-            .mapToObj(feed -> new FeedMapping(plan, plan.feeds().get(feed)).wanted())
+        routing.planned(InputFile.topic(name)).stream()
+            .map(feed -> new FeedMapping(plan, feed).wanted())
             .toList();
     return Formats.of(source)
         .cutter()

@@ -43,6 +43,7 @@ final class TableDecoder {
   final DecodeCounts counts;
 
   private final int number;
+  private final long keyspace;
   private final Dialect dialect;
   private final Scratch scratch;
 
@@ -62,13 +63,16 @@ final class TableDecoder {
 
   private Op op = Op.INSERT;
 
-  TableDecoder(Plan plan, int number, Dialect dialect, Scratch scratch) {
+  TableDecoder(
+      Plan plan, Feed feed, int number, Dialect dialect, Scratch scratch, DecodeCounts counts) {
     this.number = number;
     this.dialect = dialect;
     this.scratch = scratch;
-    feed = plan.feeds().get(number);
+    this.feed = feed;
+    this.counts = counts;
+    keyspace = feed.keyspace();
     mapping = new FeedMapping(plan, feed);
-    counts = new DecodeCounts(feed);
+
     row = new RowFields(mapping.names);
     old = new RowFields(mapping.names);
 
@@ -77,16 +81,8 @@ final class TableDecoder {
     made = new boolean[mapping.columns.length];
   }
 
-  /**
-   * The row's change. If the row has a new key, the delete of the old one goes to {@code vacated}.
-   * A row that is refused gives neither.
-   *
-   * @param firstPart the part of the record's deletes of old keys, which come before its rows
-   */
-  Event.Change decode(
-      RecordValues values, Edit edit, int firstPart, int part, List<Event.Change> vacated)
-      throws BadRecordException {
-    this.values = values;
+  /** Turns to a row, and gives those of its fields that have no column. */
+  List<String> over(Edit edit) throws BadRecordException {
     JsonValue image = image(edit);
     old.over(edit.old());
     if (image.is(JsonKind.OBJECT)) {
@@ -94,6 +90,19 @@ final class TableDecoder {
     } else {
       row.overKey(onlyKeyField(image), image);
     }
+    return row.unknown();
+  }
+
+  /**
+   * The change of the row that it has turned to. If the row has a new key, the delete of the old
+   * one goes to {@code vacated}. A row that is refused gives neither.
+   *
+   * @param firstPart the part of the record's deletes of old keys, which come before its rows
+   */
+  Event.Change decode(
+      RecordValues values, Edit edit, int firstPart, int part, List<Event.Change> vacated)
+      throws BadRecordException {
+    this.values = values;
     scratch.cells.clear();
     Arrays.fill(made, false);
     op = deletes() ? Op.DELETE : edit.op();
@@ -116,7 +125,8 @@ final class TableDecoder {
 
   private Event.Change change(boolean delete, byte[] key, byte[] order, int part, byte[] cells) {
     Message.Place place = values.place();
-    return new Event.Change(number, delete, key, order, place.file(), place.origin(), part, cells);
+    return new Event.Change(
+        number, keyspace, delete, key, order, place.file(), place.origin(), part, cells);
   }
 
   private JsonValue image(Edit edit) throws BadRecordException {

@@ -1,15 +1,20 @@
 package dev.plumline.export;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.plumline.config.ExportSpec;
 import dev.plumline.config.SetupException;
+import dev.plumline.config.TableSpec;
 import dev.plumline.db.Sql;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Feed;
+import dev.plumline.schema.Identifiers;
 import dev.plumline.schema.Names;
 import dev.plumline.schema.Plan;
+import dev.plumline.schema.SourceTable;
+import dev.plumline.value.Bytes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -17,6 +22,8 @@ import java.util.stream.IntStream;
 /** One table's export settings joined to its columns: where files go, and what a line holds. */
 record ExportLayout(
     Feed feed, ExportSpec spec, ExportStore store, Prefix prefix, List<FileColumn> fields) {
+
+  private static final int LONGEST_NAME = 200;
 
   /**
    * A column of the files.
@@ -32,7 +39,7 @@ record ExportLayout(
   /** Refuses settings that do not fit the table with a {@link SetupException}. */
   static ExportLayout of(Plan plan, Feed feed) {
     ExportSpec spec = requireNonNull(feed.spec().export());
-    ExportStore store = ExportStore.at(spec.path());
+    ExportStore store = ExportStore.at(path(plan, feed, spec));
     Prefix prefix = new Template(feed, spec.prefix()).parse(plan.job().source().timeZone(), store);
     ExportLayout layout = new ExportLayout(feed, spec, store, prefix, new ArrayList<>());
     if (spec.prefixColumn() != null) {
@@ -41,7 +48,9 @@ record ExportLayout(
     IntStream places =
         spec.columns().isEmpty()
             ? IntStream.range(0, feed.target().columns().size())
-            : spec.columns().stream().mapToInt(name -> place(feed, name, "export.columns"));
+            : spec.columns().stream()
+                .filter(name -> !mayLack(feed, name))
+                .mapToInt(name -> place(feed, name, "export.columns"));
     for (int place : places.toArray()) {
       Column column = feed.target().columns().get(place);
       layout.add(new FileColumn(column.name(), column.type().declared(), place));
@@ -51,6 +60,45 @@ record ExportLayout(
       layout.add(new FileColumn("_seq", "bigint", FileColumn.SEQUENCE));
     }
     return layout;
+  }
+
+  /** The path, with the names of the feed's source table if it has one yet. */
+  private static String path(Plan plan, Feed feed, ExportSpec spec) {
+    SourceTable source = feed.source();
+    return source == null
+        ? spec.path()
+        : TableSpec.PLACEHOLDER
+            .matcher(spec.path())
+            .replaceAll(
+                found ->
+                    directory(
+                        source.valueOf(found.group(1), plan.job().source().input().readsFiles())));
+  }
+
+  /**
+   * A name is encoded as a prefix's value is. One that no directory could have is cut, and marked.
+   */
+  private static String directory(String name) {
+    byte[] text = name.getBytes(UTF_8);
+    Bytes encoded = new Bytes();
+    Prefix.encode(text, 0, text.length, encoded);
+    return encoded.length() <= LONGEST_NAME
+        ? encoded.toString()
+        : directory(Identifiers.of(name).get(0));
+  }
+
+  /** The directory of the path that is the same for every source table. */
+  static String fixedPart(ExportSpec spec) {
+    String head = TableSpec.PLACEHOLDER.split(spec.path(), 2)[0];
+    return spec.template() ? head.substring(0, head.lastIndexOf('/') + 1) : head;
+  }
+
+  /** Whether a setting's column may be missing: it was dropped in the run, or is yet to come. */
+  static boolean mayLack(Feed feed, String name) {
+    return (feed.revision() > 0
+            || feed.source() != null
+            || feed.spec().evolve().contains(TableSpec.Evolve.ADD))
+        && Names.find(feed.target().table().columns(), name) < 0;
   }
 
   static List<ExportLayout> all(Plan plan) {

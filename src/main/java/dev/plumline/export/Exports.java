@@ -6,7 +6,9 @@ import dev.plumline.change.Event;
 import dev.plumline.change.Receipt;
 import dev.plumline.change.Receipt.Exported;
 import dev.plumline.change.Streams;
+import dev.plumline.config.ExportSpec;
 import dev.plumline.config.SetupException;
+import dev.plumline.config.TableSpec;
 import dev.plumline.db.Wait;
 import dev.plumline.db.Waits;
 import dev.plumline.schema.Feed;
@@ -16,9 +18,11 @@ import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Consumer;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -70,18 +74,23 @@ public final class Exports {
    * @throws SetupException if not
    */
   public static void check(Plan plan) {
-    Map<List<String>, String> tablesByPlace = new HashMap<>();
-    for (ExportLayout layout : ExportLayout.all(plan)) {
-      String other =
-          tablesByPlace.put(List.of(layout.store().root(), layout.spec().prefix()), layout.id());
-      if (other != null) {
+    Set<ExportStore> stores = new LinkedHashSet<>();
+    var unused = new ExportPlaces(plan);
+    for (TableSpec entry : plan.job().tables()) {
+      ExportSpec export = entry.export();
+      if (export != null
+          && !export.template()
+          && entry.template()
+          && (entry.creates() || !entry.wildcard())) {
         throw new SetupException(
-            "%s and %s would mix their files in %s; give each table an entry with its own export.path or export.prefix"
-                .formatted(other, layout.id(), layout.store().root()));
+            "The tables of %s would mix their files in %s; put {schema} and {table} in export.path"
+                .formatted(entry.name(), export.path()));
+      } else if (export != null) {
+        stores.add(ExportStore.at(ExportLayout.fixedPart(export)));
       }
     }
-    for (ExportStore store : stores(plan)) {
-      try (Wait unused = Waits.UNLISTED.begin(store.root())) {
+    for (ExportStore store : stores) {
+      try (Wait unusedWait = Waits.UNLISTED.begin(store.root())) {
         StoreProbe.requireWritable(store);
       }
     }
@@ -152,6 +161,10 @@ public final class Exports {
   }
 
   private static List<ExportStore> stores(Plan plan) {
-    return ExportLayout.all(plan).stream().map(ExportLayout::store).distinct().toList();
+    return ExportLayout.all(plan).stream()
+        .filter(layout -> !layout.feed().awaitsSource())
+        .map(ExportLayout::store)
+        .distinct()
+        .toList();
   }
 }

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.plumline.change.ByteReader;
 import dev.plumline.change.Receipt;
-import dev.plumline.config.ExportSpec;
 import dev.plumline.db.Waits;
 import dev.plumline.schema.Plan;
 import java.io.IOException;
@@ -17,6 +16,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BinaryOperator;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 
@@ -36,8 +36,6 @@ final class PartFiles {
         new Limits(Math.min(32 << 20, Runtime.getRuntime().maxMemory() / 32), 64 << 20);
   }
 
-  private record FeedFiles(FileKind kind, byte[] header, ExportSpec spec) {}
-
   private record Open(PartFile part, long dueMillis) {}
 
   /** A buffer of this size is worth a write of its own. */
@@ -48,7 +46,11 @@ final class PartFiles {
   private final Limits limits;
   private final LongSupplier clock;
   private final Consumer<Receipt.Exported> receipts;
-  private final Map<Integer, FeedFiles> rulesByFeed = new HashMap<>();
+  private final Map<Long, FileRules> rulesById = new HashMap<>();
+
+  /** By table: the rules of its newest shape. */
+  private final Map<String, FileRules> newest = new HashMap<>();
+
   private final Map<Slice, Open> open = new HashMap<>();
   private final List<PartFile> closing = new ArrayList<>();
   private final ByteReader reader = new ByteReader();
@@ -68,11 +70,14 @@ final class PartFiles {
     this.limits = limits;
     this.clock = clock;
     this.receipts = receipts;
-    for (ExportLayout layout : ExportLayout.all(plan)) {
-      rulesByFeed.put(
-          plan.feeds().indexOf(layout.feed()),
-          new FeedFiles(layout.kind(), LineFormat.header(layout), layout.spec()));
-    }
+  }
+
+  void learn(FileRules rules) {
+    rulesById.put(rules.id(), rules);
+    newest.merge(
+        rules.kind().table(),
+        rules,
+        BinaryOperator.maxBy(Comparator.comparingLong(FileRules::revision)));
   }
 
   /**
@@ -87,7 +92,7 @@ final class PartFiles {
   void add(byte[] entries) throws IOException {
     for (reader.over(entries); reader.hasMore(); ) {
       int start = reader.position();
-      int feed = reader.varintAsInt();
+      long id = reader.varint();
       int prefixFrom = reader.skip(reader.varintAsInt());
       int prefixTo = reader.position();
       int length = reader.varintAsInt();
@@ -99,7 +104,7 @@ final class PartFiles {
         file = null;
       }
       if (file == null) {
-        file = begin(feed, new String(entries, prefixFrom, prefixTo - prefixFrom, UTF_8));
+        file = begin(id, new String(entries, prefixFrom, prefixTo - prefixFrom, UTF_8));
         open.put(probe.copy(), file);
       }
       heap += file.part().append(entries, from, from + length);
@@ -118,11 +123,22 @@ final class PartFiles {
     }
   }
 
-  private Open begin(int feed, String prefix) {
-    FeedFiles rules = requireNonNull(rulesByFeed.get(feed));
-    PartFile part = new PartFile(rules.kind(), prefix, rules.spec().maxFileSize(), nextSpillFile());
+  private Open begin(long id, String prefix) {
+    FileRules rules = requireNonNull(rulesById.get(id));
+    PartFile part = new PartFile(rules.kind(), prefix, rules.maxFileSize(), nextSpillFile());
     heap += part.append(rules.header(), 0, rules.header().length);
-    return new Open(part, clock.getAsLong() + rules.spec().roll().toMillis());
+    return new Open(part, clock.getAsLong() + rules.rollMillis());
+  }
+
+  /** Files of an earlier shape go first, so that the catalog ends with the newest columns. */
+  private void closeSuperseded() {
+    open.values()
+        .removeIf(
+            file ->
+                !file.part()
+                        .kind()
+                        .equals(requireNonNull(newest.get(file.part().kind().table())).kind())
+                    && closing.add(file.part()));
   }
 
   private Path nextSpillFile() {
@@ -131,6 +147,7 @@ final class PartFiles {
 
   /** Closes the files that are old enough, and those that a checkpoint should not carry. */
   void closeDue() throws IOException {
+    closeSuperseded();
     long now = clock.getAsLong();
     List<Map.Entry<Slice, Open>> smallestFirst = new ArrayList<>(open.entrySet());
     smallestFirst.sort(Comparator.comparingLong(entry -> entry.getValue().part().size()));
@@ -148,6 +165,7 @@ final class PartFiles {
   }
 
   void closeAll() throws IOException {
+    closeSuperseded();
     closing.addAll(unfinished());
     open.clear();
     upload();

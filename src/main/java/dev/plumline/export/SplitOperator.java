@@ -3,10 +3,15 @@ package dev.plumline.export;
 import static java.util.Objects.requireNonNull;
 
 import dev.plumline.change.Event;
+import dev.plumline.schema.Feed;
+import dev.plumline.schema.Feeds;
 import dev.plumline.schema.Plan;
 import dev.plumline.value.Bytes;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Stream;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.BoundedOneInput;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
@@ -27,9 +32,13 @@ final class SplitOperator extends AbstractStreamOperator<Event>
   private static final int BATCH_BYTES = 16 << 10;
 
   private final Plan plan;
-  private transient @Nullable Renderer[] renderers;
+  private transient Feeds<FeedExport> exports;
+  private transient List<List<FileRules>> news;
   private transient Bytes[] lanes;
   private transient Slice prefixKey;
+
+  /** What becomes of one feed's rows. */
+  private record FeedExport(@Nullable Renderer renderer, boolean loads) {}
 
   SplitOperator(Plan plan) {
     this.plan = plan;
@@ -40,37 +49,49 @@ final class SplitOperator extends AbstractStreamOperator<Event>
     prefixKey = new Slice();
     lanes = new Bytes[getRuntimeContext().getTaskInfo().getNumberOfParallelSubtasks()];
     Arrays.setAll(lanes, lane -> new Bytes());
-    renderers = new Renderer[plan.feeds().size()];
-    for (ExportLayout layout : ExportLayout.all(plan)) {
-      int feed = plan.feeds().indexOf(layout.feed());
-      int spread = Math.min(layout.spec().spread(), lanes.length);
-      renderers[feed] =
-          new Renderer(plan, layout, (prefix, text) -> send(feed, spread, prefix, text));
-    }
+    news = Stream.<List<FileRules>>generate(ArrayList::new).limit(lanes.length).toList();
+    exports =
+        new Feeds<>(
+            plan,
+            feed ->
+                new FeedExport(
+                    feed.spec().export() == null ? null : renderer(feed), feed.target().loads()));
+  }
+
+  private Renderer renderer(Feed feed) {
+    ExportLayout layout = ExportLayout.of(plan, feed);
+    FileRules rules = FileRules.of(layout);
+    news.forEach(untold -> untold.add(rules));
+    int spread = Math.min(layout.spec().spread(), lanes.length);
+    int table = feed.id().hashCode();
+    return new Renderer(
+        plan, layout, (prefix, text) -> send(table, rules.id(), spread, prefix, text));
   }
 
   @Override
   public void processElement(StreamRecord<Event> element) {
     Event passed = element.getValue();
     if (passed instanceof Event.Revision revision) {
-      passed = requireNonNull(renderers[revision.table()]).write(revision);
+      passed = requireNonNull(exports.get(revision.table()).renderer()).write(revision);
     } else if (passed instanceof Event.Change change) {
-      Renderer renderer = renderers[change.table()];
+      FeedExport export = exports.get(change.table());
+      Renderer renderer = export.renderer();
       Event reject = renderer == null ? null : renderer.write(change);
-      passed =
-          reject == null && plan.feeds().get(change.table()).target().loads() ? change : reject;
+      passed = reject == null && export.loads() ? change : reject;
+    } else if (passed instanceof Event.Reshaped shape) {
+      exports.put(shape.table(), shape.feed());
     }
     if (passed != null) {
       output.collect(element.replace(passed));
     }
   }
 
-  private void send(int feed, int spread, Bytes prefix, Bytes text) {
-    int hash = prefixKey.over(prefix.array(), 0, prefix.length()).hashCode() + feed;
+  private void send(int table, long rules, int spread, Bytes prefix, Bytes text) {
+    int hash = prefixKey.over(prefix.array(), 0, prefix.length()).hashCode() + table;
     int step = spread == 1 ? 0 : ThreadLocalRandom.current().nextInt(spread);
     int lane = (MathUtils.murmurHash(hash) % lanes.length + step) % lanes.length;
     lanes[lane]
-        .appendVarint(feed)
+        .appendVarint(rules)
         .appendSized(prefix.array(), 0, prefix.length())
         .appendSized(text.array(), 0, text.length());
     if (lanes[lane].length() >= BATCH_BYTES) {
@@ -80,7 +101,10 @@ final class SplitOperator extends AbstractStreamOperator<Event>
 
   private void flush(int lane) {
     if (lanes[lane].length() > 0) {
-      output.collect(LINES, new StreamRecord<>(new Lines(lane, lanes[lane].toArray())));
+      output.collect(
+          LINES,
+          new StreamRecord<>(new Lines(lane, List.copyOf(news.get(lane)), lanes[lane].toArray())));
+      news.get(lane).clear();
       lanes[lane].truncate(0);
     }
   }

@@ -66,6 +66,9 @@ record Template(Feed feed, String text) {
   }
 
   private Prefix.Part value(String name, @Nullable String pattern, ZoneId zone) {
+    if (ExportLayout.mayLack(feed, name)) {
+      return Prefix.text("%null");
+    }
     int place = ExportLayout.place(feed, name, "export.prefix");
     ColumnType type = feed.target().columns().get(place).type();
     boolean time = type.builtIn() && TIME_TYPES.contains(type.name());

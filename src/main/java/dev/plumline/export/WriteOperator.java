@@ -59,6 +59,7 @@ final class WriteOperator extends AbstractStreamOperator<Receipt>
 
   @Override
   public void processElement(StreamRecord<Lines> element) throws IOException {
+    element.getValue().news().forEach(files::learn);
     files.add(element.getValue().entries());
   }
 

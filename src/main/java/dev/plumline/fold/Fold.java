@@ -31,11 +31,11 @@ final class Fold {
   private final ByteReader cells = new ByteReader();
   private final Bytes kept = new Bytes();
   private final Bytes stacks = new Bytes();
-  private final Snapshots snapshotsBefore;
-  private final Snapshots snapshots;
+  private Snapshots snapshotsBefore;
+  private Snapshots snapshots;
 
   /** For each column, the number of the last call that met it in a newer layer. */
-  private final long[] given;
+  private long[] given;
 
   private long call;
 
@@ -48,6 +48,15 @@ final class Fold {
     given = new long[columns];
     snapshotsBefore = new Snapshots(columns);
     snapshots = new Snapshots(columns);
+  }
+
+  /** Makes room for the rows of a table that has this many columns. */
+  void fit(int columns) {
+    if (columns > given.length) {
+      given = new long[columns];
+      snapshotsBefore = new Snapshots(columns);
+      snapshots = new Snapshots(columns);
+    }
   }
 
   /** Appends the row as it is after the change. */
@@ -172,25 +181,6 @@ final class Fold {
       }
     }
     return kept.toArray();
-  }
-
-  /**
-   * Appends the row with its columns at new places. Those whose new place is negative are dropped.
-   */
-  void renumber(byte[] row, int from, int[] places, Bytes out) {
-    for (layers.over(row, from, row.length); layers.next(); ) {
-      kept.clear();
-      cells.over(row).skip(layers.cellsFrom);
-      while (cells.position() < layers.cellsTo) {
-        int place = places[cells.varintAsInt()];
-        int value = cells.position();
-        cells.skip(Math.max(0, cells.varintAsInt() - 1));
-        if (place >= 0) {
-          kept.appendVarint(place).append(row, value, cells.position());
-        }
-      }
-      appendKept(row, out);
-    }
   }
 
   private void keepUngiven(byte[] source, int from, int to, boolean earlier) {

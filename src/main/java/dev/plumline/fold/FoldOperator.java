@@ -3,21 +3,21 @@ package dev.plumline.fold;
 import dev.plumline.change.Event;
 import dev.plumline.change.Event.Change;
 import dev.plumline.change.Origin;
-import dev.plumline.config.TableSpec;
 import dev.plumline.decode.Formats;
 import dev.plumline.flink.KeyedStates;
+import dev.plumline.fold.Layouts.StoredColumn;
 import dev.plumline.format.Dialect;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.value.Bytes;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.HashSet;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.IntStream;
 import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.typeutils.base.LongSerializer;
@@ -61,11 +61,13 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
   private transient Versions versions;
   private transient KeyChanges keyChanges;
   private transient Dialect dialect;
-  private transient boolean[] bySource;
-  private transient boolean[] byLogPosition;
+  private transient Lanes lanes;
+  private transient Map<String, Long> dropped;
+
   private transient Set<String> warned;
   private transient long doubts;
   private transient boolean sentBefore;
+
   private transient Bytes next;
 
   private transient ListState<byte[]> layoutState;
@@ -92,9 +94,11 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
         store.getUnionListState(new ListStateDescriptor<>("arrivals", LongSerializer.INSTANCE));
     sequenceState =
         store.getUnionListState(new ListStateDescriptor<>("sequence", LongSerializer.INSTANCE));
-    Iterator<byte[]> saved = layoutState.get().iterator();
-    layouts =
-        (saved.hasNext() ? Layouts.FORMAT.fromBytes(saved.next()) : Layouts.NONE).continuedBy(plan);
+    List<Layouts> saved = new ArrayList<>();
+    for (byte[] part : layoutState.get()) {
+      saved.add(Layouts.FORMAT.fromBytes(part));
+    }
+    layouts = Layouts.restored(saved, plan);
     // A restore goes on from the highest count of any subtask.
     versions = new Versions(highest(arrivalState));
   }
@@ -102,34 +106,61 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
   @Override
   public void open() throws Exception {
     budget = fixedBudget != null ? fixedBudget : heapShare();
-    IntStream widths = plan.feeds().stream().mapToInt(feed -> feed.target().columns().size());
-    fold = new Fold(widths.max().orElse(0));
+    fold = new Fold(0);
+    lanes = new Lanes(plan, this::takeShape);
+    dropped = new HashMap<>();
     held = new HeldRows();
-    stored = new StoredRows(plan, layouts, fold, new KeyedStates<>(this));
+    stored = new StoredRows(plan, layouts, lanes, fold, new KeyedStates<>(this));
     revisions = new Revisions(plan, fold, highest(sequenceState), this::emit);
     keyChanges = new KeyChanges(versions, this::doubt);
-    bySource = new boolean[plan.feeds().size()];
-    byLogPosition = new boolean[plan.feeds().size()];
-    for (int feed = 0; feed < bySource.length; feed++) {
-      List<String> orderBy = plan.feeds().get(feed).spec().orderBy();
-      bySource[feed] = orderBy.isEmpty();
-      byLogPosition[feed] = orderBy.contains(TableSpec.LOG_POSITION);
-    }
+
     dialect = Formats.of(plan.job().source()).dialect().apply(plan.job().source());
     warned = new HashSet<>();
     next = new Bytes();
   }
 
-  private void warnOfShiftedLabels() {
-    for (Feed feed : plan.feeds()) {
-      EnumOrder order = EnumOrder.of(plan, feed);
-      if (IntStream.range(0, layouts.current())
-          .anyMatch(generation -> order.lostSince(layouts.labels(generation, feed.id())))) {
-        warn(
-            feed.id(),
-            feed.id()
-                + ": labels of an enum in order-by have moved, and its keys' earlier records are still ordered by the old places, so a late record may win; start without the savepoint to forget them");
-      }
+  /** Takes a lane to its first shape, or the rows that it holds to a later one. */
+  @SuppressWarnings("ReferenceEquality")
+  private void takeShape(Lane lane, Feed feed) throws Exception {
+    fold.fit(feed.target().columns().size());
+    if (lane.feed != feed) {
+      revisions.closeWindow();
+      reshape(lane, new Reshaping(StoredColumn.of(lane.feed), feed));
+    }
+    if (lane.merges) {
+      layouts.keepOnly(feed);
+    }
+    if (feed.revision() > 0) {
+      emit(new Event.Reshaped(lane.number, feed));
+    }
+  }
+
+  private void reshape(Lane lane, Reshaping reshaping) throws Exception {
+    if (!reshaping.identity()) {
+      held.slots()
+          .filter(slot -> held.table(slot) == lane.number)
+          .forEach(slot -> held.set(slot, reshaping.of(held.get(slot))));
+      stored.reshapeSpilled(lane, reshaping);
+      countDropped(lane, reshaping);
+    }
+  }
+
+  private void countDropped(Lane lane, Reshaping reshaping) {
+    long values = reshaping.takeDropped();
+    if (values > 0) {
+      dropped.merge(lane.feed.id(), values, Long::sum);
+    }
+  }
+
+  private void warnOfShiftedLabels(Feed feed) {
+    String id = feed.id();
+    EnumOrder order = EnumOrder.of(plan, feed);
+    if (layouts.of(id).values().stream()
+        .anyMatch(was -> was.labels() != null && order.lostSince(was.labels()))) {
+      warn(
+          id,
+          id
+              + ": labels of an enum in order-by have moved, and its keys' earlier records are still ordered by the old places, so a late record may win; start without the savepoint to forget them");
     }
   }
 
@@ -154,24 +185,44 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
   }
 
   @Override
-  public void processElement(StreamRecord<Event> element) throws IOException {
-    if (element.getValue() instanceof Change change
-        && plan.feeds().get(change.table()).target().merges()) {
-      apply(change);
+  public void processElement(StreamRecord<Event> element) throws Exception {
+    Event event =
+        element.getValue() instanceof Event.Addressed to ? to.event() : element.getValue();
+    if (event instanceof Change change) {
+      take(change, element);
+    } else if (event instanceof Event.Reshaped news) {
+      lanes.announce(news.table(), news.feed());
     } else {
       output.collect(element);
     }
   }
 
-  private void apply(Change change) throws IOException {
+  private void take(Change sent, StreamRecord<Event> element) throws Exception {
+    Lanes.Inlet inlet = lanes.of(sent);
+    Lane lane = inlet.lane;
+    Reshaping reshaping = inlet.reshaping();
+    Change change = sent;
+    if (reshaping != null) {
+      change = sent.as(lane.number, reshaping.of(sent.cells()));
+      countDropped(lane, reshaping);
+    }
+    if (lane.merges) {
+      apply(lane, change);
+    } else {
+      output.collect(
+          element.replace(
+              change.table() == lane.number ? change : change.as(lane.number, change.cells())));
+    }
+  }
+
+  private void apply(Lane lane, Change change) throws IOException {
     next.clear();
-    HeldRows.appendKey(next, change.table(), change.key());
+    HeldRows.appendKey(next, lane.number, change.key());
     int slot = held.find(next.array(), next.length());
     boolean isHeld = slot >= 0 && !held.evicted(slot);
-    Folded before = isHeld ? held.get(slot) : stored.read(change.table(), change.key());
-
+    Folded before = isHeld ? held.get(slot) : stored.read(lane, change.key());
     int from = next.length();
-    Fold.Effect effect = fold(change, before);
+    Fold.Effect effect = fold(lane, change, before);
     Origin origin = effect == Fold.Effect.LATEST ? change.origin() : before.origin();
     boolean delete = before.delete() || fold.deleted();
     Folded after = new Folded(next.toArray(), from, origin, delete, fold.notWon(before.stale()));
@@ -185,30 +236,28 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
       if (isHeld) {
         held.evict(slot);
       }
-      stored.spill(change.table(), change.key(), after);
+      stored.spill(lane, change.key(), after);
     }
-    revisions.add(change, before, after);
+    revisions.add(lane, change, before, after);
   }
 
   /** Leaves the row as it is after the change in {@link #next}. */
-  private Fold.Effect fold(Change change, Folded before) {
+  private Fold.Effect fold(Lane lane, Change change, Folded before) {
     byte[] row = before.bytes();
     boolean arrived = change.file() == Change.BY_ARRIVAL;
 
-    if (byLogPosition[change.table()]) {
+    if (lane.byLogPosition) {
       Bytes logged = versions.ofLogged(change);
       return fold.applyLogged(
           row, before.from(), logged, change.delete(), change.cells(), arrived, next);
     }
     Bytes version =
-        bySource[change.table()] && arrived
-            ? keyChanges.version(change, before)
-            : versions.of(change);
+        lane.bySource && arrived ? keyChanges.version(change, before) : versions.of(change);
     return fold.apply(row, before.from(), version, change.delete(), change.cells(), next);
   }
 
   private void doubt(Change change, Origin other) {
-    String table = plan.feeds().get(change.table()).id();
+    String table = lanes.of(change).lane.feed.id();
     if (doubts++ < MOST_DOUBTS_LOGGED) {
       LOG.warn(
           "{}: a key change leaves the order of {} and {} in doubt", table, change.origin(), other);
@@ -239,7 +288,13 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
   private void sendAll() throws Exception {
     if (!sentBefore) {
       sentBefore = true;
-      warnOfShiftedLabels();
+      plan.feeds().forEach(this::warnOfShiftedLabels);
+    }
+    if (!dropped.isEmpty()) {
+      Map<String, Event.TableTally> tables = new HashMap<>();
+      dropped.forEach((id, values) -> tables.put(id, Event.TableTally.ofLostColumn(id, values)));
+      emit(new Event.Tally(0, 0, 0, false, tables, List.of()));
+      dropped.clear();
     }
     revisions.closeWindow();
     stored.remember(held);
@@ -262,8 +317,7 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
 
   @Override
   public void snapshotState(StateSnapshotContext context) throws Exception {
-    boolean first = getRuntimeContext().getTaskInfo().getIndexOfThisSubtask() == 0;
-    layoutState.update(first ? List.of(Layouts.FORMAT.toBytes(layouts)) : List.of());
+    layoutState.update(List.of(Layouts.FORMAT.toBytes(layouts)));
     arrivalState.update(List.of(versions.arrivals()));
     sequenceState.update(List.of(revisions.sequence()));
   }

@@ -2,42 +2,64 @@ package dev.plumline.fold;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.plumline.change.StoredJson;
+import dev.plumline.db.Fingerprint;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import java.util.ArrayList;
-import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Which column each cell number meant, for every set of tables that the job has run with. A stored
- * row names its generation and is renumbered when it is next read, so that a restore rewrites
- * nothing. The format number covers stored rows too.
+ * Which column each cell number meant, for every shape that a table's rows were stored under. A
+ * stored row names its layout and is renumbered when it is next read, so that neither a restore nor
+ * a change of shape rewrites anything. The format number covers stored rows too.
  *
- * @param generations oldest first; each maps a table's id to its columns
- * @param labels for each generation, the {@link EnumOrder#labels} of the tables that have any.
- *     Format 1 kept none
+ * <p>Subtasks learn of shapes at different times. A layout's number comes from its content, so they
+ * agree on it, and a restore can join what they know.
+ *
+ * @param tables by id, and then by number
  */
-public record Layouts(
-    List<Map<String, List<StoredColumn>>> generations,
-    List<Map<String, List<List<String>>>> labels) {
-  static final Layouts NONE = new Layouts(List.of(), List.of());
+public record Layouts(Map<String, Map<Integer, Layout>> tables) {
   static final StoredJson<Layouts> FORMAT =
-      new StoredJson<>(
-          "The savepoint's keyed state", Layouts.class, List.of(state -> state.putArray("labels")));
+      new StoredJson<>("The savepoint's keyed state", Layouts.class, List.of(Layouts::toFormat2));
 
-  private static final List<List<String>> WIDENINGS =
-      List.of(
-          List.of("int2", "int4", "int8", "numeric"),
-          List.of("int2", "int4", "float8"),
-          List.of("float4", "float8"),
-          List.of("date", "timestamp"),
-          List.of("bit", "varbit"),
-          List.of("bpchar", "varchar", "text", "varchar"));
+  /**
+   * One shape of a table. Format 1 kept nothing but its columns.
+   *
+   * @param columns empty once the table's history is forgotten
+   * @param labels the {@link EnumOrder#labels} under which its versions were made
+   * @param form the fingerprint of its {@link KeyForm}
+   */
+  record Layout(List<StoredColumn> columns, @Nullable List<List<String>> labels, long form) {
+    private static final Layout FORGOTTEN = new Layout(List.of(), List.of(), 0);
+
+    private Layout with(List<StoredColumn> others) {
+      return new Layout(others, labels, form);
+    }
+
+    /** What either subtask has forgotten is forgotten. */
+    private Layout and(Layout other) {
+      return columns.size() != other.columns.size()
+          ? FORGOTTEN
+          : with(
+              IntStream.range(0, columns.size())
+                  .mapToObj(
+                      i ->
+                          columns.get(i).equals(other.columns.get(i))
+                              ? columns.get(i)
+                              : StoredColumn.FORGOTTEN)
+                  .toList());
+    }
+  }
 
   /**
    * A column by its name and the catalog's name for its type. One that has been forgotten has no
@@ -52,84 +74,105 @@ public record Layouts(
           .toList();
     }
 
-    /**
-     * The place that its stored values have in this table, or -1 if it is gone or its type is no
-     * longer sure to take them.
-     */
-    public int placeIn(Feed feed) {
+    /** Whether the table still has it, with a type that is sure to take its stored values. */
+    public boolean survivesIn(Feed feed) {
       List<Column> columns = feed.target().columns();
-      int place = columns.stream().map(Column::name).toList().indexOf(name);
-      boolean fits =
-          place >= 0
-              && (feed.target().key().contains(place)
-                  || widens(type, columns.get(place).type().name()));
-      return fits ? place : -1;
+      return IntStream.range(0, columns.size())
+          .anyMatch(place -> columns.get(place).name().equals(name) && fits(feed, place));
+    }
+
+    boolean fits(Feed feed, int place) {
+      return feed.target().key().contains(place)
+          || feed.target().columns().get(place).type().takesValuesOf(type);
     }
   }
 
-  private static boolean widens(String from, String to) {
-    if (from.startsWith("_") && to.startsWith("_")) {
-      return widens(from.substring(1), to.substring(1));
+  /** Format 1 numbered the sets of tables that the job had run with. */
+  private static void toFormat2(ObjectNode state) {
+    JsonNode generations = state.remove("generations");
+    ObjectNode tables = state.putObject("tables");
+    for (int number = 0; number < generations.size(); number++) {
+      for (var table : generations.get(number).properties()) {
+        tables
+            .withObjectProperty(table.getKey())
+            .putObject(Integer.toString(number))
+            .set("columns", table.getValue());
+      }
     }
-    return from.equals(to)
-        || WIDENINGS.stream()
-            .anyMatch(chain -> chain.contains(from) && chain.indexOf(from) < chain.lastIndexOf(to));
   }
 
   /**
-   * These layouts, ending with the plan's. What the plan lacks is forgotten for good, so that a
-   * table or column that returns has no history.
+   * What the subtasks of a checkpoint knew. A table that the job no longer merges is forgotten for
+   * good, so that one which returns has no history.
    */
-  Layouts continuedBy(Plan plan) {
-    Map<String, Feed> feeds = new TreeMap<>();
-    Map<String, List<StoredColumn>> current = new TreeMap<>();
-    Map<String, List<List<String>>> enums = new TreeMap<>();
-    for (Feed feed : plan.feeds()) {
-      if (feed.target().merges()) {
-        feeds.put(feed.id(), feed);
-        current.put(feed.id(), StoredColumn.of(feed));
-        enums.put(feed.id(), EnumOrder.of(plan, feed).labels());
-      }
+  static Layouts restored(List<Layouts> saved, Plan plan) {
+    Layouts all = new Layouts(new TreeMap<>());
+    for (Layouts part : saved) {
+      part.tables.forEach(
+          (id, own) -> own.forEach((number, one) -> all.of(id).merge(number, one, Layout::and)));
     }
-    enums.values().removeIf(List::isEmpty);
-    // Where none were kept, today's labels are the best guess.
-    List<Map<String, List<List<String>>>> allLabels =
-        new ArrayList<>(labels.isEmpty() ? Collections.nCopies(generations.size(), enums) : labels);
-    if (!generations.isEmpty()
-        && generations.get(current()).equals(current)
-        && enums.equals(labels.isEmpty() ? Map.of() : labels.get(current()))) {
-      return new Layouts(generations, allLabels);
+    Map<String, Feed> feeds = new HashMap<>();
+    plan.feeds().forEach(feed -> feeds.put(feed.id(), feed));
+    all.tables.forEach(
+        (id, own) -> {
+          Feed feed = feeds.get(id);
+          if (feed == null ? !plan.mayFind(id) : !feed.target().merges()) {
+            own.replaceAll((number, layout) -> Layout.FORGOTTEN);
+          } else if (feed != null) {
+            own.replaceAll((number, was) -> was.labels() == null ? guess(was, plan, feed) : was);
+          }
+        });
+    return all;
+  }
+
+  /**
+   * For what format 1 did not keep, today's is the best guess. With an enum it must not pass for
+   * today's layout, so that labels which were kept by name get their places.
+   */
+  private static Layout guess(Layout was, Plan plan, Feed feed) {
+    Layout today = layout(plan, feed);
+    List<List<String>> labels = new ArrayList<>(requireNonNull(today.labels()));
+    if (!labels.isEmpty()) {
+      labels.add(List.of());
     }
-    allLabels.add(enums);
-    List<Map<String, List<StoredColumn>>> all = new ArrayList<>();
-    for (Map<String, List<StoredColumn>> generation : generations) {
-      Map<String, List<StoredColumn>> surviving = new TreeMap<>(generation);
-      surviving.keySet().retainAll(feeds.keySet());
-      surviving.replaceAll((id, columns) -> forgetLost(columns, requireNonNull(feeds.get(id))));
-      all.add(surviving);
+    return new Layout(was.columns(), labels, today.form());
+  }
+
+  private static Layout layout(Plan plan, Feed feed) {
+    return new Layout(
+        StoredColumn.of(feed),
+        EnumOrder.of(plan, feed).labels(),
+        KeyForm.of(plan, feed).fingerprint());
+  }
+
+  Map<Integer, Layout> of(String table) {
+    return tables.computeIfAbsent(table, id -> new TreeMap<>());
+  }
+
+  /** Forgets for good what the feed lacks, so that a column which returns has no history. */
+  void keepOnly(Feed feed) {
+    of(feed.id())
+        .replaceAll(
+            (number, layout) ->
+                layout.with(
+                    layout.columns().stream()
+                        .map(column -> column.survivesIn(feed) ? column : StoredColumn.FORGOTTEN)
+                        .toList()));
+  }
+
+  /** The number under which rows of this shape are stored. */
+  int number(Plan plan, Feed feed) {
+    Layout layout = layout(plan, feed);
+    Map<Integer, Layout> own = of(feed.id());
+    Optional<Integer> known =
+        own.keySet().stream().filter(number -> layout.equals(own.get(number))).findFirst();
+    if (known.isPresent()) {
+      return known.get();
     }
-    all.add(current);
-    return new Layouts(all, allLabels);
-  }
-
-  private static List<StoredColumn> forgetLost(List<StoredColumn> columns, Feed feed) {
-    return columns.stream()
-        .map(column -> column.placeIn(feed) < 0 ? StoredColumn.FORGOTTEN : column)
-        .toList();
-  }
-
-  int current() {
-    return generations.size() - 1;
-  }
-
-  /** The labels under which that generation made a table's versions. */
-  List<List<String>> labels(int generation, String table) {
-    return labels.get(generation).getOrDefault(table, List.of());
-  }
-
-  /** Where each column of that generation is now. Empty if the table's history is forgotten. */
-  Optional<int[]> places(int generation, Feed feed) {
-    return Optional.ofNullable(generations.get(generation).get(feed.id()))
-        .map(columns -> columns.stream().mapToInt(column -> column.placeIn(feed)).toArray());
+    int number = (int) (Fingerprint.of(layout.toString()) >>> 36);
+    while (own.putIfAbsent(number, layout) != null) {
+      number++;
+    }
+    return number;
   }
 }

@@ -40,8 +40,8 @@ final class Revisions {
   }
 
   /** The row after the change starts with its key, as {@link HeldRows} has it. */
-  void add(Change change, Folded before, Folded after) {
-    ExportSpec export = plan.feeds().get(change.table()).spec().export();
+  void add(Lane lane, Change change, Folded before, Folded after) {
+    ExportSpec export = lane.feed.spec().export();
     if (export == null) {
       return;
     }
@@ -52,7 +52,7 @@ final class Revisions {
       boolean live = !change.delete();
       out.accept(
           new Revision(
-              change.table(), live, advance(), change.origin(), change.cells(), known, previous));
+              lane.number, live, advance(), change.origin(), change.cells(), known, previous));
       return;
     }
     int slot = window.find(after.bytes(), after.from());

@@ -1,11 +1,9 @@
 package dev.plumline.fold;
 
 import dev.plumline.change.Event;
-import dev.plumline.db.Fingerprint;
+import dev.plumline.flink.Shuffle;
 import dev.plumline.flink.StreamType;
-import dev.plumline.schema.Plan;
 import java.util.Arrays;
-import org.apache.flink.api.java.functions.KeySelector;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,22 +18,18 @@ public record RowKey(long table, byte[] key) {
   /** Appended rows go to the writers in runs of this many lines. */
   private static final int RUN = 4096;
 
-  /** Sends each merged row to its fold, and spreads everything else. */
-  public static KeySelector<Event, RowKey> selector(Plan plan) {
-    long[] tables = fingerprints(plan);
-    byte[] none = new byte[0];
-    return event -> {
-      if (!(event instanceof Event.Change change)) {
-        return new RowKey(0, none);
-      }
-      return change.key().length > 0
-          ? new RowKey(tables[change.table()], change.key())
-          : new RowKey(change.origin().number() / RUN + change.origin().source().hashCode(), none);
-    };
-  }
+  private static final byte[] NONE = {};
 
-  static long[] fingerprints(Plan plan) {
-    return plan.feeds().stream().mapToLong(feed -> Fingerprint.of(feed.id())).toArray();
+  /** Sends each merged row to its fold, and spreads everything else. */
+  public static RowKey of(Event event) {
+    if (event instanceof Event.Change change) {
+      return change.key().length > 0
+          ? new RowKey(change.keyspace(), change.key())
+          : new RowKey(change.origin().number() / RUN + change.origin().source().hashCode(), NONE);
+    }
+    return event instanceof Event.Addressed to
+        ? Shuffle.keyOf(to.receiver(), to.receivers(), number -> new RowKey(number, NONE))
+        : new RowKey(0, NONE);
   }
 
   @Override

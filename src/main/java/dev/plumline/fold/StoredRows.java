@@ -6,31 +6,28 @@ import static java.util.Objects.requireNonNull;
 import dev.plumline.change.ByteReader;
 import dev.plumline.change.Origin;
 import dev.plumline.flink.KeyedStates;
-import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.value.Bytes;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.BitSet;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.function.IntToLongFunction;
 import java.util.stream.IntStream;
 import org.apache.flink.api.common.state.StateTtlConfig;
 import org.apache.flink.api.common.state.ValueState;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
 import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
+import org.apache.flink.util.FlinkRuntimeException;
 
 /**
  * Folded rows in Flink's keyed state: those that have been sent to the table, and those that wait
  * for the next checkpoint and did not fit on the heap.
  *
- * <p>A value is: its generation in {@link Layouts}, flags, its origin's source and number, the
- * places that are stale if the flags say so, and its layers. A row that has been sent has no flags,
- * and all its places are stale.
+ * <p>A value is: the number of its layout (its lane's, while it waits), flags, its origin's source
+ * and number, the places that are stale if the flags say so, and its layers. A row that has been
+ * sent has no flags, and all its places are stale.
  */
 final class StoredRows {
   /** State is always under a TTL, so that its format is the same with {@code never}. */
@@ -41,17 +38,19 @@ final class StoredRows {
   private static final int DELETE = 2;
   private static final int SOME_STALE = 4;
 
-  private final BitSet allPlaces = new BitSet();
+  /** No table has more columns. Never changed. */
+  private static final BitSet ALL_PLACES =
+      IntStream.range(0, 1664).collect(BitSet::new, BitSet::set, BitSet::or);
+
   private final ValueStateDescriptor<byte[]> spilledName =
       new ValueStateDescriptor<>("waiting", BytePrimitiveArraySerializer.INSTANCE);
-  private final Map<List<Integer>, Optional<int[]>> places = new HashMap<>();
+
   private final ByteReader reader = new ByteReader();
   private final Bytes buffer = new Bytes();
   private final Plan plan;
   private final Layouts layouts;
-  private final List<EnumOrder> enumOrders;
+  private final Lanes lanes;
   private final Fold fold;
-  private final long[] fingerprints;
 
   private final KeyedStates<RowKey> states;
   private final ValueState<byte[]> sent;
@@ -62,15 +61,14 @@ final class StoredRows {
 
   private boolean anySpilled;
 
-  StoredRows(Plan plan, Layouts layouts, Fold fold, KeyedStates<RowKey> states) throws Exception {
+  StoredRows(Plan plan, Layouts layouts, Lanes lanes, Fold fold, KeyedStates<RowKey> states)
+      throws Exception {
     this.plan = plan;
     remembers = !plan.bounded();
     this.layouts = layouts;
     this.fold = fold;
     this.states = states;
-    enumOrders = plan.feeds().stream().map(feed -> EnumOrder.of(plan, feed)).toList();
-    fingerprints = RowKey.fingerprints(plan);
-    plan.feeds().forEach(feed -> allPlaces.set(0, feed.target().columns().size()));
+    this.lanes = lanes;
     var sentName = new ValueStateDescriptor<>("rows", BytePrimitiveArraySerializer.INSTANCE);
     sentName.enableTimeToLive(
         StateTtlConfig.newBuilder(Objects.requireNonNullElse(plan.job().stateTtl(), NEVER))
@@ -80,16 +78,16 @@ final class StoredRows {
     spilled = states.open(spilledName);
   }
 
-  Folded read(int table, byte[] key) throws IOException {
+  Folded read(Lane lane, byte[] key) throws IOException {
     if (!remembers && !anySpilled) {
       return Folded.NOTHING;
     }
-    select(table, key);
+    select(lane, key);
     byte[] value = anySpilled ? spilled.value() : null;
     if (value == null && remembers) {
       value = sent.value();
     }
-    return value == null ? Folded.NOTHING : decode(table, value);
+    return value == null ? Folded.NOTHING : decode(lane, value);
   }
 
   /**
@@ -99,23 +97,26 @@ final class StoredRows {
   void remember(HeldRows held) throws IOException {
     if (remembers) {
       IntToLongFunction groupThenSlot =
-          slot -> (long) states.group(rowKey(held.table(slot), held.key(slot))) << 32 | slot;
+          slot ->
+              (long) states.group(new RowKey(lanes.get(held.table(slot)).keyspace, held.key(slot)))
+                      << 32
+                  | slot;
       for (long entry : held.slots().mapToLong(groupThenSlot).sorted().toArray()) {
         int slot = (int) entry;
-        remember(held.table(slot), held.key(slot), held.get(slot));
+        remember(lanes.get(held.table(slot)), held.key(slot), held.get(slot));
       }
     }
   }
 
-  private void remember(int table, byte[] key, Folded row) throws IOException {
-    select(table, key);
-    sent.update(encode(row, SENT));
+  private void remember(Lane lane, byte[] key, Folded row) throws IOException {
+    select(lane, key);
+    sent.update(encode(layout(lane), row, SENT));
   }
 
-  void spill(int table, byte[] key, Folded row) throws IOException {
-    select(table, key);
+  void spill(Lane lane, byte[] key, Folded row) throws IOException {
+    select(lane, key);
     int flags = SPILLED | (row.delete() ? DELETE : 0) | (row.stale() == null ? 0 : SOME_STALE);
-    spilled.update(encode(row, flags));
+    spilled.update(encode(lane.number, row, flags));
     anySpilled = true;
   }
 
@@ -137,36 +138,49 @@ final class StoredRows {
     if (!anySpilled) {
       return;
     }
-    Map<Long, Integer> tables = new HashMap<>();
-    IntStream.range(0, fingerprints.length)
-        .forEach(table -> tables.put(fingerprints[table], table));
     states.forEach(
         spilledName,
         (key, state) -> {
-          int table = requireNonNull(tables.get(key.table()));
-          Folded row = decode(table, state.value());
+          Lane lane = lanes.get(reader.over(state.value()).varintAsInt());
+          Folded row = decode(lane, state.value());
           if (remembers) {
             state.clear();
-            remember(table, key.key(), row);
+            remember(lane, key.key(), row);
           }
-          taker.accept(table, key.key(), row);
+          taker.accept(lane.number, key.key(), row);
         });
     anySpilled = false;
   }
 
-  private RowKey rowKey(int table, byte[] key) {
-    return new RowKey(fingerprints[table], key);
+  /** Takes a lane's spilled rows to its next shape. */
+  void reshapeSpilled(Lane lane, Reshaping reshaping) throws Exception {
+    if (anySpilled) {
+      states.forEach(
+          spilledName,
+          (key, state) -> {
+            if (reader.over(state.value()).varintAsInt() == lane.number) {
+              spill(lane, key.key(), reshaping.of(decode(lane, state.value())));
+            }
+          });
+    }
   }
 
-  private void select(int table, byte[] key) {
-    states.select(rowKey(table, key));
+  private void select(Lane lane, byte[] key) {
+    states.select(new RowKey(lane.keyspace, key));
   }
 
-  private byte[] encode(Folded row, int flags) {
+  private int layout(Lane lane) {
+    if (lane.layout < 0) {
+      lane.layout = layouts.number(plan, lane.feed);
+    }
+    return lane.layout;
+  }
+
+  private byte[] encode(int number, Folded row, int flags) {
     byte[] source = row.origin().source().getBytes(UTF_8);
     buffer
         .clear()
-        .appendVarint(layouts.current())
+        .appendVarint(number)
         .append(flags)
         .appendSized(source, 0, source.length)
         .appendVarint(row.origin().number());
@@ -177,28 +191,35 @@ final class StoredRows {
     return buffer.append(row.bytes(), row.from(), row.bytes().length).toArray();
   }
 
-  private Folded decode(int table, byte[] value) {
-    int generation = reader.over(value).varintAsInt();
+  private Folded decode(Lane lane, byte[] value) {
+    int number = reader.over(value).varintAsInt();
     int flags = reader.varintAsInt();
     boolean delete = (flags & DELETE) != 0;
     Origin origin = new Origin(new String(reader.sized(), UTF_8), reader.varint());
     BitSet stale =
         flags == SENT
-            ? allPlaces
+            ? ALL_PLACES
             : (flags & SOME_STALE) != 0 ? BitSet.valueOf(reader.sized()) : null;
-    if (generation == layouts.current()) {
-      return new Folded(value, reader.position(), origin, delete, stale);
+    Folded row = new Folded(value, reader.position(), origin, delete, stale);
+    if (flags != SENT && number != lane.number) {
+      throw new FlinkRuntimeException(
+          lane.feed.id()
+              + ": the type of its key or order changed while rows waited on disk, so the job must read them again");
     }
-    Feed feed = plan.feeds().get(table);
-    Optional<int[]> moved =
-        places.computeIfAbsent(
-            List.of(generation, table), unused -> layouts.places(generation, feed));
-    if (moved.isEmpty()) {
+    return flags != SENT || number == layout(lane) ? row : renumber(lane, number, row);
+  }
+
+  private Folded renumber(Lane lane, int number, Folded row) {
+    Layouts.Layout was = layouts.of(lane.feed.id()).get(number);
+    if (was == null || was.form() != lane.form || was.columns().isEmpty()) {
       return Folded.NOTHING;
     }
-    fold.renumber(value, reader.position(), moved.get(), buffer.clear());
-    List<List<String>> labels = layouts.labels(generation, feed.id());
-    byte[] row = enumOrders.get(table).relabel(buffer.toArray(), labels, fold);
-    return new Folded(row, 0, origin, delete, stale);
+    Folded moved =
+        lane.fromLayouts
+            .computeIfAbsent(number, unused -> new Reshaping(was.columns(), lane.feed))
+            .of(row);
+    byte[] layers = Arrays.copyOfRange(moved.bytes(), moved.from(), moved.bytes().length);
+    layers = lane.enumOrder.relabel(layers, requireNonNull(was.labels()), fold);
+    return new Folded(layers, 0, row.origin(), false, ALL_PLACES);
   }
 }

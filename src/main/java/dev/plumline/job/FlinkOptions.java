@@ -4,6 +4,7 @@ import static org.rocksdb.CompressionType.LZ4_COMPRESSION;
 import static org.rocksdb.CompressionType.NO_COMPRESSION;
 
 import dev.plumline.config.JobSpec;
+import dev.plumline.flink.Shuffle;
 import java.util.List;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.CheckpointingOptions;
@@ -24,8 +25,6 @@ import org.jspecify.annotations.Nullable;
  * defaults that it prefers to Flink's.
  */
 final class FlinkOptions {
-  /** The number of key groups, which savepoints fix. It divides evenly by most parallelisms. */
-  private static final int MAX_PARALLELISM = 720;
 
   private static final int RESTARTS = 30;
 
@@ -34,7 +33,7 @@ final class FlinkOptions {
   static Configuration of(JobSpec job, Configuration given, @Nullable String savepoint) {
     Configuration options = new Configuration(given);
     prefer(options, PipelineOptions.NAME, job.name());
-    options.set(PipelineOptions.MAX_PARALLELISM, MAX_PARALLELISM);
+    options.set(PipelineOptions.MAX_PARALLELISM, Shuffle.KEY_GROUPS);
     options.set(PipelineOptions.GENERIC_TYPES, false);
     options.set(PipelineOptions.OBJECT_REUSE, true);
     options.set(PipelineOptions.OPERATOR_CHAINING, true);

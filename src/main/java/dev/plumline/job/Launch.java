@@ -16,6 +16,7 @@ import dev.plumline.export.Exports;
 import dev.plumline.flink.FailureWatch;
 import dev.plumline.fold.FoldOperator;
 import dev.plumline.fold.RowKey;
+import dev.plumline.follow.TargetShapes;
 import dev.plumline.ledger.Run;
 import dev.plumline.ledger.WorkSchema;
 import dev.plumline.message.Message;
@@ -85,16 +86,19 @@ public record Launch(
     DataStream<Event> folded =
         messages
             .transform(
-                "decode", Streams.EVENTS, new FailureWatch<>(new DecodeOperator(plan), failures))
+                "decode",
+                Streams.EVENTS,
+                new FailureWatch<>(
+                    new DecodeOperator(plan, TargetShapes.factory(plan, run)), failures))
             .uid("decode")
-            .keyBy(RowKey.selector(plan), RowKey.TYPE)
+            .keyBy(RowKey::of, RowKey.TYPE)
             .transform("fold", Streams.EVENTS, new FailureWatch<>(new FoldOperator(plan), failures))
             .uid("fold");
 
     // A continuous job always has the export's operators, so that a savepoint restores after its
     // last export is removed.
     boolean exports =
-        !plan.bounded() || plan.feeds().stream().anyMatch(feed -> feed.spec().export() != null);
+        !plan.bounded() || plan.job().tables().stream().anyMatch(entry -> entry.export() != null);
     Exports.Split split = exports ? Exports.wire(folded, plan) : null;
     DataStream<Receipt> staged =
         (split == null ? folded : split.rows())

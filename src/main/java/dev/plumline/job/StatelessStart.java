@@ -75,7 +75,7 @@ record StatelessStart(
         || (!plan.bounded()
             && start.savepoint() == null
             && !start.allowReplay()
-            && plan.feeds().stream().anyMatch(Feed::accumulates));
+            && plan.accumulates());
   }
 
   private static StatelessStart judge(Session session, Plan plan, Start start) throws SQLException {

@@ -6,7 +6,6 @@ import dev.plumline.db.Session;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Target;
 import java.sql.SQLException;
-import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 
@@ -21,7 +20,9 @@ public record Claim(Plan plan, Run run, WorkSchema work) {
   /** Refuses a name that belongs to an unrelated job. */
   public void requireRelated(Session session) throws SQLException {
     Optional<Holder> holder = holder(session);
-    if (holder.isPresent() && Collections.disjoint(holder.get().tables(), tables())) {
+    if (holder.isPresent()
+        && !holder.get().tables().isEmpty()
+        && holder.get().tables().stream().noneMatch(plan::covers)) {
       throw new SetupException(
           "The name %s belongs to a job that loads %s; give this job a name of its own"
               .formatted(work.job(), String.join(", ", holder.get().tables())));

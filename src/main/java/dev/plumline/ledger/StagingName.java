@@ -2,6 +2,7 @@ package dev.plumline.ledger;
 
 import dev.plumline.db.Fingerprint;
 import dev.plumline.db.Session;
+import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -17,20 +18,28 @@ import org.jspecify.annotations.Nullable;
  *
  * @param job a fingerprint of the job's name
  * @param target a fingerprint of the target's id, or {@link #REJECTS}
+ * @param shape empty for the shape that the run was planned with, else a fingerprint after an
+ *     {@code _}
  */
-public record StagingName(String job, boolean bounded, String run, String target, int turn) {
+public record StagingName(
+    String job, boolean bounded, String run, String target, String shape, int turn) {
   static final String REJECTS = "rejects";
   private static final int RING = 4;
   private static final Pattern NAME =
-      Pattern.compile("stage_(\\w{16})_([bc])(\\w{12})_(\\w+)_(\\d)");
+      Pattern.compile("stage_(\\w{16})_([bc])(\\w{12})_([^_]+)(_\\w+|)_(\\d)");
 
-  /** Where rows go once the writer has passed this checkpoint. A null table stands for rejects. */
-  public static StagingName of(Plan plan, Run run, @Nullable String table, long checkpoint) {
+  /** Where rows go once the writer has passed this checkpoint. A null feed stands for rejects. */
+  public static StagingName of(Plan plan, Run run, @Nullable Feed feed, long checkpoint) {
     return new StagingName(
         fingerprint(plan.job().name()),
         plan.bounded(),
         run.id(),
-        table == null ? REJECTS : fingerprint(table),
+        feed == null ? REJECTS : fingerprint(feed.id()),
+        feed == null || feed.revision() == 0
+            ? ""
+            : "_"
+                + fingerprint(feed.target().table().fingerprint() + feed.target().keyNames())
+                    .substring(0, 7),
         (int) (checkpoint % RING));
   }
 
@@ -41,8 +50,10 @@ public record StagingName(String job, boolean bounded, String run, String target
       Matcher name = NAME.matcher(table);
       if (name.matches()) {
         boolean bounded = name.group(2).equals("b");
-        int turn = Integer.parseInt(name.group(5));
-        names.add(new StagingName(name.group(1), bounded, name.group(3), name.group(4), turn));
+        int turn = Integer.parseInt(name.group(6));
+        names.add(
+            new StagingName(
+                name.group(1), bounded, name.group(3), name.group(4), name.group(5), turn));
       }
     }
     return names;
@@ -54,6 +65,6 @@ public record StagingName(String job, boolean bounded, String run, String target
 
   @Override
   public String toString() {
-    return "stage_" + job + "_" + (bounded ? "b" : "c") + run + "_" + target + "_" + turn;
+    return "stage_" + job + "_" + (bounded ? "b" : "c") + run + "_" + target + shape + "_" + turn;
   }
 }

@@ -1,6 +1,7 @@
 package dev.plumline.ledger;
 
 import dev.plumline.db.Server;
+import dev.plumline.schema.FoundTables;
 import java.util.List;
 
 /**
@@ -75,6 +76,12 @@ public final class WorkSchemaFormat {
               """
               job text NOT NULL, run text NOT NULL, bounded boolean NOT NULL, submitted bigint NOT NULL,
               failed_at timestamptz NOT NULL, message text NOT NULL""",
+              BY_JOB),
+          new Definition(
+              FoundTables.TABLE,
+              """
+              job text NOT NULL, schema text NOT NULL, name text NOT NULL, source text[] NOT NULL,
+              keyless boolean NOT NULL, key text[] NOT NULL, found_at timestamptz NOT NULL""",
               BY_JOB),
           new Definition(
               SourceTables.TABLE,

@@ -1,5 +1,6 @@
 package dev.plumline.merge;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import dev.plumline.db.Server;
@@ -97,6 +98,11 @@ public final class Lookups {
     List<Column> integers =
         target.keyColumns().stream()
             .filter(key -> key.type().builtIn() && INTEGERS.contains(key.type().name()))
+            .filter(
+                key ->
+                    INTEGERS.contains(
+                        requireNonNullElse(
+                            staged.columns().get(staged.place(key.name())).type(), "int8")))
             .toList();
     if (integers.isEmpty()) {
       return List.of();

@@ -1,5 +1,7 @@
 package dev.plumline.merge;
 
+import static java.util.stream.Collectors.groupingBy;
+
 import dev.plumline.change.Receipt.Staged;
 import dev.plumline.db.Session;
 import dev.plumline.ledger.WorkSchema;
@@ -15,6 +17,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * What one commit of a continuous job does with the rows that earlier ones could not load, and with
@@ -55,29 +58,32 @@ final class ParkedRows {
             : List.of();
     anyTried = false;
     List<MergeBatch> batches = new ArrayList<>();
-    for (Target target : plan.targets()) {
-      List<Staged> receipts = round.get(target);
-      if (receipts == null && !retried.contains(target)) {
-        continue;
-      }
+    for (Target target : inPlanOrder(round.keySet(), retried)) {
       Lot lot = lots.next();
       long tried = retried.contains(target) ? wake(target, lot) : 0;
-      StagedRows staged = receipts == null ? null : StagedRows.of(work, receipts);
-      if (staged != null && staged.keyed() && withParked.contains(target.id())) {
-        long taken = replace(target, staged, lot);
-        staged = taken == 0 ? staged : staged.rest(taken);
+      List<MergeBatch> fresh = new ArrayList<>();
+      for (StagedRows all : StagedRows.byTable(work, round.getOrDefault(target, List.of()))) {
+        long taken =
+            all.keyed() && withParked.contains(target.id()) ? replace(target, all, lot) : 0;
         tried += taken;
+        boolean mayWait = !wait.isZero() && (all.keyed() || !target.merges());
+        fresh.add(new MergeBatch(target, taken == 0 ? all : all.rest(taken), mayWait, lots));
       }
       if (tried > 0) {
         anyTried = true;
         batches.add(new MergeBatch(target, inLot(target, lot), true, lots));
       }
-      if (staged != null) {
-        boolean mayWait = !wait.isZero() && (staged.keyed() || !target.merges());
-        batches.add(new MergeBatch(target, staged, mayWait, lots));
-      }
+      batches.addAll(fresh);
     }
     return batches;
+  }
+
+  private List<Target> inPlanOrder(Set<Target> some, Set<Target> others) {
+    Map<String, List<Target>> byId =
+        Stream.concat(some.stream(), others.stream()).distinct().collect(groupingBy(Target::id));
+    return plan.feeds().stream()
+        .flatMap(feed -> byId.getOrDefault(feed.id(), List.of()).stream())
+        .toList();
   }
 
   private long wake(Target target, Lot lot) throws SQLException {
@@ -152,9 +158,9 @@ final class ParkedRows {
           receipts.getValue().stream()
               .filter(staged -> staged.keyed() && staged.unstageable() > 0)
               .toList();
-      if (!incomplete.isEmpty()) {
+      for (StagedRows rows : StagedRows.byTable(work, incomplete)) {
         create();
-        String keys = StagedRows.of(work, incomplete).select("_key", " AND NOT _live");
+        String keys = rows.select("_key", " AND NOT _live");
         session.execute(sql.insertRefused(receipts.getKey(), keys));
       }
     }

@@ -34,7 +34,7 @@ public final class Preview {
     boolean keyed = StagingSql.keyed(plan, target);
     List<StagedColumn> columns =
         target.columns().stream()
-            .map(column -> new StagedColumn(column.name(), true, nulls, true, keyed))
+            .map(column -> new StagedColumn(column.name(), null, true, nulls, true, keyed))
             .toList();
     var ranges = List.of(new StagedRows.Range(STAGING, 1, 1000));
     var layout = new StagedRows.Staging(columns, keyed);

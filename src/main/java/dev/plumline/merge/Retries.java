@@ -3,6 +3,7 @@ package dev.plumline.merge;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
+import dev.plumline.config.JobSpec;
 import dev.plumline.db.Session;
 import dev.plumline.db.Sql;
 import dev.plumline.ledger.Status;
@@ -26,7 +27,7 @@ public final class Retries {
   private static final int PAUSE_FACTOR = 4;
   private static final Duration WHEN_IDLE = Duration.ofSeconds(3);
 
-  private final Plan plan;
+  private final JobSpec job;
   private final WorkSchema work;
   private final ParkedSql sql;
   private Map<String, Long> waiting = Map.of();
@@ -34,7 +35,7 @@ public final class Retries {
   private Duration pause = Duration.ZERO;
 
   public Retries(Plan plan) {
-    this.plan = plan;
+    job = plan.job();
     work = new WorkSchema(plan.job());
     sql = new ParkedSql(work);
   }
@@ -44,7 +45,7 @@ public final class Retries {
    * another key, become rejects. Overdue rows wait afresh, since what they wait for may have come
    * while the job was stopped. The caller holds the commit lock.
    */
-  public void start(Session session) throws SQLException {
+  public void start(Session session, Plan plan) throws SQLException {
     if (work.hasTable(session, work.parked().name())) {
       String strays =
           plan.targets().stream()
@@ -64,13 +65,18 @@ public final class Retries {
     waiting = Status.waitingRows(session, work);
   }
 
+  /** The ids of the tables that have waiting rows. */
+  public Set<String> tables() {
+    return waiting.keySet();
+  }
+
   /** Whether a commit should be made for their sake alone. */
   public boolean due() {
     return !waiting.isEmpty() && passed(pause) && passed(WHEN_IDLE);
   }
 
   /** What the commit that is being made does about waiting rows. */
-  public Merge.Waiting before(Session session) throws SQLException {
+  public Merge.Waiting before(Session session, Plan plan) throws SQLException {
     waiting = Status.waitingRows(session, work);
     Duration limit = plan.job().errors().waitFor();
     if (waiting.isEmpty() || (many() && !passed(pause))) {
@@ -98,7 +104,7 @@ public final class Retries {
     if (!work.hasTable(session, work.parked().name())) {
       return;
     }
-    Duration ttl = plan.job().stateTtl();
+    Duration ttl = job.stateTtl();
     if (ttl != null) {
       session.execute(
           "DELETE FROM %s WHERE cells IS NULL AND since < now() - %s::interval"

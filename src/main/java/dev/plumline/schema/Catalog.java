@@ -13,10 +13,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads tables from the target's catalog, in SQL that PostgreSQL 9.4 takes. */
 public final class Catalog {
+  private static final String CLASSES = "pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace";
+
   private final Session session;
   private final Server server;
   private final Map<List<Long>, Resolved> types = new HashMap<>();
@@ -31,16 +34,101 @@ public final class Catalog {
 
   /** The table of an SQL name, found through the search path. */
   public Optional<Table> table(String sqlName) throws SQLException {
-    long oid;
+    Optional<Long> oid = oid(sqlName);
+    return oid.isEmpty() ? Optional.empty() : describe(oid.get());
+  }
+
+  /** The same by its exact name. One that is not found does not spoil a transaction. */
+  public Optional<Table> table(TableName name) throws SQLException {
+    Optional<Long> oid = oid(name);
+    return oid.isEmpty() ? Optional.empty() : describe(oid.get());
+  }
+
+  Optional<Long> oid(TableName name) throws SQLException {
+    return session.first(
+        "SELECT c.oid FROM " + CLASSES + " WHERE n.nspname = ?::name AND c.relname = ?::name",
+        row -> row.getLong(1),
+        name.schema(),
+        name.name());
+  }
+
+  /** The exact name of an SQL name's table. */
+  Optional<TableName> name(String sqlName) throws SQLException {
+    Optional<Long> oid = oid(sqlName);
+    return oid.isEmpty() ? Optional.empty() : names("c.oid = ?::oid", oid.get()).stream().findAny();
+  }
+
+  private Optional<Long> oid(String sqlName) throws SQLException {
     try {
-      oid = session.number("SELECT ?::regclass::oid", sqlName);
+      return Optional.of(session.number("SELECT ?::regclass::oid", sqlName));
     } catch (SQLException e) {
       if (Set.of("42P01", "3F000", "42602", "42601", "0A000").contains(e.getSQLState())) {
         return Optional.empty();
       }
       throw e;
     }
-    return describe(oid);
+  }
+
+  /** The tables whose names are these, in any case. */
+  List<TableName> namesLike(List<TableName> wanted) throws SQLException {
+    String[] names = wanted.stream().map(TableName::name).toArray(String[]::new);
+    return names("lower(c.relname) = ANY (ARRAY(SELECT lower(unnest(?::text[]))))", names).stream()
+        .filter(found -> wanted.stream().anyMatch(found::equalsIgnoreCase))
+        .toList();
+  }
+
+  private List<TableName> names(String condition, Object parameter) throws SQLException {
+    return session.list(
+        "SELECT n.nspname, c.relname FROM %s WHERE %s AND c.relkind IN ('r', 'p', 'v', 'f') ORDER BY 1, 2"
+            .formatted(CLASSES, condition),
+        row -> new TableName(row.getString(1), row.getString(2)),
+        new Object[] {parameter});
+  }
+
+  /** A text that changes when a table comes, goes or is renamed, outside one schema. */
+  public String tableNames(String except) throws SQLException {
+    return session.one(
+        """
+        SELECT count(*) || ' ' || sum(hashtext(n.nspname || '.' || c.relname)) FROM %s
+        WHERE c.relkind IN ('r', 'p', 'v', 'f') AND c.relpersistence <> 't' AND n.nspname <> ?"""
+            .formatted(CLASSES),
+        row -> row.getString(1),
+        except);
+  }
+
+  /** Those of the tables that have changed or gone since they were read. */
+  public List<Table> changed(List<Table> tables) throws SQLException {
+    List<Table> real = tables.stream().filter(table -> table.storage() != Storage.QUERY).toList();
+    List<String> now =
+        real.isEmpty()
+            ? List.of()
+            : session.list(
+                """
+            SELECT coalesce((SELECT %s FROM %s WHERE n.nspname = w.schemas[i] AND c.relname = w.names[i]), '')
+            FROM (SELECT ?::name[] AS schemas, ?::name[] AS names) w, generate_series(1, ?) i ORDER BY i"""
+                    .formatted(fingerprint(), CLASSES),
+                row -> row.getString(1),
+                real.stream().map(Table::schema).toArray(String[]::new),
+                real.stream().map(Table::name).toArray(String[]::new),
+                real.size());
+    return IntStream.range(0, real.size())
+        .filter(i -> !real.get(i).fingerprint().equals(now.get(i)))
+        .mapToObj(real::get)
+        .toList();
+  }
+
+  /** Of the table {@code c}. A catalog row's {@code xmin} changes whenever the row does. */
+  private String fingerprint() {
+    return """
+        md5(c.oid || ' ' || c.relowner
+            || ARRAY(SELECT xmin::text FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 ORDER BY attnum)::text
+            || ARRAY(SELECT oid FROM pg_attrdef WHERE adrelid = c.oid ORDER BY 1)::text
+            || ARRAY(SELECT xmin::text FROM pg_index WHERE indrelid = c.oid ORDER BY indexrelid)::text
+            || ARRAY(SELECT oid FROM pg_constraint WHERE conrelid = c.oid ORDER BY 1)::text%s)"""
+        .formatted(
+            server.greenplum()
+                ? " || ARRAY(SELECT xmin::text FROM gp_distribution_policy WHERE localoid = c.oid)::text"
+                : "");
   }
 
   /** The tables of a schema in name order, without the partitions of any. */
@@ -74,9 +162,10 @@ public final class Catalog {
     return session.first(
         """
         SELECT n.nspname, c.relname, c.relkind, coalesce(row_to_json(c)->>'relstorage', am.amname, 'heap'),
-               pg_has_role(c.relowner, 'USAGE')
+               pg_has_role(c.relowner, 'USAGE'), %s
         FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace LEFT JOIN pg_am am ON am.oid = c.relam
-        WHERE c.oid = ?::oid AND c.relkind IN ('r', 'p', 'v', 'f')""",
+        WHERE c.oid = ?::oid AND c.relkind IN ('r', 'p', 'v', 'f')"""
+            .formatted(fingerprint()),
         row ->
             new Table(
                 row.getString(1),
@@ -87,7 +176,8 @@ public final class Catalog {
                 parents(oid),
                 row.getBoolean(5),
                 distribution(oid),
-                partitionColumns(oid)),
+                partitionColumns(oid),
+                row.getString(6)),
         oid);
   }
 
@@ -185,7 +275,7 @@ public final class Catalog {
         SELECT DISTINCT n.nspname, c.relname
         FROM pg_constraint k JOIN pg_class c ON c.oid = k.confrelid JOIN pg_namespace n ON n.oid = c.relnamespace
         WHERE k.conrelid = ?::oid AND k.contype = 'f'""",
-        row -> Table.id(row.getString(1), row.getString(2)),
+        row -> new TableName(row.getString(1), row.getString(2)).id(),
         oid);
   }
 

@@ -26,7 +26,7 @@ public final class Identifiers {
         .toList();
   }
 
-  private static String folded(String spelling) {
+  static String folded(String spelling) {
     return spelling.equals(spelling.toUpperCase(Locale.ROOT))
         ? spelling.toLowerCase(Locale.ROOT)
         : spelling;

@@ -1,9 +1,8 @@
 package dev.plumline.schema;
 
-import static java.util.stream.Collectors.groupingBy;
-import static java.util.stream.Collectors.toSet;
-
 import dev.plumline.db.Fingerprint;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.Map;
 import java.util.Set;
@@ -16,18 +15,16 @@ import java.util.regex.Pattern;
 public final class MetricLabels {
   private static final Pattern FILTERED = Pattern.compile("[^a-zA-Z0-9:_]");
 
-  private final Map<String, Set<String>> idsByFiltered;
+  private final Map<String, Set<String>> idsByFiltered = new HashMap<>();
 
   public MetricLabels(Plan plan) {
-    idsByFiltered =
-        plan.targets().stream().map(Target::id).collect(groupingBy(MetricLabels::filter, toSet()));
+    plan.feeds().forEach(feed -> of(feed.id()));
   }
 
-  public String of(Target target) {
-    String id = target.id();
-    return idsByFiltered.getOrDefault(filter(id), Set.of()).size() > 1
-        ? id + "_" + HexFormat.of().toHexDigits(Fingerprint.of(id))
-        : id;
+  public String of(String id) {
+    Set<String> alike = idsByFiltered.computeIfAbsent(filter(id), unused -> new HashSet<>());
+    alike.add(id);
+    return alike.size() > 1 ? id + "_" + HexFormat.of().toHexDigits(Fingerprint.of(id)) : id;
   }
 
   private static String filter(String id) {

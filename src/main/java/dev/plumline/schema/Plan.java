@@ -1,19 +1,29 @@
 package dev.plumline.schema;
 
 import dev.plumline.config.JobSpec;
+import dev.plumline.config.TableSpec;
 import dev.plumline.db.Server;
 import dev.plumline.value.Converter;
 import dev.plumline.value.ParseOptions;
 import java.io.Serializable;
 import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 
 /**
- * A job joined to its target: all that the operators need to know. A feed's number is its place in
- * {@code feeds}, where parents come before their children. Numbers hold for one run only; what is
- * stored goes by name.
+ * A job joined to its target, as that was at one time. A feed's number is its place in {@code
+ * feeds}, where parents come before their children. Numbers hold for one run only; what is stored
+ * goes by name.
+ *
+ * @param defaultSchema where a table goes whose name has no schema
  */
-public record Plan(JobSpec job, Server server, List<Feed> feeds) implements Serializable {
+public record Plan(JobSpec job, Server server, String defaultSchema, List<Feed> feeds)
+    implements Serializable {
   public boolean bounded() {
     return job.source().input().bounded();
   }
@@ -21,6 +31,64 @@ public record Plan(JobSpec job, Server server, List<Feed> feeds) implements Seri
   /** In the order of their feeds. */
   public List<Target> targets() {
     return feeds.stream().map(Feed::target).toList();
+  }
+
+  /** Whether every record goes to one table, as it does to a job's only one if it has no from. */
+  public boolean takesAll() {
+    TableSpec first = job.tables().get(0);
+    return job.tables().size() == 1 && first.from() == null && !first.template();
+  }
+
+  /** Whether a record that is read twice may show twice. */
+  public boolean accumulates() {
+    return feeds.stream().anyMatch(Feed::accumulates)
+        || job.tables().stream()
+            .anyMatch(entry -> entry.mode() != TableSpec.Mode.MERGE || entry.export() != null);
+  }
+
+  /** Whether the job has this table, or would take it up once a record came for it. */
+  public boolean covers(String id) {
+    return feeds.stream().anyMatch(feed -> feed.id().equals(id)) || mayFind(id);
+  }
+
+  /** Whether a record could lead the job to this table. */
+  public boolean mayFind(String id) {
+    return job.tables().stream()
+        .filter(entry -> entry.template() || feeds.stream().noneMatch(f -> f.spec().equals(entry)))
+        .anyMatch(entry -> NameTemplate.of(entry.name()).covers(id));
+  }
+
+  /** The name that an entry has for a source table, in the source's spelling. */
+  TableName spelling(TableSpec entry, SourceTable source) {
+    boolean files = job.source().input().readsFiles();
+    return NameTemplate.of(entry.name()).fill(source, defaultSchema, files);
+  }
+
+  /** The feed as that of the source table which led to it. */
+  public Feed foundBy(Feed feed, SourceTable source) {
+    TableName spelling = spelling(feed.spec(), source);
+    return new Feed(feed.spec(), feed.target(), feed.fields(), source, spelling, feed.revision());
+  }
+
+  /** The same job with other feeds. */
+  public Plan with(Collection<Feed> others) {
+    Map<String, Feed> byId = new LinkedHashMap<>();
+    others.forEach(feed -> byId.put(feed.id(), feed));
+    List<Feed> ordered = new ArrayList<>();
+    Set<String> visited = new HashSet<>();
+    byId.keySet().forEach(id -> addParentsFirst(id, byId, visited, ordered));
+    return new Plan(job, server, defaultSchema, List.copyOf(ordered));
+  }
+
+  private static void addParentsFirst(
+      String id, Map<String, Feed> feeds, Set<String> visited, List<Feed> ordered) {
+    Feed feed = feeds.get(id);
+    if (feed != null && visited.add(id)) {
+      for (String parent : feed.target().table().parents()) {
+        addParentsFirst(parent, feeds, visited, ordered);
+      }
+      ordered.add(feed);
+    }
   }
 
   /** A converter for the values of a column as a feed's records write them. */

@@ -1,13 +1,8 @@
 package dev.plumline.schema;
 
-import static java.util.stream.Collectors.joining;
-
-import dev.plumline.db.Sql;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Optional;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /**
  * A table in the target.
@@ -15,6 +10,7 @@ import java.util.stream.Stream;
  * @param indexes its valid btree indexes over plain columns and all rows
  * @param parents the tables that its foreign keys refer to, by {@link #id}
  * @param owned whether the role owns it, and so may vacuum it
+ * @param fingerprint changes with any DDL that matters to the job
  */
 public record Table(
     String schema,
@@ -25,9 +21,9 @@ public record Table(
     List<String> parents,
     boolean owned,
     Distribution distribution,
-    List<String> partitionColumns)
+    List<String> partitionColumns,
+    String fingerprint)
     implements Serializable {
-  private static final Pattern PLAIN = Pattern.compile("[a-z_][a-z0-9_]*");
 
   /** How rows are kept. */
   public enum Storage {
@@ -61,25 +57,53 @@ public record Table(
   static Table ofQuery(String name, List<Column> columns) {
     List<String> none = List.of();
     return new Table(
-        "query", name, Storage.QUERY, columns, List.of(), none, false, Distribution.NONE, none);
+        "query", name, Storage.QUERY, columns, List.of(), none, false, Distribution.NONE, none, "");
   }
 
-  /**
-   * The name that people, the work schema and savepoints know it by: qualified, and quoted only
-   * where it must be.
-   */
+  public TableName qualified() {
+    return new TableName(schema, name);
+  }
+
+  /** As {@link TableName#id}. */
   public String id() {
-    return storage == Storage.QUERY ? name : id(schema, name);
-  }
-
-  static String id(String schema, String name) {
-    return Stream.of(schema, name)
-        .map(part -> PLAIN.matcher(part).matches() ? part : Sql.identifier(part))
-        .collect(joining("."));
+    return storage == Storage.QUERY ? name : qualified().id();
   }
 
   public String sql() {
-    return Sql.qualified(schema, name);
+    return qualified().sql();
+  }
+
+  /**
+   * The same with the labels that its enums had earlier. Versions hold a label's place, so those
+   * must not move within a run. The database judges a label that the job does not know.
+   */
+  Table withLabelsOf(Table earlier) {
+    List<Column> kept =
+        columns.stream()
+            .map(
+                now ->
+                    earlier
+                        .column(now.name())
+                        .filter(
+                            was ->
+                                !was.type().labels().isEmpty()
+                                    && was.type().sql().equals(now.type().sql()))
+                        .map(
+                            was ->
+                                new Column(now.name(), was.type(), now.defaultSql(), now.filling()))
+                        .orElse(now))
+            .toList();
+    return new Table(
+        schema,
+        name,
+        storage,
+        kept,
+        indexes,
+        parents,
+        owned,
+        distribution,
+        partitionColumns,
+        fingerprint);
   }
 
   /** Whether it holds its rows itself, and so can be locked and vacuumed. */

@@ -4,6 +4,7 @@ import dev.plumline.config.TableSpec.Mode;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * A table as the job writes it: all that staging and the merge need to know.
@@ -45,6 +46,21 @@ public record Target(
 
   public List<String> keyNames() {
     return key.stream().map(place -> columns.get(place).name()).toList();
+  }
+
+  /**
+   * The same under the key that rows were staged by, if it still has those columns. A mode that the
+   * job file has changed since is taken as it is.
+   */
+  public Optional<Target> by(List<String> stagedKey) {
+    if (stagedKey.isEmpty() || !merges()) {
+      return Optional.of(this);
+    }
+    List<String> names = columns.stream().map(Column::name).toList();
+    List<Integer> places = stagedKey.stream().map(names::indexOf).toList();
+    return places.contains(-1)
+        ? Optional.empty()
+        : Optional.of(new Target(table, mode, columns, places, computed, deleteFields, maintained));
   }
 
   /**

@@ -68,8 +68,27 @@ public final class RejectRows {
     insert(session, work, list, rows.select("*") + " g");
   }
 
+  /** Rejects the rows of a table that is gone, and gives their number. Its deletes are moot. */
+  public static long strand(
+      Session session,
+      WorkSchema work,
+      String table,
+      StagedRows rows,
+      boolean merged,
+      String reason)
+      throws SQLException {
+    String list =
+        "%s, _source || _line, %s, %s, NULL"
+            .formatted(Sql.literal(table), Sql.literal(reason), record(rows, Map.of()));
+    return insert(session, work, list, rows.select("*", merged ? " AND _live" : "") + " g");
+  }
+
   /** A staged row, {@code g}, as plain JSON. */
   public static String record(Target target, StagedRows rows) {
+    return record(rows, target.merges() ? target.deleteFields() : Map.of());
+  }
+
+  private static String record(StagedRows rows, Map<String, String> deleteFields) {
     StringJoiner fields =
         new StringJoiner(",\n", "'{' || array_to_string(ARRAY[", "]::text[], ',') || '}'");
     for (int place = 0; place < rows.columns().size(); place++) {
@@ -77,20 +96,18 @@ public final class RejectRows {
           "to_json(%s::text)::text || ':' || CASE WHEN get_bit(g._nulls, %d) = 1 THEN 'null' ELSE to_json(g.c%2$d)::text END"
               .formatted(Sql.literal(rows.columns().get(place).name()), place));
     }
-    if (target.merges()) {
-      for (var field : target.deleteFields().entrySet()) {
-        fields.add(
-            "CASE WHEN NOT g._live THEN to_json(%s::text)::text || ':' || to_json(%s::text)::text END"
-                .formatted(Sql.literal(field.getKey()), Sql.literal(field.getValue())));
-      }
+    for (var field : deleteFields.entrySet()) {
+      fields.add(
+          "CASE WHEN NOT g._live THEN to_json(%s::text)::text || ':' || to_json(%s::text)::text END"
+              .formatted(Sql.literal(field.getKey()), Sql.literal(field.getValue())));
     }
     return fields.toString();
   }
 
   /** The list gives the table's name, the origin, the reason, the record and the raw bytes. */
-  public static void insert(Session session, WorkSchema work, String list, String from)
+  public static long insert(Session session, WorkSchema work, String list, String from)
       throws SQLException {
-    session.execute(
+    return session.execute(
         "INSERT INTO %s %s SELECT %s, %s, statement_timestamp() FROM %s"
             .formatted(work.table("rejects"), COLUMNS, Sql.literal(work.job()), list, from));
   }

@@ -11,6 +11,7 @@ import dev.plumline.change.Receipt;
 import dev.plumline.change.Receipt.StagedColumn;
 import dev.plumline.db.Server;
 import dev.plumline.ledger.StagingName;
+import dev.plumline.schema.Column;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Target;
 import java.util.ArrayList;
@@ -31,6 +32,7 @@ final class RowWindow {
   private static final int NULLS = 6;
 
   private final Target target;
+  private final Receipt.Staged.Shape shape;
   private final Server server;
   private final boolean keyed;
   private final long after;
@@ -47,8 +49,9 @@ final class RowWindow {
   private long live;
   private long unstageable;
 
-  RowWindow(Plan plan, Target target, long after) {
+  RowWindow(Plan plan, Target target, Receipt.Staged.Shape shape, long after) {
     this.target = target;
+    this.shape = shape;
     server = plan.server();
     keyed = StagingSql.keyed(plan, target);
     this.after = after;
@@ -188,8 +191,10 @@ final class RowWindow {
   Receipt.Staged receipt(StagingName staging, long firstId) {
     List<StagedColumn> columns = new ArrayList<>();
     for (int i = 0; i < bits.length; i++) {
-      String name = target.columns().get(i).name();
-      columns.add(new StagedColumn(name, valued[i], nulled[i], absent[i], stale[i]));
+      Column column = target.columns().get(i);
+      columns.add(
+          new StagedColumn(
+              column.name(), column.type().name(), valued[i], nulled[i], absent[i], stale[i]));
     }
     return new Receipt.Staged(
         target.id(),
@@ -201,6 +206,7 @@ final class RowWindow {
         live,
         keyed,
         unstageable,
-        columns);
+        columns,
+        shape);
   }
 }

@@ -1,24 +1,35 @@
 package dev.plumline.stage;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.plumline.change.Event;
 import dev.plumline.change.JobFailure;
 import dev.plumline.change.Receipt;
 import dev.plumline.config.TableSpec.Mode;
 import dev.plumline.db.Database;
 import dev.plumline.db.Fault;
+import dev.plumline.fold.KeyForm;
 import dev.plumline.ledger.Claim;
 import dev.plumline.ledger.Run;
 import dev.plumline.ledger.StagingName;
 import dev.plumline.ledger.WorkSchema;
+import dev.plumline.schema.Feed;
+import dev.plumline.schema.Feeds;
 import dev.plumline.schema.MetricLabels;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Target;
 import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
@@ -51,15 +62,34 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
   private transient StageWriter writer;
   private transient ExecutorService background;
   private transient @Nullable Writing writing;
-  private transient @Nullable RowWindow[] windows;
-  private transient Counter[] rowsStaged;
+  private transient Feeds<Outlet> outlets;
+
+  /** Those that have a window open. */
+  private transient Set<Outlet> open;
+
   private transient CopyText rejects;
   private transient long bytes;
   private transient long lastCheckpoint;
   private transient boolean stagedSinceCheckpoint;
 
+  /** Where one feed's rows gather. */
+  private static final class Outlet {
+    final Feed feed;
+    final Receipt.Staged.Shape shape;
+    final Counter rowsStaged;
+    @Nullable RowWindow window;
+
+    Outlet(Plan plan, Feed feed, Counter rowsStaged) {
+      this.feed = feed;
+      this.rowsStaged = rowsStaged;
+      shape =
+          new Receipt.Staged.Shape(
+              feed.revision(), feed.target().keyNames(), KeyForm.of(plan, feed).fingerprint());
+    }
+  }
+
   /** The window that the database is taking. */
-  private record Writing(int feed, long bytes, Future<StageWriter.Written> result) {}
+  private record Writing(Outlet outlet, long bytes, Future<StageWriter.Written> result) {}
 
   public StageOperator(Plan plan, Run run) {
     this.plan = plan;
@@ -76,13 +106,15 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
         new StageWriter(plan, database, getRuntimeContext().getTaskInfo().getIndexOfThisSubtask());
     background = Executors.newSingleThreadExecutor(new ExecutorThreadFactory("plumline-stage"));
     getContainingTask().getCancelables().registerCloseable(background::shutdownNow);
-    windows = new RowWindow[plan.targets().size()];
     MetricLabels labels = new MetricLabels(plan);
-    rowsStaged =
-        plan.targets().stream()
-            .map(target -> TableMetrics.group(getMetricGroup(), labels.of(target)))
-            .map(group -> group.counter("rowsStaged"))
-            .toArray(Counter[]::new);
+    Map<String, Counter> counters = new HashMap<>();
+    Function<String, Counter> counter =
+        id -> TableMetrics.group(getMetricGroup(), labels.of(id)).counter("rowsStaged");
+    plan.feeds().forEach(feed -> counters.computeIfAbsent(feed.id(), counter));
+    outlets =
+        new Feeds<>(
+            plan, feed -> new Outlet(plan, feed, counters.computeIfAbsent(feed.id(), counter)));
+    open = new LinkedHashSet<>();
     rejects = new CopyText();
   }
 
@@ -93,6 +125,13 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
       add(row.table(), window -> window.merge(row));
     } else if (event instanceof Event.Change change) {
       add(change.table(), window -> window.append(change));
+    } else if (event instanceof Event.Reshaped news) {
+      for (Outlet outlet : List.copyOf(open)) {
+        if (outlet.feed.id().equals(news.feed().id())) {
+          closeWindow(outlet);
+        }
+      }
+      outlets.put(news.table(), news.feed());
     } else if (event instanceof Event.Reject reject) {
       add(reject);
     } else if (event instanceof Event.Reached reached) {
@@ -113,16 +152,18 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
   }
 
   private void add(int feed, Consumer<RowWindow> row) throws InterruptedException {
-    RowWindow window = windows[feed];
+    Outlet outlet = outlets.get(feed);
+    RowWindow window = outlet.window;
     if (window == null) {
-      window = new RowWindow(plan, plan.feeds().get(feed).target(), lastCheckpoint);
-      windows[feed] = window;
+      window = new RowWindow(plan, outlet.feed.target(), outlet.shape, lastCheckpoint);
+      outlet.window = window;
+      open.add(outlet);
     }
     bytes -= window.text().length();
     row.accept(window);
     bytes += window.text().length();
     if (window.text().rows() >= plan.job().batch().size()) {
-      closeWindow(feed);
+      closeWindow(outlet);
     }
   }
 
@@ -136,24 +177,22 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
   }
 
   private void closeAll() throws InterruptedException {
-    for (int feed = 0; feed < windows.length; feed++) {
-      closeWindow(feed);
+    for (Outlet outlet : List.copyOf(open)) {
+      closeWindow(outlet);
     }
     closeRejects();
   }
 
-  private void closeWindow(int feed) throws InterruptedException {
-    RowWindow window = windows[feed];
-    if (window == null) {
-      return;
-    }
+  private void closeWindow(Outlet outlet) throws InterruptedException {
+    RowWindow window = requireNonNull(outlet.window);
     awaitWriting();
-    windows[feed] = null;
-    Target target = plan.feeds().get(feed).target();
-    StagingName staging = StagingName.of(plan, run, target.id(), lastCheckpoint);
+    outlet.window = null;
+    open.remove(outlet);
+    Target target = outlet.feed.target();
+    StagingName staging = StagingName.of(plan, run, outlet.feed, lastCheckpoint);
     int length = window.text().length();
     writing =
-        new Writing(feed, length, background.submit(() -> writer.write(target, staging, window)));
+        new Writing(outlet, length, background.submit(() -> writer.write(target, staging, window)));
   }
 
   /** After this, the connection is free. */
@@ -178,7 +217,7 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
     Receipt.Staged receipt = written.receipt();
     if (receipt != null) {
       emit(receipt);
-      rowsStaged[last.feed()].inc(receipt.rows());
+      last.outlet().rowsStaged.inc(receipt.rows());
     }
     for (Event.Reject reject : written.rejects()) {
       add(reject);
@@ -189,7 +228,8 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
     awaitWriting();
     if (rejects.rows() > 0) {
       StagingName staging = StagingName.of(plan, run, null, lastCheckpoint);
-      boolean byInsert = plan.targets().stream().allMatch(target -> target.mode() == Mode.INSERT);
+      boolean byInsert =
+          plan.job().tables().stream().allMatch(entry -> entry.mode() == Mode.INSERT);
       try {
         long firstId = writer.write(staging, StagingSql.forRejects(), rejects, byInsert);
         emit(Receipt.Staged.rejects(staging.toString(), lastCheckpoint, firstId, rejects.rows()));

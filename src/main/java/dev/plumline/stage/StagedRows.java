@@ -1,12 +1,15 @@
 package dev.plumline.stage;
 
+import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toList;
 
 import dev.plumline.change.Receipt.Staged;
 import dev.plumline.change.Receipt.StagedColumn;
 import dev.plumline.ledger.WorkSchema;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 
 /**
@@ -63,6 +66,18 @@ public record StagedRows(
     }
   }
 
+  /** The same for each staging table, earlier shapes first. */
+  public static List<StagedRows> byTable(WorkSchema work, List<Staged> receipts) {
+    return receipts.stream()
+        .sorted(Comparator.comparingLong(one -> one.shape() == null ? 0 : one.shape().revision()))
+        .collect(groupingBy(Staged::stagingTable, LinkedHashMap::new, toList()))
+        .values()
+        .stream()
+        .map(own -> of(work, own))
+        .toList();
+  }
+
+  /** The rows of receipts that are all of one shape. */
   public static StagedRows of(WorkSchema work, List<Staged> receipts) {
     List<Range> ranges = new ArrayList<>();
     receipts.stream()

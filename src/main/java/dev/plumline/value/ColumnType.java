@@ -26,6 +26,29 @@ public record ColumnType(
     List<String> labels)
     implements Serializable {
 
+  private static final List<List<String>> WIDENINGS =
+      List.of(
+          List.of("int2", "int4", "int8", "numeric"),
+          List.of("int2", "int4", "float8"),
+          List.of("float4", "float8"),
+          List.of("date", "timestamp"),
+          List.of("bit", "varbit"),
+          List.of("bpchar", "varchar", "text", "varchar"));
+
+  /** Whether it is sure to take the stored values of the type that has this name. */
+  public boolean takesValuesOf(String other) {
+    return widens(other, name);
+  }
+
+  private static boolean widens(String from, String to) {
+    if (from.startsWith("_") && to.startsWith("_")) {
+      return widens(from.substring(1), to.substring(1));
+    }
+    return from.equals(to)
+        || WIDENINGS.stream()
+            .anyMatch(chain -> chain.contains(from) && chain.indexOf(from) < chain.lastIndexOf(to));
+  }
+
   /** The digits after the point in a numeric that has a modifier. It may be negative. */
   public int scale() {
     return (((modifier - 4) & 0x7FF) ^ 0x400) - 0x400;

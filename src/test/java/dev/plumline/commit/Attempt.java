@@ -7,8 +7,10 @@ import dev.plumline.change.Origin;
 import dev.plumline.change.Receipt;
 import dev.plumline.change.Streams;
 import dev.plumline.decode.Decoder;
+import dev.plumline.decode.Shapes;
 import dev.plumline.fold.FoldOperator;
 import dev.plumline.fold.RowKey;
+import dev.plumline.follow.TargetShapes;
 import dev.plumline.job.Launch;
 import dev.plumline.message.Message;
 import dev.plumline.schema.Plan;
@@ -27,7 +29,9 @@ final class Attempt implements AutoCloseable {
   final KeyedOneInputStreamOperatorTestHarness<RowKey, Event, Event> fold;
   private final OneInputStreamOperatorTestHarness<Event, Receipt> stage;
   private final OneInputStreamOperatorTestHarness<Receipt, Void> commit;
-  private final Decoder decoder;
+  private final List<Decoder> decoders = new ArrayList<>();
+  private final List<Shapes> shapes = new ArrayList<>();
+  private Decoder decoder;
   private long offset;
 
   record Checkpoint(OperatorSubtaskState fold, OperatorSubtaskState commit) {}
@@ -38,9 +42,12 @@ final class Attempt implements AutoCloseable {
 
   Attempt(Launch launch, Checkpoint restored, FoldOperator folding) throws Exception {
     Plan plan = launch.plan();
-    decoder = new Decoder(plan);
-    fold =
-        new KeyedOneInputStreamOperatorTestHarness<>(folding, RowKey.selector(plan), RowKey.TYPE);
+    for (int reader = 0; reader < 2; reader++) {
+      shapes.add(new TargetShapes(plan, launch.run()));
+      decoders.add(new Decoder(plan, shapes.get(reader), new Decoder.Subtask(reader, 2)));
+    }
+    decoder = decoders.get(0);
+    fold = new KeyedOneInputStreamOperatorTestHarness<>(folding, RowKey::of, RowKey.TYPE);
     stage = new OneInputStreamOperatorTestHarness<>(new StageOperator(plan, launch.run()));
     commit = new OneInputStreamOperatorTestHarness<>(new CommitOperator(plan, launch.run(), 1));
     fold.setup(Streams.EVENTS.createSerializer(null));
@@ -52,6 +59,12 @@ final class Attempt implements AutoCloseable {
     fold.open();
     stage.open();
     commit.open();
+  }
+
+  /** Has the first or the second decoder read what follows. */
+  Attempt reader(int index) {
+    decoder = decoders.get(index);
+    return this;
   }
 
   /** Single quotes stand for double ones. */
@@ -76,6 +89,7 @@ final class Attempt implements AutoCloseable {
 
   /** Takes a checkpoint's barrier as far as the writer. */
   Attempt stage(long checkpoint) throws Exception {
+    decoders.forEach(Decoder::passCheckpoint);
     fold.prepareSnapshotPreBarrier(checkpoint);
     passOn();
     stage.prepareSnapshotPreBarrier(checkpoint);
@@ -111,6 +125,7 @@ final class Attempt implements AutoCloseable {
 
   @Override
   public void close() throws Exception {
+    shapes.forEach(Shapes::close);
     fold.close();
     stage.close();
     commit.close();

@@ -106,7 +106,8 @@ class ExactlyOnceTest {
     try (Attempt attempt = new Attempt(launch, null)) {
       attempt.feed(FIRST).checkpoint(1);
       job.db.execute(
-          "TRUNCATE plumline." + StagingName.of(launch.plan(), launch.run(), "public.t", 0));
+          "TRUNCATE plumline."
+              + StagingName.of(launch.plan(), launch.run(), launch.plan().feeds().get(0), 0));
 
       assertThatThrownBy(() -> attempt.complete(1))
           .hasMessageContaining("no longer in the work schema");

@@ -117,6 +117,7 @@ class FlatRowTest extends DecodingTest {
                     job.tables(),
                     null),
                 t.plan.server(),
+                "public",
                 t.plan.feeds()));
     List<String> events = new ArrayList<>();
     for (String line : List.of("x,skipped,1,more", "x,y")) {

@@ -43,6 +43,7 @@ final class Rig {
   /** Each line after its prefix and a space. */
   final List<String> lines = new ArrayList<>();
 
+  private final FileRules rules;
   long now;
 
   Rig(Plan plan, Path scratch) throws IOException {
@@ -54,6 +55,8 @@ final class Rig {
     drafts =
         new PartFiles(
             plan, Files.createTempDirectory(scratch, ".spill"), limits, () -> now, receipts::add);
+    rules = FileRules.of(ExportLayout.all(plan).get(0));
+    drafts.learn(rules);
     renderer = new Renderer(plan, ExportLayout.all(plan).get(0), this::take);
   }
 
@@ -75,7 +78,7 @@ final class Rig {
     try {
       drafts.add(
           new Bytes()
-              .appendVarint(0)
+              .appendVarint(rules.id())
               .appendSized(prefix.array(), 0, prefix.length())
               .appendSized(text.array(), 0, text.length())
               .toArray());
@@ -108,7 +111,7 @@ final class Rig {
 
   Event.Reject append(String... values) {
     return renderer.write(
-        new Event.Change(0, false, new byte[0], new byte[0], 0, ORIGIN, 0, cells(values)));
+        new Event.Change(0, 0, false, new byte[0], new byte[0], 0, ORIGIN, 0, cells(values)));
   }
 
   void publish() throws IOException {

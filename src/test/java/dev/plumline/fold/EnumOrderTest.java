@@ -107,11 +107,12 @@ class EnumOrderTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"'v inet, s step'", "'v int, s step[]'"})
-  void shiftThatCannotBeFollowedIsWarnedOf(String columns) throws Exception {
+  @CsvSource({"'v inet, s step', ::1, new", "'v int, s step[]', 1, {new}"})
+  void shiftThatCannotBeFollowedIsWarnedOf(String columns, String v, String s) throws Exception {
     String all = "id int PRIMARY KEY, " + columns;
     folding
         .start(plan("new", all, "order-by: [v, s]"))
+        .feed(0, "{'id':1,'v':'%s','s':'%s'}".formatted(v, s))
         .start(plan("new paid", all, "order-by: [v, s]"))
         .feed(0);
     assertThat(folding.warnings).isEmpty();
@@ -154,11 +155,14 @@ class EnumOrderTest {
         """
         {"format": 1, "content": {"generations": [{"public.t": [{"name": "id", "type": "int4"}, {"name": "s", "type": "step"}]}]}}""";
 
-    Layouts first = Layouts.FORMAT.fromBytes(stored.getBytes(UTF_8)).continuedBy(plan("new paid"));
-    Layouts second = first.continuedBy(plan("draft new paid"));
+    Plan plan = plan("new paid");
+    Layouts first =
+        Layouts.restored(List.of(Layouts.FORMAT.fromBytes(stored.getBytes(UTF_8))), plan);
+    Layouts second = Layouts.restored(List.of(first), plan("draft new paid"));
 
-    assertThat(first.current()).as("so that labels kept by name get their places").isOne();
-    assertThat(second.labels(0, "public.t")).containsExactly(List.of("new", "paid"));
-    assertThat(second.continuedBy(plan("draft new paid"))).isEqualTo(second);
+    assertThat(first.number(plan, plan.feeds().get(0)))
+        .as("so that labels kept by name get their places")
+        .isNotZero();
+    assertThat(second.of("public.t").get(0).labels()).startsWith(List.of("new", "paid"));
   }
 }

@@ -86,20 +86,6 @@ class FoldTest {
     assertThat(Fold.live(out.toArray(), 0)).isFalse();
   }
 
-  @Test
-  void renumberingMovesAndDropsColumns() {
-    byte[] row =
-        applyAll(
-            List.of(
-                new Step(1, false, Map.of(0, "key", 1, "one")),
-                new Step(2, false, Map.of(0, "key", 2, "two"))));
-    Bytes out = new Bytes();
-
-    fold.renumber(row, 0, new int[] {4, 0, -1}, out);
-
-    assertThat(values(out.toArray())).isEqualTo(Map.of(4, "key", 0, "one"));
-  }
-
   private byte[] applyAll(List<Step> steps) {
     byte[] row = new byte[0];
     for (Step step : steps) {

@@ -38,7 +38,7 @@ final class Folding implements AutoCloseable {
     decoder = new Decoder(plan);
     fold =
         new KeyedOneInputStreamOperatorTestHarness<>(
-            new FoldOperator(plan), RowKey.selector(plan), RowKey.TYPE);
+            new FoldOperator(plan), RowKey::of, RowKey.TYPE);
     fold.setup(Streams.EVENTS.createSerializer(null));
     if (state != null) {
       fold.initializeState(state);

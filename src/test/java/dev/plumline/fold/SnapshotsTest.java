@@ -204,6 +204,7 @@ class SnapshotsTest {
     Change change =
         new Change(
             0,
+            0,
             delete,
             value,
             order.toArray(),

@@ -73,18 +73,19 @@ public final class Cutting {
             List.of(),
             false,
             Table.Distribution.NONE,
-            List.of());
+            List.of(),
+            "");
     List<Integer> key = spec.mode() == TableSpec.Mode.MERGE ? List.of(0) : List.of();
     Plan plan =
         new Plan(
             job,
             new Server("PostgreSQL", 170000, false, "UTF8"),
+            "public",
             List.of(
                 new Feed(
                     spec,
                     new Target(table, spec.mode(), columns, key, Map.of(), Map.of(), true),
-                    spec.fields(),
-                    spec.from() == null)));
+                    spec.fields())));
     Charset charset = Charset.forName(((FileInput) job.source().input()).encoding());
     List<Message> messages = new ArrayList<>();
     try (MessageReader reader = new MessageReaders(plan, charset).open(content, "dir/in.txt", 7)) {

@@ -46,11 +46,13 @@ class PackageOrderTest {
               "stage",
               "merge.sql",
               "merge",
+              "follow",
               "commit",
               "jobfile.sections",
               "jobfile.datax",
               "jobfile",
-              "console", "job",
+              "console",
+              "job",
               "local",
               "cli")
           .map(name -> "dev.plumline." + name)

@@ -54,7 +54,7 @@ public final class SourceRun implements AutoCloseable {
   }
 
   public static Plan plan(JobSpec job) {
-    return new Plan(job, new Server("PostgreSQL", 170000, false, "UTF8"), List.of());
+    return new Plan(job, new Server("PostgreSQL", 170000, false, "UTF8"), "public", List.of());
   }
 
   public static void check(JobSpec job) {

@@ -148,7 +148,10 @@ final class ColumnSql {
   }
 
   String value(Column column) {
-    return "g.c" + given.get(column) + "::" + column.type().sql();
+    // After any other change of type, the value is read as it would have been at a start.
+    String was = about(column).type();
+    String through = was == null || column.type().takesValuesOf(was) ? "::" : "::text::";
+    return "g.c" + given.get(column) + through + column.type().sql();
   }
 
   /** The line break ends any comment in the user's SQL. */

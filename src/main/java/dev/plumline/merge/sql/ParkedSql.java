@@ -100,7 +100,7 @@ public record ParkedSql(String table) {
     @Override
     public List<StagedColumn> columns() {
       return target.columns().stream()
-          .map(column -> new StagedColumn(column.name(), true, true, true, true))
+          .map(column -> new StagedColumn(column.name(), null, true, true, true, true))
           .toList();
     }
 

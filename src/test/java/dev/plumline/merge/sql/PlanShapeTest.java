@@ -62,7 +62,7 @@ class PlanShapeTest {
               List.of(new StagedRows.Range("s", 1, rows)),
               new StagedRows.Staging(
                   Stream.of("id", "a", "b")
-                      .map(name -> new StagedColumn(name, true, false, true, true))
+                      .map(name -> new StagedColumn(name, null, true, false, true, true))
                       .toList(),
                   true),
               true,

@@ -116,7 +116,7 @@ class SqlTextTest {
             Map.of(),
             true);
     Plan plan =
-        new Plan(job, server, List.of(new Feed(job.tables().get(0), table, Map.of(), true)));
+        new Plan(job, server, "public", List.of(new Feed(job.tables().get(0), table, Map.of())));
     // Some rows leave the second column out or have it stale, and some also set the third to NULL.
     List<StagedColumn> given =
         IntStream.range(0, COLUMNS.size())
@@ -124,6 +124,7 @@ class SqlTextTest {
                 place ->
                     new StagedColumn(
                         COLUMNS.get(place).name(),
+                        null,
                         true,
                         place > 1,
                         place > 0,
@@ -169,7 +170,8 @@ class SqlTextTest {
         List.of(),
         false,
         distribution,
-        List.of(partitionColumns));
+        List.of(partitionColumns),
+        "");
   }
 
   private static Distribution hashed(String column, String operatorClass) {

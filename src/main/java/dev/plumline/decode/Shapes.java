@@ -1,0 +1,47 @@
+package dev.plumline.decode;
+
+import dev.plumline.config.TableSpec;
+import dev.plumline.message.BadRecordException;
+import dev.plumline.schema.Destination;
+import dev.plumline.schema.Feed;
+import dev.plumline.schema.SourceTable;
+import java.io.Closeable;
+import java.io.Serializable;
+import java.util.Optional;
+
+/**
+ * The target's tables as they are now, for one decoder. A {@link BadRecordException} says why a
+ * table can take no record for the time being. As it stands, this keeps to the plan.
+ */
+public interface Shapes extends Closeable {
+  Shapes PLANNED = new Shapes() {};
+
+  /** Makes one for each of a job's decoders. */
+  interface Factory extends Serializable {
+    Shapes open();
+  }
+
+  /** The table that an entry's name stands for. */
+  default Optional<Destination> locate(TableSpec entry, SourceTable source) {
+    return Optional.empty();
+  }
+
+  /** The feed of a destination that has none yet; empty if the table is not there. */
+  default Optional<Feed> open(Destination destination) throws BadRecordException {
+    return Optional.empty();
+  }
+
+  /** The very same feed if its table has not changed; empty if the table is gone. */
+  default Optional<Feed> current(Feed feed) throws BadRecordException {
+    return Optional.of(feed);
+  }
+
+  /** Whether any table has come or gone since the last call. */
+  default boolean tablesChanged() {
+    return false;
+  }
+
+  /** Any thread may call this, to end a wait. */
+  @Override
+  default void close() {}
+}

@@ -1,0 +1,49 @@
+package dev.plumline.fold;
+
+import dev.plumline.config.TableSpec;
+import dev.plumline.schema.Feed;
+import dev.plumline.schema.Plan;
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * A feed's way through one fold, under the newest shape that the fold has heard of. A feed gets
+ * another lane when its {@link KeyForm} changes, since the keys of the two cannot meet.
+ */
+final class Lane {
+  /** What the events that leave the fold call it. */
+  final int number;
+
+  final long keyspace;
+  final long form;
+  final boolean merges;
+  final boolean bySource;
+  final boolean byLogPosition;
+
+  /** By the number of a layout: what takes its rows to this shape. */
+  final Map<Integer, Reshaping> fromLayouts = new HashMap<>();
+
+  Feed feed;
+  EnumOrder enumOrder;
+
+  /** The number of its layout, or -1 until a row is read or stored. */
+  int layout = -1;
+
+  Lane(Plan plan, int number, Feed feed, long form) {
+    this.number = number;
+    this.feed = feed;
+    this.form = form;
+    keyspace = feed.keyspace();
+    merges = feed.target().merges();
+    bySource = feed.spec().orderBy().isEmpty();
+    byLogPosition = feed.spec().orderBy().contains(TableSpec.LOG_POSITION);
+    enumOrder = EnumOrder.of(plan, feed);
+  }
+
+  void advance(Plan plan, Feed later) {
+    feed = later;
+    enumOrder = EnumOrder.of(plan, later);
+    layout = -1;
+    fromLayouts.clear();
+  }
+}

@@ -1,0 +1,149 @@
+package dev.plumline.follow;
+
+import dev.plumline.change.JobFailure;
+import dev.plumline.config.SetupException;
+import dev.plumline.config.TableSpec;
+import dev.plumline.db.Database;
+import dev.plumline.db.Fault;
+import dev.plumline.db.Session;
+import dev.plumline.decode.FeedMapping;
+import dev.plumline.decode.Shapes;
+import dev.plumline.export.ExportPlaces;
+import dev.plumline.ledger.Run;
+import dev.plumline.ledger.WorkSchema;
+import dev.plumline.merge.Preview;
+import dev.plumline.message.BadRecordException;
+import dev.plumline.schema.Catalog;
+import dev.plumline.schema.Destination;
+import dev.plumline.schema.Feed;
+import dev.plumline.schema.FeedPlanner;
+import dev.plumline.schema.FoundTables;
+import dev.plumline.schema.FoundTables.Found;
+import dev.plumline.schema.Locator;
+import dev.plumline.schema.Plan;
+import dev.plumline.schema.SourceTable;
+import dev.plumline.schema.Table;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CancellationException;
+
+/**
+ * Reads tables for one decoder. All of a job's decoders read under one lock, so that a shape with a
+ * higher revision is never the older one.
+ */
+public final class TargetShapes implements Shapes {
+  private final Plan plan;
+  private final WorkSchema work;
+  private final Database database;
+  private final ExportPlaces exports;
+  private String tables = "";
+
+  public TargetShapes(Plan plan, Run run) {
+    this.plan = plan;
+    work = new WorkSchema(plan.job());
+    database = work.connect(plan, run);
+    exports = new ExportPlaces(plan);
+  }
+
+  public static Factory factory(Plan plan, Run run) {
+    return () -> new TargetShapes(plan, run);
+  }
+
+  @Override
+  public Optional<Destination> locate(TableSpec entry, SourceTable source) {
+    return ask(session -> new Locator(plan, session).find(entry, source));
+  }
+
+  @Override
+  public Optional<Feed> open(Destination destination) throws BadRecordException {
+    return reading(session -> open(session, destination));
+  }
+
+  private Optional<Feed> open(Session session, Destination destination) throws SQLException {
+    Optional<Table> table = catalog(session).table(destination.table());
+    if (table.isEmpty()) {
+      return Optional.empty();
+    }
+    FoundTables list = new FoundTables(plan);
+    Found earlier = list.of(session, destination.table());
+    FeedPlanner planner = new FeedPlanner(destination.entry(), table.get(), false);
+    Feed feed =
+        earlier == null
+            ? plan.foundBy(planner.plan(List.of(), false), destination.source())
+            : plan.foundBy(planner.plan(earlier.key(), earlier.keyless()), earlier.source());
+    verify(session, feed);
+    if (earlier == null) {
+      list.add(session, feed);
+    }
+    return Optional.of(feed);
+  }
+
+  @Override
+  public Optional<Feed> current(Feed feed) throws BadRecordException {
+    Table was = feed.target().table();
+    if (ask(session -> catalog(session).changed(List.of(was))).isEmpty()) {
+      return Optional.of(feed);
+    }
+    Optional<Feed> now =
+        reading(
+            session -> {
+              Optional<Feed> read = catalog(session).table(was.qualified()).map(feed::over);
+              if (read.isPresent()) {
+                verify(session, read.get());
+              }
+              return read;
+            });
+    return now.isEmpty() && feed.spec().requiresTable() ? Optional.of(feed) : now;
+  }
+
+  /** Makes the checks that a table gets at a start. */
+  private void verify(Session session, Feed feed) throws SQLException {
+    FeedMapping.check(plan, feed);
+    exports.claim(feed);
+    if (feed.target().loads()) {
+      Preview.verify(session, plan, feed.target());
+    }
+  }
+
+  private Optional<Feed> reading(Session.Work<Optional<Feed>> read) throws BadRecordException {
+    Session.Work<Optional<Feed>> locked =
+        session -> {
+          session.lock(work.lock("shapes " + work.job()));
+          long revision = session.number("SELECT txid_current()");
+          return read.run(session).map(feed -> feed.at(revision));
+        };
+    try {
+      return ask(session -> session.transaction(locked));
+    } catch (SetupException e) {
+      throw new BadRecordException(String.valueOf(e.getMessage()));
+    }
+  }
+
+  @Override
+  public boolean tablesChanged() {
+    String before = tables;
+    tables = ask(session -> catalog(session).tableNames(work.schema()));
+    return !tables.equals(before);
+  }
+
+  private Catalog catalog(Session session) {
+    return new Catalog(session, plan.server());
+  }
+
+  private <T> T ask(Session.Work<T> question) {
+    try {
+      return database.retrying(question);
+    } catch (SQLException e) {
+      throw new JobFailure("Reading the target's catalog failed: " + Fault.describe(e), e);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new CancellationException(e.getMessage());
+    }
+  }
+
+  @Override
+  public void close() {
+    database.close();
+  }
+}
