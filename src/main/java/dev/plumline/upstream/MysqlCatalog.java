@@ -53,6 +53,17 @@ record MysqlCatalog(boolean maxwell) implements UpstreamCatalog {
     return query(connection, sql, MysqlCatalog::table, name);
   }
 
+  @Override
+  public List<SourceTable> spelt(Connection connection, String database, String name)
+      throws SQLException {
+    // The catalog cannot even compare a character that takes four bytes.
+    if ((database + name).codePoints().anyMatch(Character::isSupplementaryCodePoint)) {
+      return List.of();
+    }
+    String sql = TABLES + "AND table_schema = ? AND table_name = ?";
+    return query(connection, sql, MysqlCatalog::table, database, name);
+  }
+
   private static SourceTable table(ResultSet row) throws SQLException {
     return new SourceTable("", row.getString(1), null, row.getString(2));
   }

@@ -95,6 +95,12 @@ final class PostgresCatalog implements UpstreamCatalog {
   }
 
   @Override
+  public List<SourceTable> spelt(Connection connection, String schema, String name)
+      throws SQLException {
+    return query(connection, TABLES + "AND c.oid = " + OID, PostgresCatalog::table, schema, name);
+  }
+
+  @Override
   public SourceTable root(Connection connection, SourceTable table) throws SQLException {
     String sql = ANCESTORS.formatted(OID, isPartition);
     List<SourceTable> line =

@@ -17,6 +17,7 @@ import java.sql.SQLRecoverableException;
 import java.sql.SQLTransientException;
 import java.util.List;
 import java.util.function.BiPredicate;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,6 +29,8 @@ public final class Upstream implements Closeable {
   private static final long FIRST_PAUSE_MILLIS = 100;
   private static final long LONGEST_PAUSE_MILLIS = 5000;
   private static final int ANSWER_MILLIS = 120_000;
+
+  private static final Pattern POSSIBLE_NAME = Pattern.compile("[^\\x00]{1,128}");
 
   private record Link(Connection connection, UpstreamCatalog catalog) {}
 
@@ -110,11 +113,26 @@ public final class Upstream implements Closeable {
   private static @Nullable SourceTable find(
       Connection connection, UpstreamCatalog catalog, SourceTable wanted) throws SQLException {
     String name = wanted.table() == null ? wanted.topic() : wanted.table();
-    if (!name.matches("[^\\x00]{1,128}")) {
+    String schema = schemaOf(wanted);
+    if (!POSSIBLE_NAME.matcher(name).matches()
+        || (schema != null && !POSSIBLE_NAME.matcher(schema).matches())) {
       return null;
     }
-    String schema = schemaOf(wanted);
-    List<SourceTable> namesakes = catalog.named(connection, name);
+    try {
+      SourceTable exact =
+          schema == null ? null : choose(catalog.spelt(connection, schema, name), schema, name);
+      return exact != null ? exact : choose(catalog.named(connection, name), schema, name);
+    } catch (SQLException e) {
+      // No table has a name that the database's encoding lacks.
+      if (Fault.of(e) == Fault.BAD_DATA) {
+        return null;
+      }
+      throw e;
+    }
+  }
+
+  private static @Nullable SourceTable choose(
+      List<SourceTable> namesakes, @Nullable String schema, String name) {
     for (BiPredicate<String, @Nullable String> same :
         List.<BiPredicate<String, @Nullable String>>of(String::equals, String::equalsIgnoreCase)) {
       List<SourceTable> fitting =

@@ -17,6 +17,12 @@ interface UpstreamCatalog {
   /** The tables and partitions that have this name, in any schema and any case. */
   List<SourceTable> named(Connection connection, String name) throws SQLException;
 
+  /** Whichever of those have this schema and this very spelling, if that is quicker to find. */
+  default List<SourceTable> spelt(Connection connection, String schema, String name)
+      throws SQLException {
+    return List.of();
+  }
+
   /** Null if the table is gone. */
   @Nullable UpstreamTable describe(Connection connection, SourceTable table) throws SQLException;
 

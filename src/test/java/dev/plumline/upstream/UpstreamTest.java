@@ -99,6 +99,7 @@ class UpstreamTest {
       assertThat(fields(upstream.describe(table(null, null, "u")))).containsExactly("w integer");
       for (String unknown : List.of("t", "dropped", "v", "%", "a\0b", "", "x".repeat(1000))) {
         assertThat(upstream.describe(table(null, null, unknown))).as(unknown).isNull();
+        assertThat(upstream.describe(table(null, unknown, "u"))).as(unknown).isNull();
       }
     }
   }
@@ -124,6 +125,21 @@ class UpstreamTest {
       }
       assertThat(upstream.describe(table(null, null, "parent")).from()).startsWith("ONLY ");
       assertThat(upstream.describe(table(null, null, "t")).from()).doesNotContain("ONLY");
+    }
+  }
+
+  @Test
+  void nameThatTheEncodingLacksIsNoTable() {
+    String latin = db.rows("SELECT current_database()").get(0) + "_latin";
+    db.execute(
+        "CREATE DATABASE "
+            + latin
+            + " ENCODING 'LATIN1' LC_COLLATE 'C' LC_CTYPE 'C' TEMPLATE template0");
+    try (Upstream upstream =
+        Upstream.open(job(db.targetYaml().replace(db.url(), db.url() + "_latin")))) {
+      assertThat(upstream.describe(table(null, "public", "合"))).isNull();
+    } finally {
+      db.execute("DROP DATABASE " + latin);
     }
   }
 
@@ -202,6 +218,7 @@ class UpstreamTest {
                   "size text",
                   "n numeric(6,2)");
           assertThat(items.shape().key()).containsExactly("zone", "no");
+          assertThat(upstream.describe(table("db", null, "😀"))).isNull();
           assertThat(upstream.describe(table("other", null, "T")).shape().key()).isEmpty();
           assertThatThrownBy(
                   () -> connection.createStatement().execute("DELETE FROM " + items.from()))
