@@ -22,6 +22,14 @@ public record ExportSpec(
     Duration roll)
     implements Serializable {
 
+  /** An upload may have 10,000 parts, and Flink's have 5 MiB. The rest is for what gzip may add. */
+  private static final long MOST_UPLOADED = 48L << 30;
+
+  public ExportSpec {
+    maxFileSize =
+        path.matches("(?s)(s3a?|oss)://.*") ? Math.min(maxFileSize, MOST_UPLOADED) : maxFileSize;
+  }
+
   /** Whether the source table's name is part of the path. */
   public boolean template() {
     return TableSpec.PLACEHOLDER.matcher(path).find();

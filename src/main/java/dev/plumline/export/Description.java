@@ -71,11 +71,23 @@ final class Description {
       String compression = layout.gzip() ? " compressiontype=gzip" : "";
       lines.add(externalTable(layout, oss.formatted(start, store.bucket(), compression)));
     }
+    if (store.local()) {
+      lines.add("-- Or through gpfdist on HOST. In PREFIX, write % as %25.");
+      lines.add("--   gpfdist -p 8080 -m 1048576 -d " + shellWord(store.root()));
+      lines.add(externalTable(layout, "gpfdist://HOST:8080/" + place + "part-*"));
+    }
     if (!layout.csv()) {
       String view = view(layout);
       lines.add(view.contains("plumline_array(") ? ARRAY_FUNCTION + "\n" + view : view);
     }
     return String.join("\n", lines);
+  }
+
+  /** On one line, since it stands in a comment. */
+  private static String shellWord(String text) {
+    return "'"
+        + text.replace("'", "'\\''").replace("\n", "'$'\\n''").replace("\r", "'$'\\r''")
+        + "'";
   }
 
   private static String externalTable(ExportLayout layout, String location) {

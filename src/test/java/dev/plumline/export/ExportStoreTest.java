@@ -159,6 +159,18 @@ class ExportStoreTest {
   }
 
   @Test
+  void fileRollsBeforeItsUploadWouldNeedOverTenThousandParts() throws IOException {
+    String table = "{name: t, mode: export, export: {path: '%s', max-file-size: 100gb}}";
+    Rig remote = new Rig(Rig.plan(database, table.formatted("oss://bucket/out")), scratch);
+    Rig local = new Rig(Rig.plan(database, table.formatted(scratch)), scratch);
+    remote.append("1", "a");
+    local.append("1", "a");
+    assertThat(remote.drafts.unfinished().get(0).room())
+        .isBetween(9_000 * (5L << 20), 9_900 * (5L << 20));
+    assertThat(local.drafts.unfinished().get(0).room()).isGreaterThan(99L << 30);
+  }
+
+  @Test
   void checkLeavesNothingAndNamesWhatIsWrong() throws Exception {
     Plan plan = rig("s3://bucket/new/deep").plan;
     Exports.check(plan);

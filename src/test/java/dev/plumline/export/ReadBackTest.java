@@ -7,8 +7,11 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.plumline.db.Sql;
 import dev.plumline.schema.Plan;
 import dev.plumline.testing.Postgres;
+import dev.plumline.testing.Program;
 import java.io.IOException;
 import java.io.StringReader;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -16,17 +19,20 @@ import java.sql.Connection;
 import java.sql.DriverManager;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.postgresql.PGConnection;
 
 /** The SQL that {@code check} prints gives back the rows that were exported. */
 class ReadBackTest {
+  private static final String PREFIX = "ac%20me";
   private static final String[] TEXTS = {
     "plain",
     "",
@@ -50,14 +56,16 @@ class ReadBackTest {
   @RegisterExtension final Postgres database = new Postgres();
   @TempDir Path out;
 
-  @ParameterizedTest
-  @ValueSource(
-      strings = {
+  static List<String> kinds() {
+    return List.of(
         "format: json",
         "format: json, compression: gzip",
         "format: csv",
-        "format: csv, compression: gzip"
-      })
+        "format: csv, compression: gzip");
+  }
+
+  @ParameterizedTest
+  @MethodSource("kinds")
   void greenplumReadsAPrefixBack(String settings) throws Exception {
     assumeTrue(
         database.server().greenplum()
@@ -66,15 +74,41 @@ class ReadBackTest {
         "needs a superuser of a Greenplum on this machine");
     Plan plan = export(settings);
     String host = database.rows("SELECT min(hostname) FROM gp_segment_configuration").get(0);
-    database.execute(sql(plan).replace("//HOST", "//" + host).replace("PREFIX", "acme"));
+    database.execute(sql(plan, false).replace("//HOST", "//" + host).replace("PREFIX", PREFIX));
     assertSameRows();
+  }
+
+  @ParameterizedTest
+  @MethodSource("kinds")
+  void greenplumReadsAPrefixBackThroughGpfdist(String settings) throws Exception {
+    assumeTrue(
+        database.server().greenplum()
+            && database.url().contains("//127.0.0.1:")
+            && Stream.of(System.getenv("PATH").split(":", -1))
+                .anyMatch(folder -> Files.isExecutable(Path.of(folder, "gpfdist"))),
+        "needs a Greenplum on this machine, and its gpfdist on the PATH");
+    String sql = sql(export(settings), true);
+    String command =
+        sql.lines().filter(line -> line.contains("gpfdist -p")).findAny().orElseThrow();
+    String port;
+    try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      port = "" + free.getLocalPort();
+    }
+    String start = "exec" + command.substring(2).replace("-p 8080", "-b 127.0.0.1 -p " + port);
+    try (Program gpfdist = new Program(out, Map.of(), List.of("bash", "-c", start))) {
+      gpfdist.awaitOutput("Serving HTTP");
+      database.execute(
+          sql.replace("HOST:8080", "127.0.0.1:" + port)
+              .replace("PREFIX", PREFIX.replace("%", "%25")));
+      assertSameRows();
+    }
   }
 
   /** Any server can show that the format is right, since COPY takes the same options. */
   @ParameterizedTest
   @ValueSource(strings = {"format: json", "format: csv"})
   void copyReadsTheFilesBack(String settings) throws Exception {
-    String sql = sql(export(settings));
+    String sql = sql(export(settings), false);
     Matcher external =
         Pattern.compile(
                 "(?s)CREATE EXTERNAL TABLE (\\S+)(.*?)LOCATION.*?FORMAT 'CSV' \\((.*?)\\) ENCODING 'UTF8';(.*)")
@@ -84,7 +118,7 @@ class ReadBackTest {
         "CREATE TABLE " + external.group(1) + external.group(2) + ";" + external.group(4));
     try (Connection connection =
         DriverManager.getConnection(database.url(), database.username(), database.password())) {
-      for (String text : Rig.files(out.resolve("acme")).values()) {
+      for (String text : Rig.files(out.resolve(PREFIX)).values()) {
         connection
             .unwrap(PGConnection.class)
             .getCopyAPI()
@@ -120,7 +154,7 @@ class ReadBackTest {
         id % 2 == 0 ? "{\"a\":\n\"b\\\\\\n\"}" : "\"[text]\"",
         "{\"a \\\"b\\\" [c]\",NULL,\"\\\\\",\"\",\"x\ny\"}",
         id % 2 == 0 ? "{{1,2},{3,NULL}}" : "{}",
-        "acme"
+        "ac me"
       };
       if (TEXTS[id] == null) {
         Arrays.fill(row, 1, row.length - 1, null);
@@ -131,15 +165,18 @@ class ReadBackTest {
               .map(text -> text == null ? "NULL" : Sql.literal(text))
               .collect(joining(", ", "INSERT INTO t VALUES (", ")")));
     }
-    rig.append("99", null, null, null, null, null, null, null, null, null, "acme2");
+    rig.append("99", null, null, null, null, null, null, null, null, null, "ac me2");
     rig.publish();
     Files.setPosixFilePermissions(out, PosixFilePermissions.fromString("rwxr-xr-x"));
     return rig.plan;
   }
 
-  private static String sql(Plan plan) {
+  /** What check prints, with one of its two external tables. */
+  private static String sql(Plan plan, boolean gpfdist) {
     String description = Exports.describe(plan, plan.feeds().get(0));
-    return description.substring(description.indexOf("CREATE"));
+    return description
+        .substring(description.indexOf(gpfdist ? "-- Or" : "CREATE"))
+        .replaceFirst(gpfdist ? "^" : "(?s)-- Or.*?'UTF8';", "");
   }
 
   private void assertSameRows() {
