@@ -45,7 +45,7 @@ public sealed interface Event {
 
     /**
      * Begins the order of a snapshot's row under {@code log-position}, as no position does. Its
-     * position follows, if it has one.
+     * position follows, if it has one. Alone on a delete, it marks a tombstone.
      */
     public static final byte SNAPSHOT = (byte) 0xFF;
 

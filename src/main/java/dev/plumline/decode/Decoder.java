@@ -154,6 +154,7 @@ public final class Decoder {
     if (message.text().length > Message.MAX_BYTES) {
       throw new BadRecordException("the record is larger than the limit of 16 MiB");
     }
+    dialect.from(place.topic());
     Envelope envelope = dialect.read(message.key(), message.value());
     if (envelope == null) {
       skipped++;
@@ -169,6 +170,10 @@ public final class Decoder {
           boolean takes = !tombstone || decoder.feed.target().merges();
           if (takes) {
             decodeRows(table, values, message);
+          }
+          String doubt = dialect.doubt();
+          if (doubt != null) {
+            table.counts.warn("source.format", unused -> doubt);
           }
           return takes;
         });

@@ -6,6 +6,7 @@ import dev.plumline.config.SourceSpec;
 import dev.plumline.format.SourceFormat;
 import dev.plumline.format.canal.CanalJson;
 import dev.plumline.format.csv.CsvRows;
+import dev.plumline.format.debezium.DebeziumFlatJson;
 import dev.plumline.format.debezium.DebeziumJson;
 import dev.plumline.format.json.PlainJson;
 import dev.plumline.format.maxwell.MaxwellJson;
@@ -21,6 +22,7 @@ public final class Formats {
           PlainJson.FORMAT,
           CsvRows.FORMAT,
           DebeziumJson.FORMAT,
+          DebeziumFlatJson.FORMAT,
           CanalJson.FORMAT,
           MaxwellJson.FORMAT,
           OggJson.FORMAT);

@@ -61,6 +61,13 @@ final class RowFields {
     if (contested) {
       settle(first);
     }
+    for (JsonValue field = object == null ? null : object.added;
+        field != null;
+        field = field.next) {
+      for (int input : names.match(field.name).numbers()) {
+        found[input] = found[input] == null ? field : found[input];
+      }
+    }
   }
 
   /** Turns to a row that has one value and nothing else, wherever its field would be. */

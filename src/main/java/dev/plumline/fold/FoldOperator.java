@@ -247,7 +247,7 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
     boolean arrived = change.file() == Change.BY_ARRIVAL;
 
     if (lane.byLogPosition) {
-      Bytes logged = versions.ofLogged(change);
+      Bytes logged = versions.ofLogged(change, row, before.from());
       return fold.applyLogged(
           row, before.from(), logged, change.delete(), change.cells(), arrived, next);
     }

@@ -112,7 +112,7 @@ final class Snapshots {
     int changePlace = change.versionFrom;
     int positionParts = parts(change.versionFrom, change.versionTo) - parts(placeFrom, placeTo);
     for (int part = 0; part < positionParts; part++) {
-      changePlace = afterPart(changePlace);
+      changePlace = afterPart(row, changePlace);
     }
     boolean laterInLog =
         placeTo < positionTo && compare(change.versionFrom, changePlace, placeTo, positionTo) > 0;
@@ -125,14 +125,14 @@ final class Snapshots {
 
   private int parts(int from, int to) {
     int parts = 0;
-    for (int at = from; at < to; at = afterPart(at)) {
+    for (int at = from; at < to; at = afterPart(row, at)) {
       parts++;
     }
     return parts;
   }
 
   /** A position and a place are made of sortable numbers and of ASCII digits. */
-  private int afterPart(int at) {
+  static int afterPart(byte[] row, int at) {
     return at + 1 + (row[at] <= LARGEST_SIZE ? row[at] : 0);
   }
 

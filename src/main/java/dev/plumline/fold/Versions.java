@@ -9,6 +9,7 @@ import dev.plumline.value.Bytes;
  */
 final class Versions {
   private final Bytes version = new Bytes();
+  private final Layers layers = new Layers();
 
   /** Counts the changes that are ordered by arrival. */
   private long arrivals;
@@ -33,14 +34,36 @@ final class Versions {
   /**
    * Under {@code log-position}, where a snapshot row has the version that {@link Snapshots} reads.
    */
-  Bytes ofLogged(Change change) {
+  Bytes ofLogged(Change change, byte[] row, int from) {
     byte[] order = change.order();
     if (order[0] != Change.SNAPSHOT) {
       return of(change);
     }
+    if (change.delete()) {
+      return ofTombstone(change, row, from);
+    }
     version.clear().append(Change.SNAPSHOT);
     int placeLength = appendPlace(change).length() - 1;
     return version.append(order, 1, order.length).append(placeLength);
+  }
+
+  /**
+   * A tombstone has no position. It comes from Kafka, in order, so it takes that of the key's
+   * latest change.
+   */
+  private Bytes ofTombstone(Change change, byte[] row, int from) {
+    for (layers.over(row, from, row.length); layers.next(); ) {
+      if (layers.versionFrom < layers.versionTo && row[layers.versionFrom] != Change.SNAPSHOT) {
+        int arrival = layers.versionFrom;
+        while (Snapshots.afterPart(row, arrival) < layers.versionTo) {
+          arrival = Snapshots.afterPart(row, arrival);
+        }
+        version.clear().append(row, layers.versionFrom, arrival);
+        return appendPlace(change);
+      }
+    }
+    version.clear().appendSortable(0);
+    return appendPlace(change);
   }
 
   private Bytes appendPlace(Change change) {

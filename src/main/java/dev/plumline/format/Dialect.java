@@ -12,6 +12,9 @@ import org.jspecify.annotations.Nullable;
  * no message speak of the message that was read last.
  */
 public interface Dialect extends ValueEncoding {
+  /** Hears the topic, or the file's name, of the message that is read next. */
+  default void from(String topic) {}
+
   /** What the message says, or null if it is no row change. */
   @Nullable Envelope read(byte @Nullable [] key, byte @Nullable [] value) throws BadRecordException;
 
@@ -59,6 +62,11 @@ public interface Dialect extends ValueEncoding {
    */
   default List<String> keyFields() throws BadRecordException {
     return List.of();
+  }
+
+  /** A warning, if the message looks like one of another format. */
+  default @Nullable String doubt() {
+    return null;
   }
 
   /** Whether an update may leave out the columns that it does not change. */

@@ -41,6 +41,12 @@ public final class JsonValue {
   public @Nullable JsonValue first;
   public @Nullable JsonValue next;
 
+  /**
+   * A row's first field that the producer added to it. The others follow by {@link #next}. They are
+   * not among its {@link #children}, so only what asks for one by name gets it.
+   */
+  public @Nullable JsonValue added;
+
   public JsonValue(JsonDocument document) {
     this.document = document;
   }

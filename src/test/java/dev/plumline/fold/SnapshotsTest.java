@@ -188,9 +188,40 @@ class SnapshotsTest {
     return table;
   }
 
+  /** Each step is a change, a snapshot row or a tombstone, by its letter, with its position. */
+  @ParameterizedTest
+  @CsvSource({
+    "c50 t, false",
+    "s50 t, false",
+    "c20 s50 t, false",
+    "t c9, true",
+    "c50 t c40, false",
+    "c50 t c60, true",
+    "c50 t c50, true",
+    "c50 t s-1, true",
+    "c50 t s40, false"
+  })
+  void tombstoneDeletesWhatCameBeforeItAndYieldsToWhatIsLater(String steps, boolean live) {
+    Fold fold = new Fold(COLUMNS);
+    Versions versions = new Versions(0);
+    byte[] row = {};
+    for (String word : steps.split(" ", -1)) {
+      Step step =
+          word.equals("t")
+              ? new Step(1, Kind.DELETE, NO_POSITION, Set.of(0))
+              : new Step(
+                  1,
+                  word.startsWith("s") ? Kind.SNAPSHOT : Kind.CHANGE,
+                  Integer.parseInt(word.substring(1)),
+                  ALL);
+      row = apply(fold, versions, row, step, Change.BY_ARRIVAL);
+    }
+    assertThat(Fold.live(row, 0)).isEqualTo(live);
+  }
+
   private static byte[] apply(Fold fold, Versions versions, byte[] row, Step step, long file) {
     Bytes order = new Bytes();
-    if (step.kind == Kind.SNAPSHOT) {
+    if (step.kind == Kind.SNAPSHOT || step.position == NO_POSITION) {
       order.append(Change.SNAPSHOT);
     }
     if (step.position != NO_POSITION) {
@@ -214,7 +245,13 @@ class SnapshotsTest {
             cells.toArray());
     Bytes out = new Bytes();
     fold.applyLogged(
-        row, 0, versions.ofLogged(change), delete, change.cells(), file == Change.BY_ARRIVAL, out);
+        row,
+        0,
+        versions.ofLogged(change, row, 0),
+        delete,
+        change.cells(),
+        file == Change.BY_ARRIVAL,
+        out);
     return out.toArray();
   }
 }

@@ -66,6 +66,15 @@ abstract class ChangeEvents implements Dialect {
     return source.envelope(edit);
   }
 
+  /** Turns to a message that has no envelope, and has told these in another way. */
+  final void turnTo(
+      byte @Nullable [] key, @Nullable RowSchema rows, DebeziumSource source, String op) {
+    this.key = key;
+    this.rows = rows;
+    this.source = source;
+    this.op = op;
+  }
+
   private @Nullable Edit edit(JsonValue payload) throws BadRecordException {
     op = payload.textOf("op");
     if (op == null) {
@@ -85,10 +94,13 @@ abstract class ChangeEvents implements Dialect {
       case "t" -> Edit.TRUNCATE;
       // PostgreSQL's logical decoding messages.
       case "m" -> null;
-      default ->
-          throw new BadRecordException(
-              "op " + Rejects.quoted(op) + " is not one of c, u, d, r and t; check source.format");
+      default -> throw unknownOp("op", op);
     };
+  }
+
+  static BadRecordException unknownOp(String field, String op) {
+    return new BadRecordException(
+        field + " " + Rejects.quoted(op) + " is not one of c, u, d, r and t; check source.format");
   }
 
   private static boolean isNoRowChange(JsonValue payload) throws BadRecordException {

@@ -37,7 +37,13 @@ final class DebeziumSchemas {
   /** In the order of their text. No JSON object begins another, so a prefix finds at most one. */
   private final List<Schema> sorted = new ArrayList<>();
 
+  private final boolean flat;
   private long bytes;
+
+  /** A {@code flat} schema is that of a row, and any other that of a change event. */
+  DebeziumSchemas(boolean flat) {
+    this.flat = flat;
+  }
 
   /** The known schema that the message has at this place, if any. */
   @Nullable Schema startingAt(byte[] message, int from) {
@@ -83,17 +89,21 @@ final class DebeziumSchemas {
     return -low - 1;
   }
 
-  private static Schema parse(byte[] text) throws BadRecordException {
+  private Schema parse(byte[] text) throws BadRecordException {
     if (text.length > MOST_BYTES / 4) {
       throw new BadRecordException("the record's schema is larger than the limit of 4 MiB");
     }
     Map<String, DebeziumField> fields = new LinkedHashMap<>();
     try {
-      for (JsonNode image : JSON.readTree(text).path("fields")) {
-        if (Set.of("before", "after").contains(image.path("field").asText())) {
-          image
+      for (JsonNode field : JSON.readTree(text).path("fields")) {
+        String name = field.path("field").asText();
+        if (flat && !FlatRow.isAdded(name)) {
+          fields.put(name, DebeziumField.of(field));
+        } else if (!flat && Set.of("before", "after").contains(name)) {
+          field
               .path("fields")
-              .forEach(field -> fields.put(field.path("field").asText(), DebeziumField.of(field)));
+              .forEach(
+                  column -> fields.put(column.path("field").asText(), DebeziumField.of(column)));
         }
       }
     } catch (IOException e) {

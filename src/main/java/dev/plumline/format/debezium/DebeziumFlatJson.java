@@ -1,0 +1,162 @@
+package dev.plumline.format.debezium;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.plumline.change.Event;
+import dev.plumline.config.SourceSpec;
+import dev.plumline.format.SourceFormat;
+import dev.plumline.format.SourceFormat.Trait;
+import dev.plumline.format.json.JsonDocuments;
+import dev.plumline.format.json.KafkaKey;
+import dev.plumline.message.BadRecordException;
+import dev.plumline.message.Envelope;
+import dev.plumline.message.Envelope.Edit;
+import dev.plumline.message.Envelope.Op;
+import dev.plumline.message.JsonDocument;
+import dev.plumline.message.JsonValue;
+import dev.plumline.schema.SourceShape;
+import dev.plumline.value.BadValueException;
+import dev.plumline.value.Bytes;
+import dev.plumline.value.Converter.JsonKind;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The rows that Debezium's transform {@code ExtractNewRecordState} makes of change events. */
+public final class DebeziumFlatJson extends ChangeEvents {
+  public static final SourceFormat FORMAT =
+      new SourceFormat(
+          "debezium-flat-json",
+          Set.of(Trait.CDC, Trait.LOG_POSITION, Trait.DEBEZIUM),
+          JsonDocuments::open,
+          DebeziumFlatJson::new);
+
+  /** The field in which Debezium's topic router gives a key its first topic. */
+  private static final String FIRST_TOPIC = "__dbz__physicalTableIdentifier";
+
+  private final ConnectJson values = new ConnectJson(true);
+  private final ConnectJson keys = new ConnectJson(true);
+  private final JsonDocument bareKeys = new JsonDocument();
+  private final FlatRow flat = new FlatRow();
+  private final TopicTables tables;
+  private String topic = "";
+  private boolean tombstone;
+
+  private DebeziumFlatJson(SourceSpec spec) {
+    super(spec);
+    tables = new TopicTables(spec.input().readsFiles());
+  }
+
+  @Override
+  public void from(String topic) {
+    this.topic = topic;
+  }
+
+  @Override
+  public @Nullable Envelope read(byte @Nullable [] key, byte @Nullable [] value)
+      throws BadRecordException {
+    JsonValue row = value == null ? null : values.payload(value);
+    tombstone = row == null || row.isNull();
+    if (row == null || row.isNull()) {
+      return key == null && value != null ? null : tombstone(key);
+    }
+    flat.part(row.asObject("the record"));
+    if (row.added == null && isNoRow(row)) {
+      return null;
+    }
+    String op = op(row);
+    DebeziumSource source = tables.complete(topic, DebeziumSource.of(flat.facts));
+    turnTo(key, values.rows, source, op);
+    return source.envelope(
+        switch (op) {
+          case "c", "r" -> new Edit(Op.INSERT, row, null);
+          case "u" -> new Edit(Op.UPDATE, row, null);
+          case "d" -> new Edit(Op.DELETE, row.children() != null ? row : readKey(key), null);
+          case "t" -> Edit.TRUNCATE;
+          default -> throw unknownOp("__op", op);
+        });
+  }
+
+  private Envelope tombstone(byte @Nullable [] key) throws BadRecordException {
+    JsonValue row = readKey(key);
+    RowSchema rows = null;
+    String first = null;
+    if (row != null && row.is(JsonKind.OBJECT)) {
+      row = keys.payload(requireNonNull(key));
+      rows = keys.rows;
+      first = row.textOf(FIRST_TOPIC);
+    }
+    DebeziumSource source = tables.ofTombstone(first != null ? first : topic, flat.facts);
+    turnTo(key, rows, source, "d");
+    return source.envelope(new Edit(Op.TOMBSTONE, row, null));
+  }
+
+  /** The transform lets heartbeats, DDL and transaction markers pass as they are. */
+  private boolean isNoRow(JsonValue row) throws BadRecordException {
+    // A column of JSON would be a string.
+    JsonValue source = row.field("source");
+    boolean hasSource = source != null && source.is(JsonKind.OBJECT);
+    if (hasSource && row.field("op") != null) {
+      throw new BadRecordException(
+          "the record is a whole change event, not a flattened one; set source.format: debezium-json");
+    }
+    return topic.startsWith("__debezium-heartbeat")
+        || (hasSource && row.field("ddl") != null)
+        || (row.field("data_collections") != null && row.field("event_count") != null);
+  }
+
+  private String op(JsonValue row) throws BadRecordException {
+    if ("true".equals(flat.facts.textOf("deleted"))) {
+      return "d";
+    }
+    String given = flat.facts.textOf("op");
+    return given != null ? given : hasPlaceholder(row) ? "u" : "c";
+  }
+
+  /** Only an update leaves a value unchanged. */
+  private static boolean hasPlaceholder(JsonValue row) throws BadRecordException {
+    try {
+      for (JsonValue field = row.children(); field != null; field = field.next) {
+        if (field.kind != null
+            && ToastPlaceholder.matches(
+                new DebeziumValue(field.kind, field.bytes(), field.from, field.to))) {
+          return true;
+        }
+      }
+      return false;
+    } catch (BadValueException e) {
+      // The value's column will refuse it, by name.
+      return false;
+    }
+  }
+
+  @Override
+  @Nullable JsonValue readKey(byte @Nullable [] key) throws BadRecordException {
+    return KafkaKey.read(bareKeys, key);
+  }
+
+  @Override
+  public List<String> keyFields() throws BadRecordException {
+    return super.keyFields().stream().filter(name -> !name.equals(FIRST_TOPIC)).toList();
+  }
+
+  /** A key's schema describes too little of its table. */
+  @Override
+  public @Nullable SourceShape shape() {
+    return tombstone ? null : super.shape();
+  }
+
+  @Override
+  public void position(Bytes out) throws BadRecordException {
+    if (tombstone) {
+      out.append(Event.Change.SNAPSHOT);
+      return;
+    }
+    try {
+      super.position(out);
+    } catch (BadRecordException e) {
+      throw new BadRecordException(
+          "the record has no usable __lsn, __file and __pos, or __commit_lsn, which order-by: log-position needs; name them and op in the transform's add.fields");
+    }
+  }
+}
