@@ -56,6 +56,24 @@ public record TableSpec(
     return evolve.contains(Evolve.CREATE);
   }
 
+  /** Whether the job may run DDL for it. */
+  public boolean alters() {
+    return creates() || evolve.contains(Evolve.ADD) || evolve.contains(Evolve.WIDEN);
+  }
+
+  /** The field that fills a column, as far as the entry tells. */
+  public String fieldOf(String column) {
+    return fields.getOrDefault(column, column);
+  }
+
+  /** The reverse of {@link #fieldOf}. */
+  public String columnOf(String field) {
+    return fields.keySet().stream()
+        .filter(column -> field.equalsIgnoreCase(fields.get(column)))
+        .findFirst()
+        .orElse(field);
+  }
+
   /** Whether the job cannot go on without its table. */
   public boolean requiresTable() {
     return !template() && !creates();

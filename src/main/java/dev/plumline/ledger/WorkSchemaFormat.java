@@ -84,6 +84,16 @@ public final class WorkSchemaFormat {
               keyless boolean NOT NULL, key text[] NOT NULL, found_at timestamptz NOT NULL""",
               BY_JOB),
           new Definition(
+              DdlLog.TABLE,
+              "job text NOT NULL, table_name text NOT NULL, statement text NOT NULL, origin text NOT NULL, applied_at timestamptz NOT NULL",
+              BY_JOB),
+          new Definition(
+              DdlLog.MADE,
+              """
+              job text NOT NULL, table_name text NOT NULL, with_table boolean NOT NULL, columns text[] NOT NULL,
+              fields bigint[] NOT NULL, made_at timestamptz NOT NULL""",
+              BY_JOB),
+          new Definition(
               SourceTables.TABLE,
               "job text NOT NULL, number bigint NOT NULL, source text NOT NULL, table_name text, skipped bigint NOT NULL",
               BY_JOB));

@@ -7,12 +7,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 
 /** Looks in the target for the table that an entry's name stands for. */
 public record Locator(Plan plan, Session session) {
-  private static final Set<String> SYSTEM_SCHEMAS =
-      Set.of("information_schema", "gp_toolkit", "gpexpand");
 
   /** Empty if the name would be in the work schema or in one of the database's own. */
   public Optional<Destination> find(TableSpec entry, SourceTable source) throws SQLException {
@@ -52,12 +49,6 @@ public record Locator(Plan plan, Session session) {
             .or(() -> candidates.stream().filter(name -> !taken.containsKey(name)).findFirst())
             .orElse(candidates.get(candidates.size() - 1));
     return Optional.of(new Destination(entry, source, chosen, existing.contains(chosen)))
-        .filter(destination -> !isReserved(chosen.schema()));
-  }
-
-  private boolean isReserved(String schema) {
-    return schema.equals(plan.job().target().workSchema())
-        || schema.startsWith("pg_")
-        || SYSTEM_SCHEMAS.contains(schema);
+        .filter(destination -> !chosen.isReserved(plan.job()));
   }
 }

@@ -3,6 +3,7 @@ package dev.plumline.schema;
 import dev.plumline.config.JobSpec;
 import dev.plumline.config.TableSpec;
 import dev.plumline.db.Server;
+import dev.plumline.value.ColumnType;
 import dev.plumline.value.Converter;
 import dev.plumline.value.ParseOptions;
 import java.io.Serializable;
@@ -94,18 +95,19 @@ public record Plan(JobSpec job, Server server, String defaultSchema, List<Feed> 
   /** A converter for the values of a column as a feed's records write them. */
   public Converter converter(Feed feed, Column column) {
     String own = feed.spec().dateFormats().get(column.name());
-    return converter(column, own == null ? job.source().dateFormats() : List.of(own));
+    return converter(column.type(), own == null ? job.source().dateFormats() : List.of(own));
   }
 
   /** The converter of a column's stored values, which no feed's settings change. */
   public Converter converter(Column column) {
-    return converter(column, List.of());
+    return converter(column.type(), List.of());
   }
 
-  private Converter converter(Column column, List<String> dateFormats) {
+  /** The same for a type that no column has yet. */
+  public Converter converter(ColumnType type, List<String> dateFormats) {
     ZoneId zone = job.source().timeZone();
     boolean comma = job.source().csv().decimalComma();
     var options = new ParseOptions(zone, dateFormats, comma, server.encoding(), server.version());
-    return Converters.of(column.type(), options);
+    return Converters.of(type, options);
   }
 }
