@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * Where records come from, and how they are written.
  *
  * @param format its word in the job file. A query's rows count as {@code csv}: flat, and all text
+ * @param registry where the schemas of Avro messages are
  */
 public record SourceSpec(
     Input input,
@@ -17,7 +18,8 @@ public record SourceSpec(
     ZoneId timeZone,
     List<String> dateFormats,
     Csv csv,
-    Debezium debezium)
+    Debezium debezium,
+    @Nullable Login registry)
     implements Serializable {
 
   /** The place that is read, with the traits that packages before the sources need. */

@@ -45,6 +45,7 @@ public final class Passwords {
     flink.toMap().forEach(Passwords::learn);
     Stream.ofNullable(job.upstream()).forEach(Passwords::learn);
     Stream.ofNullable(job.source().input().login()).forEach(Passwords::learn);
+    Stream.ofNullable(job.source().registry()).forEach(Passwords::learn);
     job.source().input().properties().forEach((key, value) -> learn(key, value.reveal()));
   }
 

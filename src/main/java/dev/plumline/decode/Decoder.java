@@ -2,8 +2,10 @@ package dev.plumline.decode;
 
 import dev.plumline.change.Event;
 import dev.plumline.change.JobFailure;
+import dev.plumline.change.Origin;
 import dev.plumline.config.SourceSpec;
 import dev.plumline.config.TableSpec;
+import dev.plumline.db.Waits;
 import dev.plumline.format.Dialect;
 import dev.plumline.format.SourceFormat.Trait;
 import dev.plumline.format.ValueEncoding;
@@ -73,6 +75,7 @@ public final class Decoder {
     source = plan.job().source();
     cdc = Formats.of(source).has(Trait.CDC);
     dialect = Formats.of(source).dialect().apply(source);
+    dialect.tellWaitsTo(Waits.of(plan.job()));
     mysqlZone = source.input().mysqlZone();
     tables = new FollowedTables(plan, dialect, shapes, subtask, held::add);
     router = new Router(tables, plan.job().tables().stream().anyMatch(TableSpec::template));
@@ -108,7 +111,13 @@ public final class Decoder {
     // Events are held back so that a failure downstream is never blamed on the record.
     try {
       if (message instanceof Message.Json json) {
-        decodeJson(json);
+        turnTo(json);
+        decodeEnvelope(json, dialect.read(json.key(), json.value()));
+      } else if (message instanceof Message.Typed typed) {
+        decodeEnvelope(typed, dialect.readTyped(typed));
+      } else if (message instanceof Message.Retried retried) {
+        turnTo(retried);
+        decodeEnvelope(retried, dialect.reread(retried.key(), retried.record(), retried.raw()));
       } else if (message instanceof Message.Fields fields) {
         decodeFields(fields);
       } else if (message instanceof Message.Unreadable bad) {
@@ -138,9 +147,9 @@ public final class Decoder {
       skip(route);
     } else if (route != null && route.tables().size() == 1) {
       route.tables().get(0).counts.records++;
-      held.add(reject(route.tables().get(0), message.place(), reason, message.text()));
+      held.add(reject(route.tables().get(0).id(), message, reason, message.text()));
     } else {
-      held.add(Rejects.of(null, message.place().origin(), reason, message.text()));
+      held.add(reject(null, message, reason, message.text()));
     }
   }
 
@@ -149,18 +158,20 @@ public final class Decoder {
     router.countUntaken(route);
   }
 
-  private void decodeJson(Message.Json message) throws BadRecordException {
-    Message.Place place = message.place();
+  private void turnTo(Message.Data message) throws BadRecordException {
     if (message.text().length > Message.MAX_BYTES) {
       throw new BadRecordException("the record is larger than the limit of 16 MiB");
     }
-    dialect.from(place.topic());
-    Envelope envelope = dialect.read(message.key(), message.value());
+    dialect.from(message.place().topic());
+  }
+
+  private void decodeEnvelope(Message.Data message, @Nullable Envelope envelope)
+      throws BadRecordException {
     if (envelope == null) {
       skipped++;
       return;
     }
-    RecordValues values = new RecordValues(place, envelope, dialect);
+    RecordValues values = new RecordValues(message.place(), envelope, dialect);
     boolean tombstone = envelope.edits().get(0).op() == Op.TOMBSTONE;
     deliver(
         message,
@@ -230,7 +241,7 @@ public final class Decoder {
 
   private void rejectIn(FollowedTable table, Message.Data message, BadRecordException why) {
     table.counts.records++;
-    held.add(reject(table, message.place(), why.reason(), message.text()));
+    held.add(reject(table.id(), message, why.reason(), message.text()));
   }
 
   private static List<String> names(Message.Fields message, TableDecoder table) {
@@ -296,7 +307,7 @@ public final class Decoder {
           return false;
         }
         byte[] text = edits.size() == 1 ? message.text() : dialect.only(edits.get(i));
-        held.add(reject(table, values.place(), e.reason(), text));
+        held.add(reject(table.id(), message, e.reason(), text));
         bytes += text.length;
       }
       Rejects.limitGrowth(bytes);
@@ -319,9 +330,16 @@ public final class Decoder {
     return (int) first;
   }
 
+  /** The text is the message's, or that of one of its rows. */
   private Event.Reject reject(
-      FollowedTable table, Message.Place place, String reason, byte[] text) {
-    return Rejects.of(table.id(), place.origin(), reason, text);
+      @Nullable String owner, Message.Data message, String reason, byte[] text) {
+    Origin origin = message.place().origin();
+    byte[] raw = message.raw();
+    byte[] bytes = raw == null ? text : raw;
+    byte[] shown = raw == null || Rejects.shows(text, raw) ? dialect.shown(bytes) : null;
+    return shown == null
+        ? Rejects.of(owner, origin, reason, text, raw)
+        : Rejects.of(owner, origin, reason, shown, bytes);
   }
 
   /** Whether any message has come since the last tally. */

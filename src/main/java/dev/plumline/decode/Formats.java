@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.plumline.config.SourceSpec;
 import dev.plumline.format.SourceFormat;
+import dev.plumline.format.avro.PlainAvro;
 import dev.plumline.format.canal.CanalJson;
 import dev.plumline.format.csv.CsvRows;
+import dev.plumline.format.debezium.DebeziumAvro;
 import dev.plumline.format.debezium.DebeziumFlatJson;
 import dev.plumline.format.debezium.DebeziumJson;
 import dev.plumline.format.json.PlainJson;
@@ -25,7 +27,9 @@ public final class Formats {
           DebeziumFlatJson.FORMAT,
           CanalJson.FORMAT,
           MaxwellJson.FORMAT,
-          OggJson.FORMAT);
+          OggJson.FORMAT,
+          PlainAvro.FORMAT,
+          DebeziumAvro.FORMAT);
 
   private Formats() {}
 

@@ -1,7 +1,9 @@
 package dev.plumline.format;
 
+import dev.plumline.db.Waits;
 import dev.plumline.message.BadRecordException;
 import dev.plumline.message.Envelope;
+import dev.plumline.message.Message;
 import dev.plumline.schema.SourceShape;
 import dev.plumline.value.Bytes;
 import java.util.List;
@@ -12,11 +14,19 @@ import org.jspecify.annotations.Nullable;
  * no message speak of the message that was read last.
  */
 public interface Dialect extends ValueEncoding {
+  /** For a format that may have to wait, as for a schema. */
+  default void tellWaitsTo(Waits waits) {}
+
   /** Hears the topic, or the file's name, of the message that is read next. */
   default void from(String topic) {}
 
   /** What the message says, or null if it is no row change. */
   @Nullable Envelope read(byte @Nullable [] key, byte @Nullable [] value) throws BadRecordException;
+
+  /** As {@link #read}, for a row that the format's own reader of files has decoded. */
+  default Envelope readTyped(Message.Typed row) {
+    throw new IllegalStateException("This format has no typed rows");
+  }
 
   /** As {@link #read}, for the {@code record} and {@code raw} of a reject, which may be edited. */
   default @Nullable Envelope reread(byte @Nullable [] key, byte[] record, byte @Nullable [] raw)

@@ -22,6 +22,8 @@ public record SourceFormat(
     LOG_POSITION,
     /** Several readers can share one of its files, each given a {@link SeekableContent}. */
     SPLIT,
+    /** Its Kafka messages name schemas that {@code source.registry} has. */
+    REGISTRY,
     /** Its rows are flat text, as {@code source.csv} describes them. */
     CSV,
     /** Its values are written as {@code source.debezium} describes them. */

@@ -2,7 +2,9 @@ package dev.plumline.job;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.plumline.config.Login;
 import dev.plumline.config.SourceSpec.Decimals;
+import dev.plumline.format.avro.SchemaRegistry;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
@@ -17,6 +19,11 @@ final class Warnings {
   private Warnings() {}
 
   static List<String> of(Plan plan) {
+    Login registry = plan.job().source().registry();
+    return registry != null ? SchemaRegistry.check(registry).stream().toList() : ofScales(plan);
+  }
+
+  private static List<String> ofScales(Plan plan) {
     if (plan.job().source().debezium().decimals() != Decimals.BASE64) {
       return List.of();
     }

@@ -34,11 +34,16 @@ public sealed interface Message {
 
     /** What a reject keeps of it. */
     byte[] text();
+
+    /** The bytes that {@link #text} was made of, if those are others. */
+    default byte @Nullable [] raw() {
+      return null;
+    }
   }
 
   /**
-   * A JSON text, not yet known to be valid UTF-8. Only Kafka gives a key, or a null value: a
-   * tombstone.
+   * A message for the format's dialect: JSON not yet known to be valid UTF-8, or Avro. Only Kafka
+   * gives a key, or a null value: a tombstone.
    */
   record Json(Place place, byte @Nullable [] key, byte @Nullable [] value) implements Data {
     @Override
@@ -80,6 +85,15 @@ public sealed interface Message {
     @Override
     public byte[] text() {
       return row.json();
+    }
+  }
+
+  /** A reject that is fed in again: its columns, perhaps edited, and the Kafka key that it had. */
+  record Retried(Place place, byte @Nullable [] key, byte[] record, byte @Nullable [] raw)
+      implements Data {
+    @Override
+    public byte[] text() {
+      return record;
     }
   }
 

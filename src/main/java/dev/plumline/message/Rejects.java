@@ -36,11 +36,13 @@ public final class Rejects {
     return new Event.Reject(owner, origin.toString(), storable(reason), shown, exact ? null : kept);
   }
 
-  /** The same for a binary record, of which {@code shown} is what people can read and edit. */
+  /** The same, with the bytes of a binary record beside what people can read and edit. */
   public static Event.Reject of(
-      @Nullable String owner, Origin origin, String reason, byte[] shown, byte[] raw) {
+      @Nullable String owner, Origin origin, String reason, byte[] shown, byte @Nullable [] raw) {
     Event.Reject text = of(owner, origin, reason, shown);
-    return new Event.Reject(owner, text.origin(), text.reason(), text.record(), raw);
+    return raw == null
+        ? text
+        : new Event.Reject(owner, text.origin(), text.reason(), text.record(), raw);
   }
 
   /** Whether a reject's record is no more than its raw bytes, as far as text can hold them. */

@@ -9,6 +9,7 @@ import dev.plumline.decode.Decoder;
 import dev.plumline.jobfile.JobFile;
 import dev.plumline.message.Message;
 import dev.plumline.schema.Planner;
+import dev.plumline.testing.Registry;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -16,9 +17,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.apache.kafka.connect.data.SchemaAndValue;
+import org.apache.kafka.connect.json.JsonConverter;
 
 /**
- * The decoder alone, on one thread: the same rows as plain JSON and as Debezium's, with schemas.
+ * The decoder alone, on one thread: the same rows as plain JSON, and as Debezium's JSON and Avro.
  */
 final class Decode implements Scenario {
   private static final int ROWS = 20_000;
@@ -27,48 +30,61 @@ final class Decode implements Scenario {
   private static final String ROW =
       """
       {"id":%d,"customer":%d,"status":"shipped","note":"leave at door %d","weight":%d.25,"paid":true,"updated_at":%s}""";
-  private static final String ENVELOPE =
+  private static final String PAYLOAD =
       """
-      {"schema":%s,"payload":{"before":null,"after":%s,"source":{"version":"3.0.0.Final","connector":"postgresql",\
-      "name":"shop","ts_ms":%3$d,"snapshot":"false","db":"shop","sequence":"[null,\\"%4$d\\"]","schema":"public",\
-      "table":"orders","txId":%4$d,"lsn":%4$d,"xmin":null},"transaction":null,"op":"c","ts_ms":%3$d}}""";
+      {"before":null,"after":%1$s,"source":{"version":"3.0.0.Final","connector":"postgresql",\
+      "name":"shop","ts_ms":%2$d,"snapshot":"false","db":"shop","sequence":"[null,\\"%3$d\\"]","schema":"public",\
+      "table":"orders","txId":%3$d,"lsn":%3$d,"xmin":null},"transaction":null,"op":"c","ts_ms":%2$d}""";
 
   @Override
   public Report run(Bench bench) throws Exception {
     List<Message> plain = new ArrayList<>();
     List<Message> debezium = new ArrayList<>();
+    List<Message> bare = new ArrayList<>();
+    List<Message> avro = new ArrayList<>();
     String schema = schema();
-    for (int id = 0; id < ROWS; id++) {
-      Instant time = Instant.parse("2026-01-01T00:00:00Z").plusSeconds(id);
-      plain.add(message(id, row(id, "\"" + time.toString().replace("Z", "") + "\"")));
-      debezium.add(
-          message(
-              id,
-              ENVELOPE.formatted(
-                  schema,
-                  row(id, time.toEpochMilli() + "000"),
-                  time.toEpochMilli(),
-                  30_000_000 + id)));
-    }
-    try (Trial trial = bench.trial(List.of(TABLE))) {
-      Decoder plainDecoder = decoder(trial, "json");
-      Decoder debeziumDecoder = decoder(trial, "debezium-json");
-      Bench.requireEqual(
-          "The checksum of Debezium's rows",
-          checksum(debeziumDecoder, debezium),
-          checksum(plainDecoder, plain));
-      double plainRate = rate(bench, plainDecoder, plain);
-      double debeziumRate = rate(bench, debeziumDecoder, debezium);
+    try (Trial trial = bench.trial(List.of(TABLE));
+        Registry registry = new Registry();
+        JsonConverter connect = new JsonConverter()) {
+      connect.configure(Map.of(), false);
+      for (int id = 0; id < ROWS; id++) {
+        Instant time = Instant.parse("2026-01-01T00:00:00Z").plusSeconds(id);
+        long millis = time.toEpochMilli();
+        String payload = PAYLOAD.formatted(row(id, millis + "000"), millis, 30_000_000 + id);
+        byte[] whole = "{\"schema\":%s,\"payload\":%s}".formatted(schema, payload).getBytes(UTF_8);
+        String row = row(id, "\"" + time.toString().replace("Z", "") + "\"");
+        SchemaAndValue event = connect.toConnectData("orders", whole);
+        plain.add(message(id, row.getBytes(UTF_8)));
+        debezium.add(message(id, whole));
+        bare.add(message(id, payload.getBytes(UTF_8)));
+        avro.add(message(id, registry.convert(event.schema(), event.value())));
+      }
+      long checksum = checksum(decoder(trial, "json"), plain);
+      double plainRate = rate(bench, decoder(trial, "json"), plain, checksum);
+      double debeziumRate = rate(bench, decoder(trial, "debezium-json"), debezium, checksum);
+      double bareRate = rate(bench, decoder(trial, "debezium-json"), bare, checksum);
+      double avroRate =
+          rate(bench, decoder(trial, "debezium-avro, " + registry.yaml()), avro, checksum);
       return new Report(
               "Decoding",
               "One thread decodes the same rows of 7 columns from memory, after a run to warm up.")
-          .row("Plain JSON, " + size(plain), Report.format("%,.0f records/s", plainRate))
+          .row("Plain JSON, " + size(plain), perSecond(plainRate))
           .row(
               "Debezium with schemas, " + size(debezium),
-              Report.format("%,.0f records/s", debeziumRate),
+              perSecond(debeziumRate),
               Report.times(debeziumRate / plainRate, "as fast"),
-              "at least 0.33");
+              "at least 0.33")
+          .row("Debezium without schemas, " + size(bare), perSecond(bareRate))
+          .row(
+              "Debezium in Avro, " + size(avro),
+              perSecond(avroRate),
+              Report.times(avroRate / bareRate, "as fast as without schemas"),
+              "at least 1");
     }
+  }
+
+  private static String perSecond(double rate) {
+    return Report.format("%,.0f records/s", rate);
   }
 
   private static String row(int id, String time) {
@@ -120,11 +136,9 @@ final class Decode implements Scenario {
         .collect(joining(","));
   }
 
-  private static Message message(int number, String json) {
+  private static Message message(int number, byte[] value) {
     return new Message.Json(
-        new Message.Place("orders", 0, new Origin("orders:", number + 1L), 0, 0),
-        null,
-        json.getBytes(UTF_8));
+        new Message.Place("orders", 0, new Origin("orders:", number + 1L), 0, 0), null, value);
   }
 
   private static String size(List<Message> messages) {
@@ -133,8 +147,10 @@ final class Decode implements Scenario {
   }
 
   private static Decoder decoder(Trial trial, String format) throws Exception {
-    Job job =
-        new Job(trial, "source: {path: orders, format: " + format + "}\ntables: [{name: orders}]");
+    // The broker is never asked.
+    String source =
+        "{type: kafka, bootstrap-servers: '127.0.0.1:1', topics: orders, format: " + format + "}";
+    Job job = new Job(trial, "source: " + source + "\ntables: [{name: orders}]");
     return new Decoder(
         Planner.plan(
             JobFile.read(job.file().toString(), Map.of()).job(),
@@ -163,7 +179,8 @@ final class Decode implements Scenario {
     throw new IllegalStateException("The decoder gave " + event);
   }
 
-  private static double rate(Bench bench, Decoder decoder, List<Message> messages) {
+  private static double rate(Bench bench, Decoder decoder, List<Message> messages, long checksum) {
+    Bench.requireEqual("The checksum of the rows", checksum(decoder, messages), checksum);
     int passes = bench.settings.scaled(50);
     double[] rates = new double[1 + bench.settings.runs];
     for (int run = 0; run < rates.length; run++) {

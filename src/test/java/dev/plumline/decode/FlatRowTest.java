@@ -101,7 +101,8 @@ class FlatRowTest extends DecodingTest {
             source.timeZone(),
             List.of(),
             new SourceSpec.Csv(null, null, null, false, "", false, 0, List.of(2, 0)),
-            source.debezium());
+            source.debezium(),
+            null);
     Decoder decoder =
         new Decoder(
             new Plan(

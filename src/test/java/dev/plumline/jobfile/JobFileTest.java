@@ -72,7 +72,8 @@ class JobFileTest {
                 ZoneId.of("UTC"),
                 List.of(),
                 new SourceSpec.Csv(null, null, null, true, "", false, 0, List.of()),
-                new SourceSpec.Debezium(null, null)));
+                new SourceSpec.Debezium(null, null),
+                null));
     assertThat(job.target())
         .isEqualTo(
             new TargetSpec(

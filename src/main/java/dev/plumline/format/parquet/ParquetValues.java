@@ -8,6 +8,8 @@ import dev.plumline.format.json.PlainJson;
 import dev.plumline.message.BadRecordException;
 import dev.plumline.message.Envelope;
 import dev.plumline.message.JsonValue;
+import dev.plumline.message.Message;
+import dev.plumline.schema.SourceShape;
 import dev.plumline.value.Ascii;
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
@@ -27,10 +29,23 @@ final class ParquetValues implements Dialect {
   static final byte[] UNKNOWN_ZONE = "-00:00".getBytes(US_ASCII);
 
   private final PlainJson plain = new PlainJson();
+  private @Nullable SourceShape shape;
 
   @Override
   public Envelope read(byte @Nullable [] key, byte @Nullable [] value) throws BadRecordException {
+    shape = null;
     return plain.read(key, value);
+  }
+
+  @Override
+  public Envelope readTyped(Message.Typed row) {
+    shape = row.shape();
+    return Envelope.plain(Envelope.Op.INSERT, row.row());
+  }
+
+  @Override
+  public @Nullable SourceShape shape() {
+    return shape;
   }
 
   @Override

@@ -63,6 +63,7 @@ public final class SourceSection {
     Set<Option<?>> options = new LinkedHashSet<>(List.of(TYPE, FORMAT, TIME_ZONE, DATE_FORMAT));
     TYPES.forEach(type -> options.addAll(type.options()));
     options.addAll(Option.declaredIn(SourceSection.class));
+    options.addAll(Option.declaredIn(RegistrySection.class));
     return List.copyOf(options);
   }
 
@@ -91,6 +92,9 @@ public final class SourceSection {
       source.refuse("does not apply to a " + input.type() + " source", FORMAT);
     }
     SourceFormat format = input.isQuery() ? CsvRows.FORMAT : source.get(FORMAT);
+    if (format.has(Trait.REGISTRY) && format.has(Trait.CDC) && input.readsFiles()) {
+      throw source.error(FORMAT, format.name() + " reads only Kafka; set source.type: kafka");
+    }
     Section csv = source.section("source.csv");
     if (!format.has(Trait.CSV) || input.isQuery()) {
       String reason = "applies only to source.format: csv";
@@ -99,7 +103,10 @@ public final class SourceSection {
     }
     Section debezium = source.section("source.debezium");
     if (!format.has(Trait.DEBEZIUM)) {
-      debezium.refuse("applies only to source.format: debezium-json", DECIMALS, BINARY);
+      debezium.refuse(
+          "applies only to source.format: debezium-json, debezium-flat-json and debezium-avro",
+          DECIMALS,
+          BINARY);
     }
     return new SourceSpec(
         input,
@@ -107,7 +114,8 @@ public final class SourceSection {
         source.get(TIME_ZONE),
         source.list(DATE_FORMAT),
         csv(csv),
-        new SourceSpec.Debezium(debezium.orNull(DECIMALS), debezium.orNull(BINARY)));
+        new SourceSpec.Debezium(debezium.orNull(DECIMALS), debezium.orNull(BINARY)),
+        RegistrySection.read(source, format.has(Trait.REGISTRY) && !input.readsFiles()));
   }
 
   private static String mark(ConfigNode node) {

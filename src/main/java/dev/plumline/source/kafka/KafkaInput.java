@@ -4,6 +4,7 @@ import dev.plumline.change.Positions;
 import dev.plumline.config.JobSpec;
 import dev.plumline.config.Secret;
 import dev.plumline.db.Waits;
+import dev.plumline.format.avro.SchemaRegistry;
 import dev.plumline.jobfile.syntax.ConfigNode;
 import dev.plumline.jobfile.syntax.Option;
 import dev.plumline.jobfile.syntax.Section;
@@ -119,6 +120,7 @@ public record KafkaInput(
   @Override
   public void check(JobSpec job) {
     KafkaCheck.run(this);
+    Optional.ofNullable(job.source().registry()).ifPresent(SchemaRegistry::check);
   }
 
   @Override
