@@ -13,6 +13,11 @@
       <fileMode>0755</fileMode>
     </file>
     <file>
+      <!-- Where a checkout has it, so that the manual's steps and the Dockerfile serve both. -->
+      <source>${project.build.directory}/plumline.jar</source>
+      <outputDirectory>target</outputDirectory>
+    </file>
+    <file>
       <source>${project.build.directory}/local/plumline-local.jar</source>
       <outputDirectory>lib</outputDirectory>
     </file>
@@ -36,6 +41,8 @@
         <include>README.md</include>
         <include>docs/**</include>
         <include>examples/**</include>
+        <include>flink-conf/**</include>
+        <include>k8s/**</include>
       </includes>
       <excludes>
         <exclude>**/.plumline/**</exclude>

@@ -6,6 +6,7 @@ import dev.plumline.flink.ObjectStores;
 import dev.plumline.job.Check;
 import dev.plumline.job.Start;
 import java.io.IOException;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -16,6 +17,8 @@ final class CheckCommand implements Callable<Integer> {
   @Mixin JobArguments arguments = new JobArguments();
   @Mixin RestoreArguments restore = new RestoreArguments();
 
+  @Mixin TableArguments tables = new TableArguments();
+
   @Override
   public Integer call() throws IOException, InterruptedException {
     JobArguments.Loaded loaded = arguments.load();
@@ -24,7 +27,10 @@ final class CheckCommand implements Callable<Integer> {
     translation.ifPresent(yaml -> Console.result(heading + yaml.stripTrailing() + "\n"));
     ObjectStores.prepare(loaded.job(), loaded.flink());
     Start start = restore.start(loaded.flink());
-    Console.result(Check.report(loaded.reachable(), start).stripTrailing());
+    Console.result(
+        Check.report(
+                loaded.reachable(), start, ids -> tables.given() ? tables.among(ids) : Set.of())
+            .stripTrailing());
     return Exit.DONE;
   }
 }

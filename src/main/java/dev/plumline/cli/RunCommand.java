@@ -44,6 +44,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.StateRecoveryOptions;
+import org.apache.flink.metrics.reporter.MetricReporter;
 import org.apache.flink.streaming.api.graph.StreamGraph;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -60,6 +61,7 @@ final class RunCommand implements Callable<Integer> {
 
   @Mixin JobArguments arguments = new JobArguments();
   @Mixin RestoreArguments restore = new RestoreArguments();
+  @Mixin MetricsArguments metrics = new MetricsArguments();
 
   @Override
   public Integer call() throws IOException, InterruptedException, ExecutionException, SQLException {
@@ -74,7 +76,9 @@ final class RunCommand implements Callable<Integer> {
     boolean bounded = loaded.job().source().input().bounded();
     Configuration flink = LocalOptions.of(loaded.flink(), state, bounded);
     Progress progress = new Progress();
-    Future<InProcessCluster> cluster = InProcessCluster.start(flink, loaded.plugins(), progress);
+    List<MetricReporter> reporters = new ArrayList<>(List.of(progress));
+    metrics.open().ifPresent(reporters::add);
+    Future<InProcessCluster> cluster = InProcessCluster.start(flink, loaded.plugins(), reporters);
 
     LocalOptions.preloadRocksDb(state);
 

@@ -1,5 +1,7 @@
 package dev.plumline.config;
 
+import org.jspecify.annotations.Nullable;
+
 /** The job file, the arguments or the target are wrong, and no data has moved. Exit status 2. */
 public final class SetupException extends RuntimeException {
   private static final long serialVersionUID = 1L;
@@ -9,7 +11,7 @@ public final class SetupException extends RuntimeException {
     super(message);
   }
 
-  public SetupException(String message, Throwable cause) {
+  public SetupException(String message, @Nullable Throwable cause) {
     super(message, cause);
   }
 }

@@ -80,7 +80,7 @@ public final class Progress implements MetricReporter {
     return "[%s] %3s%%  %s%s%s".formatted(bar, (int) (done * 100), read, doing, time);
   }
 
-  static long rate(long records, Duration time) {
+  private static long rate(long records, Duration time) {
     return Math.round(records * 1000.0 / Math.max(1, time.toMillis()));
   }
 

@@ -3,7 +3,7 @@ package dev.plumline.console;
 import dev.plumline.ledger.Status;
 import dev.plumline.ledger.TableCounts;
 import java.time.Duration;
-import java.util.HashMap;
+import java.time.temporal.ChronoUnit;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,25 +14,50 @@ import java.util.function.ToLongFunction;
  * What one run has committed.
  *
  * @param unreadable rejects that belong to no table
+ * @param furtherRows the rows that records gave beyond one each
+ * @param waited the rows that were waiting for another when it began
+ * @param waiting those that are when it ends
  * @param tables those that got a record
  */
 public record Summary(
-    long commits, long records, long skipped, long unreadable, Map<String, TableCounts> tables) {
+    long commits,
+    long records,
+    long skipped,
+    long unreadable,
+    long furtherRows,
+    long waited,
+    long waiting,
+    Map<String, TableCounts> tables) {
 
   /** The difference between the ledger's totals before and after. */
   static Summary between(Status before, Status after) {
+    return of(after).without(of(before));
+  }
+
+  private static Summary of(Status totals) {
     Map<String, TableCounts> tables = new LinkedHashMap<>();
-    after.tables().forEach(table -> tables.put(table.table(), table.totals()));
-    Map<String, TableCounts> earlier = new HashMap<>();
-    before.tables().forEach(table -> earlier.put(table.table(), table.totals()));
-    tables.replaceAll((id, totals) -> totals.since(earlier.getOrDefault(id, TableCounts.NONE)));
-    tables.values().removeIf(TableCounts.NONE::equals);
+    totals.tables().forEach(table -> tables.put(table.table(), table.totals()));
     return new Summary(
-        after.commits() - before.commits(),
-        after.records() - before.records(),
-        after.skipped() - before.skipped(),
-        after.unreadable() - before.unreadable(),
-        tables);
+        totals.commits(), totals.records(), totals.skipped(), totals.unreadable(), 0, 0, 0, tables);
+  }
+
+  Summary without(Summary part) {
+    Map<String, TableCounts> rest = new LinkedHashMap<>(tables);
+    rest.replaceAll((id, totals) -> totals.since(part.tables.getOrDefault(id, TableCounts.NONE)));
+    rest.values().removeIf(TableCounts.NONE::equals);
+    return new Summary(
+        commits - part.commits,
+        records - part.records,
+        skipped - part.skipped,
+        unreadable - part.unreadable,
+        furtherRows - part.furtherRows,
+        waited,
+        waiting,
+        rest);
+  }
+
+  Summary withWaiting(long before, long after) {
+    return new Summary(commits, records, skipped, unreadable, furtherRows, before, after, tables);
   }
 
   public long rejected() {
@@ -56,11 +81,14 @@ public record Summary(
                   List.of(id, n.records(), n.inserted(), n.updated(), n.deleted(), n.rejected())));
       text.add(each.take()).add("");
     }
-    String speed = Console.number(Progress.rate(records, elapsed));
     String skips = skipped == 0 ? "" : ", skipped " + Console.number(skipped);
     text.add(
-        "Read %s in %s (%s a second)%s."
-            .formatted(Console.count(records, "record"), Console.duration(elapsed), speed, skips));
+        "Read %s in %s%s%s."
+            .formatted(
+                Console.count(records, "record"),
+                Console.duration(elapsed),
+                speed(elapsed),
+                skips));
     text.add(
         "Rows: %s inserted, %s updated, %s deleted, %s rejected."
             .formatted(
@@ -68,6 +96,44 @@ public record Summary(
                 Console.number(sum(TableCounts::updated)),
                 Console.number(sum(TableCounts::deleted)),
                 Console.number(rejected())));
-    return text.toString();
+    return text.add(balance()).toString();
+  }
+
+  /** In the shortest unit of time that has a whole record. */
+  private String speed(Duration elapsed) {
+    for (ChronoUnit unit :
+        List.of(ChronoUnit.SECONDS, ChronoUnit.MINUTES, ChronoUnit.HOURS, ChronoUnit.DAYS)) {
+      double rate =
+          (double) records * unit.getDuration().toMillis() / Math.max(1, elapsed.toMillis());
+      if (rate >= 1) {
+        String each =
+            switch (unit) {
+              case SECONDS -> "a second";
+              case MINUTES -> "a minute";
+              case HOURS -> "an hour";
+              default -> "a day";
+            };
+        return " (" + Console.number(Math.round(rate)) + " " + each + ")";
+      }
+    }
+    return "";
+  }
+
+  /** Where each record went. One that is folded needed no write of its own. */
+  private String balance() {
+    long written = sum(TableCounts::written);
+    long folded = records + furtherRows + waited - written - rejected() - skipped - waiting;
+    // One change writes several rows of a table in which its key is not unique.
+    long further = furtherRows + Math.max(0, -folded);
+    return "In all: %s read%s%s = %s written + %s folded + %s rejected + %s skipped%s."
+        .formatted(
+            Console.number(records),
+            further == 0 ? "" : " + " + Console.count(further, "further row"),
+            waited == 0 ? "" : " + " + Console.number(waited) + " waiting before",
+            Console.number(written),
+            Console.number(Math.max(0, folded)),
+            Console.number(rejected()),
+            Console.number(skipped),
+            waiting == 0 ? "" : " + " + Console.number(waiting) + " waiting");
   }
 }

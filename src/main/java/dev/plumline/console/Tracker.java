@@ -5,16 +5,19 @@ import static java.util.Objects.requireNonNull;
 import dev.plumline.change.Event;
 import dev.plumline.config.JobSpec;
 import dev.plumline.db.Session;
+import dev.plumline.ledger.Ledger;
 import dev.plumline.ledger.Run;
 import dev.plumline.ledger.SourceTables;
 import dev.plumline.ledger.Status;
 import dev.plumline.ledger.Status.TableStatus;
+import dev.plumline.ledger.WorkSchema;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -36,6 +39,10 @@ public final class Tracker {
   /** Null for a bounded run. It commits once, and others of its name may commit while it runs. */
   private final @Nullable Status atStart;
 
+  /** By number, the commits since then that are not this run's. */
+  private final Map<Long, Summary> ofOthers = new ConcurrentHashMap<>();
+
+  private long waitingAtStart;
   private final UntakenTables untaken = new UntakenTables();
   private final Set<String> warned = new HashSet<>();
   private final Set<String> rejectsShown = new HashSet<>();
@@ -52,6 +59,7 @@ public final class Tracker {
     }
     try (Session first = Session.openOrExplain(job.target())) {
       atStart = Status.totals(first, job);
+      waitingAtStart = waiting(first);
       untaken.startFrom(SourceTables.untaken(first, job, atStart.commits()));
     }
   }
@@ -86,7 +94,36 @@ public final class Tracker {
 
   /** Shows the last news, and gives what the run has committed. */
   public Summary end(Session last) throws SQLException {
-    return requireNonNull(tell(last, true));
+    Summary summary = requireNonNull(tell(last, true));
+    return atStart == null ? summary : summary.withWaiting(waitingAtStart, waiting(last));
+  }
+
+  private long waiting(Session session) throws SQLException {
+    return Status.waitingRows(session, new WorkSchema(job)).values().stream()
+        .mapToLong(rows -> rows)
+        .sum();
+  }
+
+  /** Takes off what bounded runs of its name have loaded, and what an earlier run left pending. */
+  private Summary ofThisRun(Session from, Status before, Status now) throws SQLException {
+    Summary summary = Summary.between(before, now);
+    if (atStart == null || summary.commits() == 0) {
+      return summary;
+    }
+    for (long number : new Ledger(new WorkSchema(job)).ofOtherRuns(from, run, before.commits())) {
+      if (!ofOthers.containsKey(number)) {
+        Summary other =
+            Summary.between(
+                Status.totalsAt(from, job, number - 1), Status.totalsAt(from, job, number));
+        if (other.commits() == 1) {
+          ofOthers.put(number, other);
+        }
+      }
+    }
+    for (var other : ofOthers.entrySet()) {
+      summary = other.getKey() <= now.commits() ? summary.without(other.getValue()) : summary;
+    }
+    return summary;
   }
 
   /** Null once the run has ended. */
@@ -94,7 +131,7 @@ public final class Tracker {
     long commit = atStart == null ? Status.lastCommitOf(from, job, run) : Long.MAX_VALUE;
     Status before = atStart == null ? Status.totalsAt(from, job, commit - 1) : atStart;
     Status now = Status.totalsAt(from, job, commit);
-    Summary summary = Summary.between(before, now);
+    Summary summary = ofThisRun(from, before, now);
     List<Event.Reject> rejects =
         summary.rejected() > 0 && wantsRejects()
             ? Status.rejectsBetween(from, job, before, now, REJECTS_SHOWN)

@@ -23,9 +23,9 @@ import org.apache.flink.util.Reference;
 /** Flink inside this process. It is never shut down: it ends with the process. */
 public final class InProcessCluster extends MiniCluster {
   private final PluginManager plugins;
-  private final MetricReporter progress;
+  private final List<MetricReporter> own;
 
-  private InProcessCluster(Configuration flink, PluginManager plugins, MetricReporter progress) {
+  private InProcessCluster(Configuration flink, PluginManager plugins, List<MetricReporter> own) {
     super(
         new MiniClusterConfiguration.Builder()
             .setConfiguration(flink)
@@ -35,17 +35,17 @@ public final class InProcessCluster extends MiniCluster {
         // The launcher has it on the class path, whose classes the JVM shares between runs.
         () -> Reference.owned(ServiceLoader.load(RpcSystem.class).iterator().next()));
     this.plugins = plugins;
-    this.progress = progress;
+    this.own = own;
   }
 
   /** Starts the cluster on another thread, so that the job can be prepared meanwhile. */
   public static FutureTask<InProcessCluster> start(
-      Configuration flink, PluginManager plugins, MetricReporter progress) {
-    Configuration own = new Configuration(flink);
+      Configuration flink, PluginManager plugins, List<MetricReporter> own) {
+    Configuration copy = new Configuration(flink);
     FutureTask<InProcessCluster> start =
         new FutureTask<>(
             () -> {
-              InProcessCluster cluster = new InProcessCluster(own, plugins, progress);
+              InProcessCluster cluster = new InProcessCluster(copy, plugins, own);
               cluster.start();
               return cluster;
             });
@@ -53,16 +53,19 @@ public final class InProcessCluster extends MiniCluster {
     return start;
   }
 
-  /** The configured reporters, and the progress line as one more. */
+  /** The configured reporters, and the run's own. */
   @Override
   protected MetricRegistryImpl createMetricRegistry(Configuration flink, long largestMessage) {
     List<ReporterSetup> reporters =
         new ArrayList<>(
             ReporterSetupBuilder.METRIC_SETUP_BUILDER.fromConfiguration(
                 flink, DefaultReporterFilters::metricsFromConfiguration, plugins));
-    reporters.add(
-        new ReporterSetup(
-            "console", new MetricConfig(), progress, (metric, name, scope) -> true, Map.of()));
+    for (MetricReporter reporter : own) {
+      String name = reporter.getClass().getSimpleName();
+      reporters.add(
+          new ReporterSetup(
+              name, new MetricConfig(), reporter, (metric, key, scope) -> true, Map.of()));
+    }
     return new MetricRegistryImpl(
         MetricRegistryConfiguration.fromConfiguration(flink, largestMessage),
         reporters,

@@ -6,6 +6,8 @@ import dev.plumline.config.JobSpec;
 import dev.plumline.config.SetupException;
 import dev.plumline.config.SourceSpec;
 import dev.plumline.config.TableSpec;
+import dev.plumline.console.Console;
+import dev.plumline.console.TextTable;
 import dev.plumline.db.Address;
 import dev.plumline.db.Fault;
 import dev.plumline.db.Session;
@@ -13,17 +15,17 @@ import dev.plumline.db.Wait;
 import dev.plumline.db.Waits;
 import dev.plumline.export.Exports;
 import dev.plumline.merge.Preview;
-import dev.plumline.schema.Column;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Table;
 import dev.plumline.schema.Table.Distribution;
 import dev.plumline.schema.Target;
-import dev.plumline.stage.StagingSql;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The report of {@code plumline check}: what a run would do, and what would make it do better. */
@@ -35,8 +37,18 @@ public final class Check {
     this.plan = plan;
   }
 
-  /** Checks the job as a run would. {@code init-sql} runs in a transaction that is rolled back. */
+  /** The report with one line for each table. */
   public static String report(JobSpec job, Start start) {
+    return report(job, start, ids -> Set.of());
+  }
+
+  /**
+   * Checks the job as a run would. {@code init-sql} runs in a transaction that is rolled back.
+   *
+   * @param detailed picks, from the tables' ids, those to show in full in place of the list
+   */
+  public static String report(
+      JobSpec job, Start start, Function<List<String>, Set<String>> detailed) {
     // Under a name of its own, so that status does not take its waits for the job's.
     Waits waits = new Waits(job.target(), "check of " + job.name());
     try (Session session = Session.openOrExplain(job.target());
@@ -46,13 +58,32 @@ public final class Check {
       Preflight checked = Preflight.of(session, job, start);
       List<String> stateless = StatelessStart.preview(session, checked.plan(), start);
       session.jdbc().rollback();
-      return new Check(checked.plan()).write(start.savepoint(), checked.restore(), stateless);
+      Check check = new Check(checked.plan());
+      check.writeStart(start.savepoint(), checked.restore(), stateless);
+      check.writeJob();
+      check.writeTables(detailed.apply(checked.plan().targets().stream().map(Target::id).toList()));
+      return check.text.toString();
     } catch (SQLException e) {
       throw new SetupException(Fault.describe(e), e);
     }
   }
 
-  private String write(@Nullable String savepoint, List<String> restore, List<String> stateless) {
+  /** It comes first, since it is what a check of a start is for. */
+  private void writeStart(
+      @Nullable String savepoint, List<String> restore, List<String> stateless) {
+    if (savepoint != null) {
+      text.append("Restore from ").append(savepoint).append('\n');
+      restore.forEach(change -> text.append(change.indent(2)));
+      text.append('\n');
+    }
+    if (!stateless.isEmpty()) {
+      text.append("Start without state\n");
+      stateless.forEach(line -> text.append(line.indent(2)));
+      text.append('\n');
+    }
+  }
+
+  private void writeJob() {
     JobSpec job = plan.job();
     text.append("Job ").append(job.name()).append('\n');
     SourceSpec source = job.source();
@@ -61,17 +92,41 @@ public final class Check {
     String interval = "every " + job.batch().timeout().toMillis() + " ms";
     line("commits", plan.bounded() ? "once, at the end of the input" : interval);
     line("target", plan.server().title() + " at " + Address.of(job.target().login()));
-    Warnings.of(plan).forEach(this::warn);
-    plan.feeds().forEach(this::write);
-    if (savepoint != null) {
-      text.append("\nRestore from ").append(savepoint).append('\n');
-      restore.forEach(change -> text.append(change.indent(2)));
+    Warnings.of(plan).forEach(warning -> line("warning", warning));
+  }
+
+  private void writeTables(Set<String> detailed) {
+    if (!detailed.isEmpty()) {
+      plan.feeds().stream()
+          .filter(feed -> detailed.contains(feed.target().id()))
+          .forEach(this::write);
+    } else if (!plan.feeds().isEmpty()) {
+      TextTable list = new TextTable();
+      List.of("table", "mode", "key", "order").forEach(heading -> list.column(heading, false));
+      list.numbers("columns").column("notes", false);
+      plan.feeds().forEach(feed -> list.add(row(feed)));
+      text.append('\n').append(list.take().replaceAll("(?m) +$", ""));
+      text.append("\n\n").append(Console.count(plan.targets().size(), "table"));
+      text.append(". --table NAME shows the columns, the SQL and any export of one.\n");
     }
-    if (!stateless.isEmpty()) {
-      text.append("\nStart without state\n");
-      stateless.forEach(line -> text.append(line.indent(2)));
+  }
+
+  private List<?> row(Feed feed) {
+    Target target = feed.target();
+    List<String> notes = new ArrayList<>();
+    if (feed.spec().export() != null) {
+      notes.add("Exported.");
     }
-    return text.toString();
+    TableAdvice.of(plan, feed).forEach(note -> notes.add(note.kind() + ": " + note.text() + "."));
+    String order =
+        feed.spec().orderBy().isEmpty() ? "source" : String.join(", ", feed.spec().orderBy());
+    return List.of(
+        target.id(),
+        words(target.mode()),
+        target.merges() ? String.join(", ", target.keyNames()) : "",
+        target.merges() ? order : "",
+        (long) target.columns().size(),
+        String.join(" ", notes));
   }
 
   private void write(Feed feed) {
@@ -91,67 +146,15 @@ public final class Check {
       String order = String.join(", ", spec.orderBy());
       line("order", order.isEmpty() ? "source order" : order + ", then source order");
       line("plan", Preview.lookup(target));
-      advise(target);
-      warnOfMerge(target);
     }
+    TableAdvice.of(plan, feed).forEach(note -> line(note.kind(), note.text()));
     if (target.loads()) {
-      if (table.storage() == Table.Storage.VIEW) {
-        warn(
-            "a column that only some records give is NULL in the others; give it its default with ALTER VIEW");
-      }
-      if (spec.maintain() && !plan.bounded() && table.stored() && !table.owned()) {
-        warn("this role does not own the table, so the job cannot vacuum or analyse it");
-      }
       line("SQL", "");
       Preview.statements(plan, target).forEach(sql -> text.append((sql + ";").indent(4)));
     }
     if (spec.export() != null) {
       text.append(Exports.describe(plan, feed).indent(2));
     }
-  }
-
-  private void advise(Target target) {
-    Table table = target.table();
-    String key = target.keyColumns().stream().map(Column::sql).collect(joining(", "));
-    if (!Preview.indexed(target) && table.storage() != Table.Storage.VIEW) {
-      String advice = "small commits would not scan the table after CREATE INDEX ON %s (%s)";
-      line("advice", advice.formatted(table.sql(), key));
-    }
-    Distribution.Kind spread = table.distribution().kind();
-    if ((spread == Distribution.Kind.HASH || spread == Distribution.Kind.RANDOM)
-        && !StagingSql.collocated(plan, target)
-        && !Set.copyOf(target.keyNames()).equals(Set.copyOf(table.distribution().columns()))) {
-      String advice =
-          "every segment gets every staged row; one would after ALTER TABLE %s SET DISTRIBUTED BY (%s)";
-      line("advice", advice.formatted(table.sql(), key));
-    }
-  }
-
-  private void warnOfMerge(Target target) {
-    String parents = String.join(", ", target.table().parents());
-    if (!parents.isEmpty() && !plan.server().greenplum()) {
-      warn(
-          "a row that commits before its parent in %s waits for it, and is rejected after errors.wait"
-              .formatted(parents));
-    }
-    for (var index : target.table().indexes()) {
-      if (index.unique() && !index.columns().containsAll(target.keyNames())) {
-        String unique = String.join(", ", index.columns());
-        warn("two rows that swap their unique (" + unique + ") are rejected");
-      }
-    }
-    for (Column column : target.columns()) {
-      if (column.filling() == Column.Filling.IDENTITY_ALWAYS
-          && !target.keyNames().contains(column.name())) {
-        warn(
-            column.name()
-                + " is GENERATED ALWAYS AS IDENTITY, so it is set in new rows and never updated");
-      }
-    }
-  }
-
-  private void warn(String warning) {
-    line("warning", warning);
   }
 
   private static String kind(Table table) {

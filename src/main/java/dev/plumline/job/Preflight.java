@@ -2,6 +2,7 @@ package dev.plumline.job;
 
 import dev.plumline.commit.Restore;
 import dev.plumline.config.JobSpec;
+import dev.plumline.config.SetupErrors;
 import dev.plumline.db.Server;
 import dev.plumline.db.Session;
 import dev.plumline.decode.Decoder;
@@ -19,6 +20,7 @@ import dev.plumline.source.Connector;
 import dev.plumline.upstream.Upstream;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Pattern;
 
 /**
@@ -46,25 +48,21 @@ record Preflight(Plan plan, Run run, List<String> restore) {
 
   static Preflight of(Session session, JobSpec job, Start start) throws SQLException {
     Connector input = Connector.of(job);
-    input.check(job);
+    SetupErrors errors = new SetupErrors();
+    boolean readable = errors.check(() -> input.check(job));
     if (job.upstream() != null) {
-      Upstream.open(job).close();
+      errors.check(() -> Upstream.open(job).close());
     }
-
-    List<Column> queryColumns = input.queryColumns(job, new Catalog(session, Server.of(session)));
-    Plan plan = Planner.plan(job.withoutFlink(), session, queryColumns);
-    Decoder.validate(plan, queryColumns);
-    input.check(plan);
-    for (Feed feed : plan.feeds()) {
-      if (feed.target().loads()) {
-        Preview.verify(session, plan, feed.target());
-      }
-    }
-    Exports.check(plan);
+    WorkSchema work = new WorkSchema(job);
+    errors.check(() -> work.check(session));
+    Optional<Plan> planned =
+        readable || !input.isQuery()
+            ? errors.read(() -> plan(session, job, readable, errors))
+            : Optional.empty();
+    errors.throwIfAny();
+    Plan plan = planned.orElseThrow();
 
     Run run = Run.submit(session, start.allowReplay());
-    WorkSchema work = new WorkSchema(job);
-    work.check(session);
     if (work.exists(session)) {
       new Claim(plan, run).requireRelated(session);
     }
@@ -74,5 +72,23 @@ record Preflight(Plan plan, Run run, List<String> restore) {
             ? List.of()
             : Restore.check(session, plan, savepoint, start.allowReplay());
     return new Preflight(plan, run, restore);
+  }
+
+  /** Makes the plan, and tries each table against the source and the target. */
+  private static Plan plan(Session session, JobSpec job, boolean readable, SetupErrors errors)
+      throws SQLException {
+    Connector input = Connector.of(job);
+    List<Column> queryColumns = input.queryColumns(job, new Catalog(session, Server.of(session)));
+    Plan plan = Planner.plan(job.withoutFlink(), session, queryColumns);
+    if (errors.check(() -> Decoder.validate(plan, queryColumns)) && readable) {
+      errors.check(() -> input.check(plan));
+    }
+    for (Feed feed : plan.feeds()) {
+      if (feed.target().loads()) {
+        errors.check(() -> Preview.verify(session, plan, feed.target()));
+      }
+    }
+    errors.check(() -> Exports.check(plan));
+    return plan;
   }
 }

@@ -6,6 +6,7 @@ import dev.plumline.db.Sql;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -46,6 +47,17 @@ public record Ledger(WorkSchema work) {
 
   public Optional<Entry> latestOfRun(Session session, Run run) throws SQLException {
     return latest(session, "run = " + Sql.literal(run.id()));
+  }
+
+  /** The numbers of the commits after this one that other runs made, as far as they are kept. */
+  public List<Long> ofOtherRuns(Session session, Run run, long after) throws SQLException {
+    return session.list(
+        "SELECT number FROM %s WHERE job = ? AND run <> ? AND number > ?"
+            .formatted(work.table("commits")),
+        row -> row.getLong(1),
+        work.job(),
+        run.id(),
+        after);
   }
 
   Optional<Entry> latestContinuous(Session session) throws SQLException {
@@ -150,16 +162,19 @@ public record Ledger(WorkSchema work) {
 
   /**
    * Drops what is superseded. While a bounded run could still be asking what it committed, its
-   * entry stays, and so do the totals just before it.
+   * entry stays, and so do the totals just before it. So do, for a while, the commits of an earlier
+   * run, which its successor finishes and leaves out of its summary.
    */
   public void prune(Session session, Duration retryFor) throws SQLException {
     long kept =
         session.number(
             """
         SELECT coalesce(min(CASE WHEN bounded AND committed_at >= now() - interval '1 hour' - interval '1 second' * %d
-                                 THEN number - 1 END), max(number))
-        FROM %s WHERE job = ?"""
+                                       OR run <> ? AND committed_at >= now() - interval '20 seconds'
+                                     THEN number - 1 END), max(number))
+            FROM %s WHERE job = ?"""
                 .formatted(retryFor.toSeconds(), work.table("commits")),
+            latest(session).map(Entry::run).orElse(""),
             work.job());
     String commits =
         "number < %d AND number < (SELECT max(number) FROM %s WHERE job = e.job AND bounded = e.bounded)";

@@ -38,7 +38,7 @@ public record TableCounts(
     return inserted + updated + deleted;
   }
 
-  /** What has been read, written and rejected since the earlier totals. */
+  /** What has been read, written and rejected, apart from the earlier totals. */
   public TableCounts since(TableCounts earlier) {
     return new TableCounts(
         records - earlier.records,

@@ -50,6 +50,14 @@ class ReleaseIT {
     String tarball = Path.of("target/plumline.tar.gz").toAbsolutePath().toString();
     new Program(here, Map.of(), List.of("tar", "-xzf", tarball)).exits(0);
     assertThat(here.toFile().list()).containsExactly("plumline");
+    for (String file :
+        List.of(
+            "target/plumline.jar",
+            "flink-conf/config.yaml",
+            "k8s/Dockerfile",
+            "k8s/base/deployment.yaml")) {
+      assertThat(here.resolve("plumline").resolve(file)).hasSameBinaryContentAs(Path.of(file));
+    }
 
     // Not even root can make a directory there, so this is also a run without a cache.
     Map<String, String> environment = Map.of("XDG_CACHE_HOME", "/dev/null");

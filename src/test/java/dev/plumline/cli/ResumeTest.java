@@ -1,10 +1,13 @@
 package dev.plumline.cli;
 
 import static dev.plumline.testing.Program.plumline;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.plumline.testing.Program;
 import java.io.IOException;
+import java.io.InputStream;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
@@ -64,9 +67,17 @@ class ResumeTest {
           - {name: seen, from: '.*', mode: copy, fields: {origin: $origin}, unknown-fields: ignore}
         """);
 
-    try (Program run = start("run")) {
+    try (Program run = start("run", "--metrics", "0")) {
       feed(run, 1, "{\"id\": 1, \"at\": 9, \"v\": \"newest\"}\n{broken\n");
       run.awaitOutput("1.jsonl:2: ");
+      String endpoint = run.output().replaceFirst("(?s).*(http://127.0.0.1:\\d+/metrics).*", "$1");
+      try (InputStream metrics = URI.create(endpoint).toURL().openStream()) {
+        assertThat(new String(metrics.readAllBytes(), UTF_8))
+            .containsPattern(
+                "flink_taskmanager_job_task_operator_plumline_records\\{.*job_name=\"job\".*} 2\n")
+            .contains(
+                "plumline_lagMillis{", "flink_jobmanager_job_numRestarts{", "table=\"public_t\"");
+      }
       assertThat(start("run").exits(2)).contains("Another run");
       run.interrupt();
       assertThat(run.exits(0)).contains("Read 2 records", "Stopped with the savepoint", "newest");

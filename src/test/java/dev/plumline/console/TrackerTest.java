@@ -3,12 +3,14 @@ package dev.plumline.console;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.plumline.change.Event;
+import dev.plumline.config.JobSpec;
 import dev.plumline.db.Session;
 import dev.plumline.ledger.Run;
 import dev.plumline.ledger.Status;
 import dev.plumline.ledger.TableCounts;
 import dev.plumline.testing.Job;
 import java.nio.file.Files;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
@@ -47,9 +49,16 @@ class TrackerTest {
     assertThat(summary(run))
         .isEqualTo(
             new Summary(
-                1, 3, 0, 0, Map.of("public.t", new TableCounts(3, 2, 0, 0, 1, 0, List.of()))));
+                1,
+                3,
+                0,
+                0,
+                0,
+                0,
+                0,
+                Map.of("public.t", new TableCounts(3, 2, 0, 0, 1, 0, List.of()))));
     assertThat(summary(new Run("cancelled", 0, false, false, Map.of())))
-        .isEqualTo(new Summary(0, 0, 0, 0, Map.of()));
+        .isEqualTo(new Summary(0, 0, 0, 0, 0, 0, 0, Map.of()));
     try (Session session = job.db.session()) {
       Status before = Status.totalsAt(session, job.spec(), 1);
       Status after = Status.totalsAt(session, job.spec(), 2);
@@ -59,6 +68,32 @@ class TrackerTest {
           .asString()
           .endsWith("2.jsonl:3");
     }
+  }
+
+  @Test
+  void continuousRunLeavesOutWhatOtherRunsOfItsNameCommit() throws Exception {
+    JobSpec stream = job.define(Job.WATCHED + "tables: [{name: t}]").spec();
+    Tracker tracker = new Tracker(stream, new Run("stream", 0, false, false, Map.of()));
+    job.define(Job.FILES + "tables: [{name: t}]");
+    load("{'id':1}", "{'id':1}", "broken");
+    load("{'id':2}");
+    job.db.execute("UPDATE plumline.commits SET run = 'stream', bounded = false WHERE number = 1");
+    try (Session session = job.db.session()) {
+      assertThat(tracker.end(session).text(Duration.ofMinutes(30)))
+          .isEqualTo(
+              """
+              Read 3 records in 30 min 0 s (6 an hour).
+              Rows: 1 inserted, 0 updated, 0 deleted, 1 rejected.
+              In all: 3 read = 1 written + 1 folded + 1 rejected + 0 skipped.""");
+    }
+  }
+
+  @Test
+  void summaryAddsUpWithFurtherAndWaitingRows() {
+    var tables = Map.of("t", new TableCounts(9, 5, 2, 1, 1, 0, List.of()));
+    assertThat(new Summary(1, 10, 1, 0, 4, 1, 2, tables).text(Duration.ofSeconds(1)))
+        .endsWith(
+            "10 read + 4 further rows + 1 waiting before = 8 written + 3 folded + 1 rejected + 1 skipped + 2 waiting.");
   }
 
   @Test
@@ -74,7 +109,14 @@ class TrackerTest {
     assertThat(summary(load("{'id':2}")))
         .isEqualTo(
             new Summary(
-                1, 1, 0, 0, Map.of("public.t", new TableCounts(1, 1, 0, 0, 0, 0, List.of()))));
+                1,
+                1,
+                0,
+                0,
+                0,
+                0,
+                0,
+                Map.of("public.t", new TableCounts(1, 1, 0, 0, 0, 0, List.of()))));
     assertThat(job.db.rows("SELECT number FROM plumline.commits"))
         .containsExactlyInAnyOrder("19", "20");
     assertThat(job.db.count("plumline.table_commits")).isEqualTo(2);

@@ -9,6 +9,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.plumline.config.JobSpec;
 import dev.plumline.config.Login;
 import dev.plumline.config.Secret;
+import dev.plumline.config.SetupErrors;
 import dev.plumline.config.SourceSpec;
 import dev.plumline.config.TableSpec;
 import dev.plumline.config.TargetSpec;
@@ -76,21 +77,40 @@ public final class JobSection {
 
   public static JobSpec read(ConfigNode root) {
     Section job = Section.root(root, JobSection.options());
-    SourceSpec source = SourceSection.read(job.section(job.need("source"), "source"));
-    Section batch = job.section("batch");
-    Section errors = job.section("errors");
+    SetupErrors wrong = new SetupErrors();
+    var name = wrong.read(() -> name(job));
+    var source = wrong.read(() -> SourceSection.read(job.section(job.need("source"), "source")));
+    var upstream =
+        job.find("upstream")
+            .flatMap(node -> wrong.read(() -> upstream(job.section(node, "upstream"))));
+    var target = wrong.read(() -> target(job.section(job.need("target"), "target")));
+    var batch = wrong.read(() -> batch(job.section("batch")));
+    var ttl = wrong.read(() -> job.section("state").get(TTL));
+    var errors = wrong.read(() -> errorLimit(job.section("errors")));
+    // What an entry may say depends on the source.
+    var tables = source.flatMap(known -> wrong.read(() -> tables(job, known)));
+    wrong.throwIfAny();
     return new JobSpec(
-        name(job),
-        source,
-        job.find("upstream").map(node -> upstream(job.section(node, "upstream"))).orElse(null),
-        target(job.section(job.need("target"), "target")),
-        new JobSpec.Batch(batch.get(BATCH_SIZE), batch.get(BATCH_BYTES), batch.get(BATCH_TIMEOUT)),
-        job.section("state").get(TTL).orElse(null),
-        new JobSpec.ErrorLimit(
-            errors.orNull(ERROR_LIMIT), errors.orNull(ERROR_FRACTION), errors.get(ERROR_WAIT)),
+        name.orElseThrow(),
+        source.orElseThrow(),
+        upstream.orElse(null),
+        target.orElseThrow(),
+        batch.orElseThrow(),
+        ttl.orElseThrow().orElse(null),
+        errors.orElseThrow(),
         job.map(FLINK),
-        tables(job, source),
+        tables.orElseThrow(),
         job.orNull(TRACE_ID));
+  }
+
+  private static JobSpec.Batch batch(Section batch) {
+    return new JobSpec.Batch(
+        batch.get(BATCH_SIZE), batch.get(BATCH_BYTES), batch.get(BATCH_TIMEOUT));
+  }
+
+  private static JobSpec.ErrorLimit errorLimit(Section errors) {
+    return new JobSpec.ErrorLimit(
+        errors.orNull(ERROR_LIMIT), errors.orNull(ERROR_FRACTION), errors.get(ERROR_WAIT));
   }
 
   private static Optional<Duration> ttl(ConfigNode node) {
@@ -134,15 +154,19 @@ public final class JobSection {
   private static List<TableSpec> tables(Section job, SourceSpec source) {
     ConfigNode entries = job.need("tables");
     Map<String, TableSpec> tables = new LinkedHashMap<>();
+    SetupErrors wrong = new SetupErrors();
     for (ConfigNode entry : entries.items()) {
       if (entry instanceof ConfigNode.Scalar) {
-        throw entry.error("must be a map of settings; write - name: TABLE");
+        wrong.add(entry.error("must be a map of settings; write - name: TABLE"));
+        continue;
       }
-      TableSpec table = TableSection.read(job.section(entry, "tables"), source);
-      if (tables.put(table.name(), table) != null) {
-        throw entry.error("the table " + table.name() + " is named twice; keep one entry");
+      TableSpec table =
+          wrong.read(() -> TableSection.read(job.section(entry, "tables"), source)).orElse(null);
+      if (table != null && tables.put(table.name(), table) != null) {
+        wrong.add(entry.error("the table " + table.name() + " is named twice; keep one entry"));
       }
     }
+    wrong.throwIfAny();
     if (tables.isEmpty()) {
       throw entries.error("is an empty list; give at least one table");
     }

@@ -1,5 +1,6 @@
 package dev.plumline.jobfile.syntax;
 
+import dev.plumline.config.SetupErrors;
 import dev.plumline.config.SetupException;
 import java.util.Collection;
 import java.util.Comparator;
@@ -11,6 +12,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A map of settings whose keys are all known. */
 public final class Section {
+  private static final String NO_SETTING =
+      "holds something that is no setting; put a space after each colon, and a value with a comma in quotes";
+
   private final ConfigNode node;
   private final Map<String, ConfigNode> entries;
 
@@ -42,11 +46,18 @@ public final class Section {
 
   /** Refuses any key that is not among the known ones, and suggests the nearest. */
   public static void refuseUnknown(ConfigNode map, Collection<String> known) {
+    SetupErrors errors = new SetupErrors();
     for (var entry : map.entries().entrySet()) {
       if (!known.contains(entry.getKey())) {
-        throw unknown(map, entry.getKey(), entry.getValue(), known);
+        SetupException error = unknown(map, entry.getKey(), entry.getValue(), known);
+        errors.add(error);
+        if (String.valueOf(error.getMessage()).endsWith(NO_SETTING)) {
+          // The keys after it may be more of the same password.
+          break;
+        }
       }
     }
+    errors.throwIfAny();
   }
 
   public ConfigNode node() {
@@ -152,9 +163,7 @@ public final class Section {
     boolean plain = key.matches("[\\w.-]+") || distance(key, nearest) == 1;
     if (!plain || (value.isNull() && !near)) {
       // Such a key is often the rest of an unquoted value, which may be a password.
-      String problem =
-          "holds something that is no setting; put a space after each colon, and a value with a comma in quotes";
-      return node.place().errorAt(value.place().line(), problem);
+      return node.place().errorAt(value.place().line(), NO_SETTING);
     }
     String others =
         "the nearest is " + nearest + ", and the known ones are " + String.join(", ", known);
