@@ -17,7 +17,14 @@ import picocli.CommandLine.UnmatchedArgumentException;
 @Command(
     name = "plumline",
     description = "Lands change streams in Greenplum and PostgreSQL, exactly once.",
-    subcommands = {RunCommand.class, CheckCommand.class, StatusCommand.class, SqlCommand.class})
+    subcommands = {
+      RunCommand.class,
+      CheckCommand.class,
+      StatusCommand.class,
+      CompareCommand.VerifyCommand.class,
+      CompareCommand.SyncCommand.class,
+      SqlCommand.class
+    })
 public final class Main {
   @Option(
       names = {"-h", "--help"},

@@ -6,7 +6,6 @@ import dev.plumline.change.Receipt;
 import dev.plumline.change.Receipt.Staged;
 import dev.plumline.config.TargetSpec;
 import dev.plumline.db.Database;
-import dev.plumline.db.Fingerprint;
 import dev.plumline.db.Session;
 import dev.plumline.follow.LivePlan;
 import dev.plumline.ledger.Commit;
@@ -161,11 +160,7 @@ final class CommitTransaction {
     return live.refresh(session, ids);
   }
 
-  /**
-   * Merges take their locks first and in one order, so that two jobs never deadlock. No reader is
-   * blocked. On PostgreSQL the locks are advisory, since a table's lock would cancel its autovacuum
-   * at every commit.
-   */
+  /** Merges take their locks first and in one order, so that two jobs never deadlock. */
   private void lockTargets(
       Session session, List<Map<Target, List<Staged>>> rounds, Set<Target> retried)
       throws SQLException {
@@ -174,11 +169,7 @@ final class CommitTransaction {
     rounds.forEach(round -> targets.addAll(round.keySet()));
     targets.removeIf(target -> !target.merges());
     for (Target target : targets) {
-      if (plan.server().greenplum() && target.table().stored()) {
-        session.execute("LOCK " + target.table().sql() + " IN EXCLUSIVE MODE");
-      } else {
-        session.lock(Fingerprint.of("plumline table " + target.id()));
-      }
+      Merge.lock(session, plan.server(), target);
     }
   }
 

@@ -9,7 +9,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** What each connection of a run's operators starts with. */
-final class RunSession {
+public final class RunSession {
   private static final Logger LOG = LoggerFactory.getLogger(RunSession.class);
 
   private RunSession() {}
@@ -22,6 +22,11 @@ final class RunSession {
         SELECT set_config('lock_timeout', '%d', false) WHERE current_setting('lock_timeout') = '0';
         SELECT pg_advisory_lock_shared(%d)"""
             .formatted(Math.min(Integer.MAX_VALUE, millis), runLock));
+    prefer(session, plan);
+  }
+
+  /** Gives a session the settings that suit the job's statements. */
+  public static void prefer(Session session, Plan plan) throws SQLException {
     for (String preference : preferences(plan)) {
       try {
         session.execute(preference);

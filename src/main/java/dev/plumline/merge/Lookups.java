@@ -67,7 +67,7 @@ public final class Lookups {
   }
 
   /** The longest run of key columns that an index starts with. */
-  static List<String> keyIndex(Target target) {
+  public static List<String> keyIndex(Target target) {
     List<String> scalars =
         target.keyColumns().stream()
             .filter(column -> column.type().element() == null)

@@ -1,6 +1,9 @@
 package dev.plumline.merge;
 
 import dev.plumline.change.Receipt.Staged;
+import dev.plumline.config.JobSpec.ErrorLimit;
+import dev.plumline.db.Fingerprint;
+import dev.plumline.db.Server;
 import dev.plumline.db.Session;
 import dev.plumline.ledger.TableCounts;
 import dev.plumline.ledger.WorkSchema;
@@ -63,6 +66,40 @@ public final class Merge {
     parked = new ParkedRows(session, plan, lots, waiting.limit(), records);
   }
 
+  /**
+   * What {@link #applyAtOnce} did, and the rows that were refused, each with its {@code _reason}.
+   */
+  public record Applied(TableCounts counts, StagedRows refused) {}
+
+  /**
+   * Keeps other merges out of a table until the transaction ends. No reader is blocked. On
+   * PostgreSQL the lock is advisory, since a table's lock would cancel its autovacuum at every
+   * commit.
+   */
+  public static void lock(Session session, Server server, Target target) throws SQLException {
+    if (server.greenplum() && target.table().stored()) {
+      session.execute("LOCK " + target.table().sql() + " IN EXCLUSIVE MODE");
+    } else {
+      session.lock(Fingerprint.of("plumline table " + target.id()));
+    }
+  }
+
+  /** Applies rows that are in no commit. None of them waits, or becomes a reject. */
+  public static Applied applyAtOnce(Session session, Plan plan, Target target, StagedRows rows)
+      throws SQLException {
+    var unlimited =
+        new RejectBudget(new ErrorLimit(null, null, Duration.ZERO), 0, RejectBudget.ENDLESS);
+    Merge merge = new Merge(session, plan, unlimited, Waiting.NEVER, 0);
+    MergeBatch batch = new MergeBatch(target, rows, false, merge.lots);
+    session.execute("SET CONSTRAINTS ALL IMMEDIATE");
+    merge.applyAll(List.of(batch));
+    merge.steps.restoreSettings();
+    long clashed =
+        batch.clashes.rows() == 0 ? 0 : merge.lots.move(batch.clashes, batch.rejects.lot());
+    return new Applied(
+        merge.counts.getOrDefault(target.id(), TableCounts.NONE), batch.rejects.plus(clashed));
+  }
+
   /** Applies rounds in order. Each maps tables to the receipts for their rows. */
   public Map<String, TableCounts> apply(List<Map<Target, List<Staged>>> rounds)
       throws SQLException {
@@ -92,6 +129,14 @@ public final class Merge {
 
   private void applyRound(Map<Target, List<Staged>> round, Set<Target> woken) throws SQLException {
     List<MergeBatch> batches = parked.batches(round, woken);
+    applyAll(batches);
+    for (MergeBatch batch : batches) {
+      settle(batch);
+    }
+    parked.finish(round);
+  }
+
+  private void applyAll(List<MergeBatch> batches) throws SQLException {
     order = Order.FORWARDS;
     // Back and forth while that gets any row in, which undoes a chain of references either way.
     for (long before = Long.MAX_VALUE; ; before = clashes) {
@@ -103,10 +148,6 @@ public final class Merge {
       batches.forEach(batch -> batch.again(lots));
       order = order == Order.FORWARDS ? Order.BACKWARDS : Order.FORWARDS;
     }
-    for (MergeBatch batch : batches) {
-      settle(batch);
-    }
-    parked.finish(round);
   }
 
   /**

@@ -132,7 +132,7 @@ public final class Catalog {
   }
 
   /** The tables of a schema in name order, without the partitions of any. */
-  List<Table> tablesOf(String schema) throws SQLException {
+  public List<Table> tablesOf(String schema) throws SQLException {
     String partition =
         server.greenplum() && server.version() < 100000
             ? "EXISTS (SELECT 1 FROM pg_partition_rule WHERE parchildrelid = c.oid)"

@@ -39,9 +39,7 @@ public final class Planner {
    */
   public static Plan plan(JobSpec job, Session session, List<Column> queryColumns)
       throws SQLException {
-    String schema =
-        session.one("SELECT coalesce(current_schema(), 'public')", row -> row.getString(1));
-    Planner planner = new Planner(new Plan(job, Server.of(session), schema, List.of()), session);
+    Planner planner = new Planner(empty(job, session), session);
     for (TableSpec spec : job.tables()) {
       if (!spec.template()) {
         planner.addNamed(spec, queryColumns);
@@ -54,6 +52,13 @@ public final class Planner {
     }
     planner.addFound();
     return planner.plan.with(planner.feeds.values());
+  }
+
+  /** A plan that has no table yet. */
+  public static Plan empty(JobSpec job, Session session) throws SQLException {
+    String schema =
+        session.one("SELECT coalesce(current_schema(), 'public')", row -> row.getString(1));
+    return new Plan(job, Server.of(session), schema, List.of());
   }
 
   /** The plan with the tables that the job has found since it was made. */

@@ -10,7 +10,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Rows in COPY's text format, each starting with an id of fixed width. */
-final class CopyText {
+public final class CopyText {
   /** Ids lie from here to ten times this, so that all have the same number of digits. */
   static final long LEAST_ID = 100_000_000_000_000_000L;
 
@@ -30,7 +30,12 @@ final class CopyText {
     text.append(NO_ID);
   }
 
-  void addNull() {
+  /** Begins a row that has a number of its own in place of an id, and is not counted. */
+  public void beginRow(int first) {
+    text.appendDecimal(first);
+  }
+
+  public void addNull() {
     text.append(NULL);
   }
 
@@ -42,7 +47,7 @@ final class CopyText {
     text.append('\t').append(flag ? 't' : 'f');
   }
 
-  void add(@Nullable String value) {
+  public void add(@Nullable String value) {
     if (value == null) {
       addNull();
     } else {
@@ -51,7 +56,7 @@ final class CopyText {
     }
   }
 
-  void add(byte[] value, int from, int to) {
+  public void add(byte[] value, int from, int to) {
     text.append('\t');
     int plain = from;
     for (int at = from; at < to; at++) {
@@ -71,7 +76,7 @@ final class CopyText {
     text.append(value, plain, to);
   }
 
-  void endRow() {
+  public void endRow() {
     text.append('\n');
   }
 
@@ -79,11 +84,11 @@ final class CopyText {
     return rows;
   }
 
-  int length() {
+  public int length() {
     return text.length();
   }
 
-  byte[] array() {
+  public byte[] array() {
     return text.array();
   }
 

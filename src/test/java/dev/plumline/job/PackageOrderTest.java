@@ -51,6 +51,7 @@ class PackageOrderTest {
               "jobfile.sections",
               "jobfile.datax",
               "jobfile",
+              "mend",
               "console",
               "job",
               "local",

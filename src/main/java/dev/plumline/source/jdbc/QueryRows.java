@@ -36,10 +36,10 @@ final class QueryRows implements ResultExtractor<Message> {
   private long row;
   private long widestRow;
 
-  QueryRows(JdbcInput input, SourceDatabase database, QueryConnection connection) {
+  QueryRows(boolean positional, SourceDatabase database, QueryConnection connection) {
     this.engine = database.engine();
     this.connection = connection;
-    this.positional = input.positional();
+    this.positional = positional;
     this.sizesFetches = !database.streamsByRow();
   }
 
@@ -62,6 +62,18 @@ final class QueryRows implements ResultExtractor<Message> {
 
   @Override
   public Message extract(ResultSet result) throws SQLException {
+    QueryReader.Row read = read(result);
+    Message.Fields fields = read.fields();
+    if (read.width() > Message.MAX_BYTES) {
+      return Message.Unreadable.oversized(fields.place(), fields.text());
+    }
+    return read.flaw() == null
+        ? fields
+        : new Message.Unreadable(fields.place(), read.flaw(), fields.text());
+  }
+
+  /** The current row, with as many of its values as can be read. */
+  QueryReader.Row read(ResultSet result) throws SQLException {
     if (row++ == 0) {
       describe(result.getMetaData());
     }
@@ -86,11 +98,8 @@ final class QueryRows implements ResultExtractor<Message> {
           (int) Math.max(1, Math.min(MOST_ROWS_IN_FETCH, CHARACTERS_IN_FETCH / width)));
     }
     Place place = new Place(Message.QUERY_TOPIC, file, new Origin(source, row), 0, 0);
-    Message.Fields fields = new Message.Fields(place, names, values, null, bitStrings);
-    if (width > Message.MAX_BYTES) {
-      return Message.Unreadable.oversized(place, fields.text());
-    }
-    return flaw == null ? fields : new Message.Unreadable(place, flaw, fields.text());
+    return new QueryReader.Row(
+        new Message.Fields(place, names, values, null, bitStrings), width, flaw);
   }
 
   private void describe(ResultSetMetaData result) throws SQLException {

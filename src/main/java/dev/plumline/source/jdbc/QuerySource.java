@@ -57,7 +57,7 @@ final class QuerySource extends MessageSource<JdbcSourceSplit, JdbcSourceEnumera
     return JdbcSource.<Message>builder()
         .setSplitter(new QueryParts(input, database, readers))
         .setConnectionProvider(connection)
-        .setResultExtractor(new QueryRows(input, database, connection))
+        .setResultExtractor(new QueryRows(input.positional(), database, connection))
         .setTypeInformation(TYPE)
         .build();
   }
@@ -76,7 +76,7 @@ final class QuerySource extends MessageSource<JdbcSourceSplit, JdbcSourceEnumera
         () -> {
           QueryConnection connection = new QueryConnection(database);
           connections.add(connection);
-          QueryRows rows = new QueryRows(input, database, connection);
+          QueryRows rows = new QueryRows(input.positional(), database, connection);
           return new JdbcSourceSplitReader<>(
               context, options, TYPE, connection, DeliveryGuarantee.NONE, rows) {
             @Override
