@@ -43,6 +43,7 @@ public final class Decoder {
   private final Dialect dialect;
   private final SourceSpec.@Nullable SessionZone mysqlZone;
   private final Router router;
+  private final @Nullable Partitions partitions;
 
   private final FollowedTables tables;
   private final boolean takesAll;
@@ -79,6 +80,7 @@ public final class Decoder {
     mysqlZone = source.input().mysqlZone();
     tables = new FollowedTables(plan, dialect, shapes, subtask, held::add);
     router = new Router(tables, plan.job().tables().stream().anyMatch(TableSpec::template));
+    partitions = plan.job().upstream() == null ? null : new Partitions(shapes);
     partsPerRecord = dialect.mostRows() + 1;
   }
 
@@ -165,18 +167,23 @@ public final class Decoder {
     dialect.from(message.place().topic());
   }
 
-  private void decodeEnvelope(Message.Data message, @Nullable Envelope envelope)
+  private void decodeEnvelope(Message.Data message, @Nullable Envelope said)
       throws BadRecordException {
-    if (envelope == null) {
+    if (said == null) {
       skipped++;
       return;
     }
+    Envelope envelope = partitions == null ? said : partitions.rooted(said);
     RecordValues values = new RecordValues(message.place(), envelope, dialect);
     boolean tombstone = envelope.edits().get(0).op() == Op.TOMBSTONE;
     deliver(
         message,
         envelope,
         (table, decoder) -> {
+          if (Partitions.truncatesPart(said, envelope)) {
+            rejectIn(table, message, Partitions.truncated(said));
+            return true;
+          }
           // A tombstone is no row, so there is nothing to append.
           boolean takes = !tombstone || decoder.feed.target().merges();
           if (takes) {

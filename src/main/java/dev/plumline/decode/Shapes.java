@@ -21,6 +21,11 @@ public interface Shapes extends Closeable {
     Shapes open();
   }
 
+  /** The source table that this one is a partition of; else itself. */
+  default SourceTable root(SourceTable source) {
+    return source;
+  }
+
   /** The table that an entry's name stands for. */
   default Optional<Destination> locate(TableSpec entry, SourceTable source) {
     return Optional.empty();

@@ -23,10 +23,12 @@ import dev.plumline.schema.Locator;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.SourceTable;
 import dev.plumline.schema.Table;
+import dev.plumline.upstream.Upstream;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads tables for one decoder. All of a job's decoders read under one lock, so that a shape with a
@@ -37,6 +39,7 @@ public final class TargetShapes implements Shapes {
   private final WorkSchema work;
   private final Database database;
   private final ExportPlaces exports;
+  private final @Nullable Upstream upstream;
   private String tables = "";
 
   public TargetShapes(Plan plan, Run run) {
@@ -44,10 +47,20 @@ public final class TargetShapes implements Shapes {
     work = new WorkSchema(plan.job());
     database = work.connect(plan, run);
     exports = new ExportPlaces(plan);
+    upstream = plan.job().upstream() == null ? null : Upstream.waiting(plan.job());
   }
 
   public static Factory factory(Plan plan, Run run) {
     return () -> new TargetShapes(plan, run);
+  }
+
+  @Override
+  public SourceTable root(SourceTable source) {
+    try {
+      return upstream == null ? source : upstream.root(source);
+    } catch (SetupException e) {
+      throw new JobFailure(String.valueOf(e.getMessage()), e);
+    }
   }
 
   @Override
@@ -145,5 +158,8 @@ public final class TargetShapes implements Shapes {
   @Override
   public void close() {
     database.close();
+    if (upstream != null) {
+      upstream.close();
+    }
   }
 }

@@ -16,6 +16,7 @@ import java.sql.SQLException;
 import java.sql.SQLRecoverableException;
 import java.sql.SQLTransientException;
 import java.util.List;
+import java.util.concurrent.CancellationException;
 import java.util.function.BiPredicate;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -162,11 +163,14 @@ public final class Upstream implements Closeable {
           return question.ask(current.connection(), current.catalog());
         } catch (SQLException e) {
           disconnect();
+          if (closed) {
+            throw cancelled();
+          }
           // A server hangs up on a connection that has long been idle.
-          if (wasOpen && !closed) {
+          if (wasOpen) {
             continue;
           }
-          if (waits == null || closed || !isAway(e)) {
+          if (waits == null || !isAway(e)) {
             throw new SetupException(
                 "Cannot read upstream %s: %s\nCheck upstream.url, upstream.username and upstream.password"
                     .formatted(database, database.describe(e)),
@@ -178,8 +182,12 @@ public final class Upstream implements Closeable {
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      throw new IllegalStateException("The job was cancelled while it waited for upstream", e);
+      throw cancelled();
     }
+  }
+
+  private static CancellationException cancelled() {
+    return new CancellationException("The job is being cancelled");
   }
 
   private static boolean isAway(SQLException error) {
