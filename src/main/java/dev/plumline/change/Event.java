@@ -28,6 +28,7 @@ public sealed interface Event {
    * @param part tells apart, in order, the changes that one record makes, and records that share a
    *     line
    * @param cells the values that the record gives, as {@link Cells} encodes them
+   * @param millis when the source made it, for an export's prefix; 0 if that is not known or needed
    */
   record Change(
       int table,
@@ -38,7 +39,8 @@ public sealed interface Event {
       long file,
       Origin origin,
       int part,
-      byte[] cells)
+      byte[] cells,
+      long millis)
       implements Event {
     /** Stands for the file's number where source order is the order of arrival. */
     public static final long BY_ARRIVAL = -1;
@@ -57,7 +59,7 @@ public sealed interface Event {
 
     /** The same under another number, and the shape that goes with it. */
     public Change as(int number, byte[] reshaped) {
-      return new Change(number, keyspace, delete, key, order, file, origin, part, reshaped);
+      return new Change(number, keyspace, delete, key, order, file, origin, part, reshaped, millis);
     }
 
     /** Whether it deletes the old key of a row that a Kafka record gave a new one. */
@@ -102,6 +104,7 @@ public sealed interface Event {
    * @param known the folded row after the change, or the last live one if it is deleted. It gives
    *     the prefix
    * @param before the folded row as it was last exported, if it was live. Its prefix may differ
+   * @param millis the latest of its changes' {@link Change#millis}
    */
   record Revision(
       int table,
@@ -110,7 +113,8 @@ public sealed interface Event {
       Origin origin,
       byte[] cells,
       byte[] known,
-      byte @Nullable [] before)
+      byte @Nullable [] before,
+      long millis)
       implements Event {}
 
   /**

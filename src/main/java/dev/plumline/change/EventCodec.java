@@ -82,6 +82,7 @@ final class EventCodec implements StreamType.Codec<Event> {
         .appendVarint(change.file() + 1)
         .appendVarint(change.origin().number())
         .appendVarint(change.part())
+        .appendVarint(change.millis())
         .appendVarint(change.cells().length);
     out.writeLong(change.keyspace());
     out.writeInt(head.length());
@@ -120,9 +121,10 @@ final class EventCodec implements StreamType.Codec<Event> {
     long file = reader.varint() - 1;
     Origin origin = new Origin(source, reader.varint());
     int part = reader.varintAsInt();
+    long millis = reader.varint();
     byte[] cells = new byte[reader.varintAsInt()];
     in.readFully(cells);
-    return new Change(table, keyspace, delete, key, order, file, origin, part, cells);
+    return new Change(table, keyspace, delete, key, order, file, origin, part, cells, millis);
   }
 
   /** The fold keeps each key's source, so that equal names must be one string. */

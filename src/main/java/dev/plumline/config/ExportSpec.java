@@ -44,12 +44,15 @@ public record ExportSpec(
   /** How a row is written. */
   public enum Format {
     JSON,
-    CSV
+    CSV,
+    PARQUET
   }
 
-  /** How a file is packed. */
+  /** How a file is packed, or in Parquet each page. */
   public enum Compression {
     NONE,
-    GZIP
+    GZIP,
+    SNAPPY,
+    ZSTD
   }
 }

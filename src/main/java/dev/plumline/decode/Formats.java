@@ -13,6 +13,7 @@ import dev.plumline.format.debezium.DebeziumJson;
 import dev.plumline.format.json.PlainJson;
 import dev.plumline.format.maxwell.MaxwellJson;
 import dev.plumline.format.ogg.OggJson;
+import dev.plumline.format.parquet.ParquetRows;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +30,7 @@ public final class Formats {
           MaxwellJson.FORMAT,
           OggJson.FORMAT,
           PlainAvro.FORMAT,
+          ParquetRows.FORMAT,
           DebeziumAvro.FORMAT);
 
   private Formats() {}

@@ -125,8 +125,9 @@ final class TableDecoder {
 
   private Event.Change change(boolean delete, byte[] key, byte[] order, int part, byte[] cells) {
     Message.Place place = values.place();
+    long millis = feed.spec().export() == null ? 0 : Math.max(0, values.millis());
     return new Event.Change(
-        number, keyspace, delete, key, order, place.file(), place.origin(), part, cells);
+        number, keyspace, delete, key, order, place.file(), place.origin(), part, cells, millis);
   }
 
   private JsonValue image(Edit edit) throws BadRecordException {

@@ -53,6 +53,11 @@ final class Description {
         place.isEmpty()
             ? "-- To read the files from Greenplum:"
             : "-- To read one prefix from Greenplum, put it in for PREFIX and keep the slash after it.");
+    if (layout.parquet()) {
+      lines.addAll(
+          ParquetDescription.of(layout, place, name(layout, "_parquet"), name(layout, "_files")));
+      return String.join("\n", lines);
+    }
     ExportStore store = layout.store();
     if (store.local() && layout.gzip()) {
       lines.add("-- The coordinator must see the directory.");

@@ -17,6 +17,7 @@ import dev.plumline.schema.SourceTable;
 import dev.plumline.value.Bytes;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.stream.IntStream;
 
 /** One table's export settings joined to its columns: where files go, and what a line holds. */
@@ -153,7 +154,19 @@ record ExportLayout(
   }
 
   boolean gzip() {
-    return spec.compression() == ExportSpec.Compression.GZIP;
+    return !parquet() && spec.compression() == ExportSpec.Compression.GZIP;
+  }
+
+  boolean parquet() {
+    return spec.format() == ExportSpec.Format.PARQUET;
+  }
+
+  ParquetType parquetType(FileColumn field) {
+    return switch (field.place()) {
+      case FileColumn.PREFIX, FileColumn.OP -> ParquetType.TEXT;
+      case FileColumn.SEQUENCE -> new ParquetType(ParquetType.Kind.BIGINT, false, 0, 0);
+      default -> ParquetType.of(feed.target().columns().get(field.place()).type());
+    };
   }
 
   /** The columns as in a table definition. */
@@ -164,6 +177,17 @@ record ExportLayout(
   }
 
   FileKind kind() {
-    return new FileKind(id(), store.root(), csv() ? "csv" : "json", gzip(), columns());
+    String format = spec.format().name().toLowerCase(Locale.ROOT);
+    return new FileKind(
+        id(), store.root(), format, gzip(), columns(), parquet() ? parquetLayout() : null);
+  }
+
+  private ParquetLayout parquetLayout() {
+    return new ParquetLayout(
+        fields.stream()
+            .map(field -> new ParquetLayout.Field(field.name(), parquetType(field)))
+            .toList(),
+        spec.compression(),
+        spec.maxFileSize());
   }
 }

@@ -15,11 +15,11 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
-/** Writes rows as JSON lines or CSV. A value that is absent is written as null. */
-final class LineFormat {
+/** Writes rows as JSON lines or CSV. */
+final class LineFormat implements RowFormat {
   private static final byte[] NULL = "null".getBytes(US_ASCII);
-  private static final byte[] UPSERT = "upsert".getBytes(US_ASCII);
-  private static final byte[] DELETE = "delete".getBytes(US_ASCII);
+  private static final byte[] UPSERT = RowFormat.op(true).getBytes(US_ASCII);
+  private static final byte[] DELETE = RowFormat.op(false).getBytes(US_ASCII);
 
   private final boolean csv;
   private final int[] places;
@@ -71,7 +71,8 @@ final class LineFormat {
     return out.toArray();
   }
 
-  void append(Cells row, Bytes prefix, boolean live, long sequence, Bytes out) {
+  @Override
+  public void append(Cells row, Bytes prefix, boolean live, long sequence, Bytes out) {
     for (int i = 0; i < places.length; i++) {
       out.append(leads[i]);
       switch (places[i]) {

@@ -4,10 +4,12 @@ import static java.nio.file.StandardOpenOption.APPEND;
 import static java.nio.file.StandardOpenOption.CREATE;
 
 import dev.plumline.change.StoredJson;
+import java.io.ByteArrayInputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.io.SequenceInputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -24,6 +26,10 @@ final class PartFile {
 
   private static final StoredJson<Label> LABEL =
       new StoredJson<>("An unfinished export file", Label.class);
+
+  /** A buffer of this size is worth a write of its own. */
+  static final int LARGE_BUFFER = 1 << 19;
+
   private static final byte[] NONE = new byte[0];
 
   private final FileKind kind;
@@ -59,6 +65,11 @@ final class PartFile {
   void save(OutputStream state) throws IOException {
     LABEL.write(new Label(kind, prefix, size()), new DataOutputViewStreamWrapper(state));
     copyTo(state);
+  }
+
+  /** An empty file for the same place, to hold what this one becomes. */
+  PartFile sibling() {
+    return new PartFile(kind, prefix, maxSize, Path.of(spillFile + ".finished"));
   }
 
   FileKind kind() {
@@ -114,6 +125,11 @@ final class PartFile {
     buffer = NONE;
     buffered = 0;
     return freed;
+  }
+
+  InputStream read() throws IOException {
+    InputStream newer = new ByteArrayInputStream(buffer, 0, buffered);
+    return spilled == 0 ? newer : new SequenceInputStream(Files.newInputStream(spillFile), newer);
   }
 
   void copyTo(OutputStream out) throws IOException {

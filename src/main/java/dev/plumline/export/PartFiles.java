@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.function.BinaryOperator;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
+import org.apache.flink.util.function.ThrowingConsumer;
 
 /**
  * One writer's unfinished files, and when each is closed. No file is held open, so the number of
@@ -37,9 +38,6 @@ final class PartFiles {
   }
 
   private record Open(PartFile part, long dueMillis) {}
-
-  /** A buffer of this size is worth a write of its own. */
-  private static final int LARGE_BUFFER = 1 << 19;
 
   private final Plan plan;
   private final Path scratch;
@@ -108,7 +106,7 @@ final class PartFiles {
         open.put(probe.copy(), file);
       }
       heap += file.part().append(entries, from, from + length);
-      if (file.part().buffered() >= LARGE_BUFFER) {
+      if (file.part().buffered() >= PartFile.LARGE_BUFFER) {
         heap -= file.part().spill();
       }
     }
@@ -177,14 +175,25 @@ final class PartFiles {
   }
 
   private void upload() throws IOException {
-    Duration patience = plan.job().target().retryFor();
-    Transfers.map(
-            closing, part -> Upload.store(part, plan.bounded(), Waits.of(plan.job()), patience))
-        .forEach(receipts);
+    Transfers.map(closing, this::store).forEach(stored -> stored.forEach(receipts));
     for (PartFile part : closing) {
       heap -= part.drop();
     }
     closing.clear();
     closingBytes = 0;
+  }
+
+  private List<Receipt.Exported> store(PartFile part) throws IOException {
+    Duration patience = plan.job().target().retryFor();
+    List<Receipt.Exported> stored = new ArrayList<>();
+    ThrowingConsumer<PartFile, IOException> upload =
+        file -> stored.add(Upload.store(file, plan.bounded(), Waits.of(plan.job()), patience));
+    ParquetLayout parquet = part.kind().parquet();
+    if (parquet == null) {
+      upload.accept(part);
+    } else {
+      new ParquetEncoder(part, parquet).encode(upload);
+    }
+    return stored;
   }
 }

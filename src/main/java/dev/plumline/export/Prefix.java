@@ -29,7 +29,11 @@ final class Prefix {
   private final Part[] parts;
   private final int longest;
 
-  Prefix(List<Part> parts, int longest) {
+  /** To be set before each row is rendered. */
+  final SourceTime sourceTime;
+
+  Prefix(List<Part> parts, int longest, SourceTime sourceTime) {
+    this.sourceTime = sourceTime;
     this.parts = parts.toArray(Part[]::new);
     this.longest = longest;
   }

@@ -16,7 +16,7 @@ final class Renderer {
 
   private final Plan plan;
   private final ExportLayout layout;
-  private final LineFormat format;
+  private final RowFormat format;
   private final BiConsumer<Bytes, Bytes> out;
   private final Cells row;
   private final Bytes prefix = new Bytes();
@@ -29,12 +29,16 @@ final class Renderer {
     this.plan = plan;
     this.layout = layout;
     this.out = out;
-    format = new LineFormat(plan, layout.feed(), layout.fields(), layout.csv());
+    format =
+        layout.parquet()
+            ? PackedRows.format(layout.fields())
+            : new LineFormat(plan, layout.feed(), layout.fields(), layout.csv());
     row = new Cells(layout.feed().target().columns().size());
   }
 
   /** Writes an appended row, or says why it cannot. */
   Event.@Nullable Reject write(Event.Change change) {
+    layout.prefix().sourceTime.set(change.millis());
     String excess = layout.prefix().render(row.over(change.cells()), prefix);
     if (excess != null) {
       return reject(change.origin(), excess);
@@ -45,6 +49,8 @@ final class Renderer {
 
   /** Writes a merged row, after a delete under the prefix that it leaves; or says why it cannot. */
   Event.@Nullable Reject write(Event.Revision revision) {
+    // The earlier prefix is rendered with this time too, so time alone moves no row.
+    layout.prefix().sourceTime.set(revision.millis());
     byte[] before = revision.before();
     byte[] placed = revision.live() || before == null ? revision.known() : before;
     String excess = layout.prefix().render(row.over(placed), prefix);

@@ -13,7 +13,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Reads {@code export.prefix}: text, {@code {column}} and {@code {column:time pattern}}. */
+/**
+ * Reads {@code export.prefix}: text, {@code {column}} and {@code {column:time pattern}}, where the
+ * column may be {@code $source-time}.
+ */
 record Template(Feed feed, String text) {
   private static final Pattern PLACEHOLDER = Pattern.compile("\\{([^{}:]+)(?::([^{}]+))?}");
   private static final Pattern FORBIDDEN = Pattern.compile("[\\\\%\\p{Cntrl}]");
@@ -34,14 +37,15 @@ record Template(Feed feed, String text) {
     String template = text.replaceFirst("/$", "");
     checkText(template, store);
     List<Prefix.Part> parts = new ArrayList<>();
+    SourceTime sourceTime = new SourceTime();
     Matcher placeholder = PLACEHOLDER.matcher(template);
     int at = 0;
     for (; placeholder.find(); at = placeholder.end()) {
       parts.add(Prefix.text(template.substring(at, placeholder.start())));
-      parts.add(value(placeholder.group(1), placeholder.group(2), zone));
+      parts.add(value(placeholder.group(1), placeholder.group(2), zone, sourceTime));
     }
     parts.add(Prefix.text(template.substring(at)));
-    return new Prefix(parts, store.longestPrefix());
+    return new Prefix(parts, store.longestPrefix(), sourceTime);
   }
 
   private void checkText(String template, ExportStore store) {
@@ -65,7 +69,17 @@ record Template(Feed feed, String text) {
     }
   }
 
-  private Prefix.Part value(String name, @Nullable String pattern, ZoneId zone) {
+  private Prefix.Part value(
+      String name, @Nullable String pattern, ZoneId zone, SourceTime sourceTime) {
+    if (name.startsWith("$") && feed.target().place(name) < 0) {
+      if (!name.equals(SourceTime.NAME)) {
+        throw refusal("names %s, but takes only columns and %s".formatted(name, SourceTime.NAME));
+      }
+      return sourceTime.shownBy(
+          pattern == null
+              ? TimePart.whole(SourceTime.PLACE, zone)
+              : formatted(name, SourceTime.PLACE, pattern, zone));
+    }
     if (ExportLayout.mayLack(feed, name)) {
       return Prefix.text("%null");
     }
@@ -81,6 +95,10 @@ record Template(Feed feed, String text) {
           "gives a time pattern to %s, which is %s; only a date or a timestamp takes one"
               .formatted(name, type.declared()));
     }
+    return formatted(name, place, pattern, zoned ? zone : null);
+  }
+
+  private Prefix.Part formatted(String name, int place, String pattern, @Nullable ZoneId zone) {
     if (pattern.length() > LONGEST_PATTERN) {
       throw refusal("has a time pattern of over " + LONGEST_PATTERN + " characters; shorten it");
     }
@@ -90,7 +108,7 @@ record Template(Feed feed, String text) {
       throw refusal("uses Y, the year of the week, or D, the day of the year; write yyyy-MM-dd");
     }
     try {
-      return TimePart.formatted(place, pattern, zoned ? zone : null);
+      return TimePart.formatted(place, pattern, zone);
     } catch (IllegalArgumentException | DateTimeException | ClassCastException e) {
       // The last is Java's answer to a padded number that another follows, as in ppHmm.
       throw refusal(

@@ -5,6 +5,7 @@ import dev.plumline.change.Event.Revision;
 import dev.plumline.config.ExportSpec;
 import dev.plumline.schema.Plan;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +25,9 @@ final class Revisions {
 
   /** By slot in the window: the row's cells when it was last deleted. */
   private final Map<Integer, byte[]> deleted = new HashMap<>();
+
+  /** By slot in the window: the latest source time of its changes. */
+  private long[] millis = new long[64];
 
   private final Plan plan;
   private final Fold fold;
@@ -52,7 +56,14 @@ final class Revisions {
       boolean live = !change.delete();
       out.accept(
           new Revision(
-              lane.number, live, advance(), change.origin(), change.cells(), known, previous));
+              lane.number,
+              live,
+              advance(),
+              change.origin(),
+              change.cells(),
+              known,
+              previous,
+              change.millis()));
       return;
     }
     int slot = window.find(after.bytes(), after.from());
@@ -63,6 +74,10 @@ final class Revisions {
     } else {
       window.set(slot, after);
     }
+    if (slot == millis.length) {
+      millis = Arrays.copyOf(millis, 2 * slot);
+    }
+    millis[slot] = Math.max(millis[slot], change.millis());
     if (before.live() && !after.live()) {
       deleted.put(slot, fold.cells(before.bytes(), before.from()));
     }
@@ -81,9 +96,17 @@ final class Revisions {
       byte[] previous = earlier.get(slot);
       out.accept(
           new Revision(
-              window.table(slot), now.live(), shared, now.origin(), cells, known, previous));
+              window.table(slot),
+              now.live(),
+              shared,
+              now.origin(),
+              cells,
+              known,
+              previous,
+              millis[slot]));
     }
     window = new HeldRows();
+    Arrays.fill(millis, 0, earlier.size(), 0);
     earlier.clear();
     deleted.clear();
     windowBytes = 0;

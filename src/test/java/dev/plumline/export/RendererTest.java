@@ -12,6 +12,7 @@ import dev.plumline.value.Bytes;
 import java.io.IOException;
 import java.net.URLDecoder;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.Random;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -151,12 +152,23 @@ class RendererTest {
   }
 
   @Test
+  void sourceTimeIsShownInTheSourcesZoneAndIsNullWhereUnknown() throws IOException {
+    Rig rig = rig("copy", "prefix: '{$source-time:yyyy/MM-dd}', columns: id, format: csv");
+    rig.appendAt(Instant.parse("2026-02-28T16:00:00Z").toEpochMilli(), "1");
+    rig.appendAt(Instant.parse("2026-02-28T15:59:59.999Z").toEpochMilli(), "2");
+    rig.append("3");
+    assertThat(rig.lines).containsExactly("2026/03-01 1", "2026/02-28 2", "%null 3");
+    assertThatThrownBy(() -> rig("copy", "prefix: '{$op}'"))
+        .hasMessageContaining("only columns and $source-time");
+  }
+
+  @Test
   void rowThatChangesPrefixIsDeletedUnderTheOldOne() throws IOException {
     Rig rig = rig("merge", "prefix: '{v}', prefix-column: p, columns: [id, v]");
     byte[] now = rig.cells("1", "new");
     rig.renderer.write(
-        new Event.Revision(0, true, 10, Rig.ORIGIN, now, now, rig.cells("1", "old")));
-    rig.renderer.write(new Event.Revision(0, true, 12, Rig.ORIGIN, rig.cells("1"), now, now));
+        new Event.Revision(0, true, 10, Rig.ORIGIN, now, now, rig.cells("1", "old"), 0));
+    rig.renderer.write(new Event.Revision(0, true, 12, Rig.ORIGIN, rig.cells("1"), now, now, 0));
     assertThat(rig.lines)
         .containsExactly(
             "old {\"p\":\"old\",\"id\":1,\"v\":null,\"_op\":\"delete\",\"_seq\":9}",
@@ -170,8 +182,8 @@ class RendererTest {
     byte[] key = rig.cells("1");
     byte[] known = rig.cells("1", "known");
     rig.renderer.write(
-        new Event.Revision(0, false, 10, Rig.ORIGIN, key, known, rig.cells("1", "old")));
-    rig.renderer.write(new Event.Revision(0, false, 12, Rig.ORIGIN, key, known, null));
+        new Event.Revision(0, false, 10, Rig.ORIGIN, key, known, rig.cells("1", "old"), 0));
+    rig.renderer.write(new Event.Revision(0, false, 12, Rig.ORIGIN, key, known, null, 0));
     assertThat(rig.lines).containsExactly("old 1,,delete,10", "known 1,,delete,12");
   }
 
@@ -193,9 +205,11 @@ class RendererTest {
     byte[] fits = rig.cells("1", "fits");
     byte[] tooLong = rig.cells("1", LONG);
     assertThat(
-            rig.renderer.write(new Event.Revision(0, true, 10, Rig.ORIGIN, tooLong, tooLong, fits)))
+            rig.renderer.write(
+                new Event.Revision(0, true, 10, Rig.ORIGIN, tooLong, tooLong, fits, 0)))
         .isNotNull();
-    assertThat(rig.renderer.write(new Event.Revision(0, true, 12, Rig.ORIGIN, fits, fits, tooLong)))
+    assertThat(
+            rig.renderer.write(new Event.Revision(0, true, 12, Rig.ORIGIN, fits, fits, tooLong, 0)))
         .isNull();
     assertThat(rig.lines).containsExactly("fits 1,delete,9", "fits 1,upsert,12");
   }

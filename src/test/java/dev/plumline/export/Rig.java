@@ -110,8 +110,13 @@ final class Rig {
   }
 
   Event.Reject append(String... values) {
+    return appendAt(0, values);
+  }
+
+  Event.Reject appendAt(long millis, String... values) {
     return renderer.write(
-        new Event.Change(0, 0, false, new byte[0], new byte[0], 0, ORIGIN, 0, cells(values)));
+        new Event.Change(
+            0, 0, false, new byte[0], new byte[0], 0, ORIGIN, 0, cells(values), millis));
   }
 
   void publish() throws IOException {

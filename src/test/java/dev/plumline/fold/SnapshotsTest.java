@@ -242,7 +242,8 @@ class SnapshotsTest {
             file,
             new Origin("in:", step.line),
             1,
-            cells.toArray());
+            cells.toArray(),
+            0);
     Bytes out = new Bytes();
     fold.applyLogged(
         row,

@@ -65,7 +65,7 @@ public final class TableSection {
   private static final Option<Boolean> EXPORT_HEADER =
       Option.of("tables.export.header", SettingTypes::bool, "true");
   private static final Option<ExportSpec.Compression> COMPRESSION =
-      Option.of("tables.export.compression", choice(ExportSpec.Compression.class), "none");
+      Option.of("tables.export.compression", choice(ExportSpec.Compression.class));
   private static final Option<Integer> SPREAD = Option.of("tables.export.spread", atLeast(1), "1");
   private static final Option<Long> MAX_FILE_SIZE =
       Option.of("tables.export.max-file-size", SettingTypes::size, "1gb");
@@ -161,6 +161,18 @@ public final class TableSection {
     }
   }
 
+  private static ExportSpec.Compression compression(Section export) {
+    ExportSpec.Compression given = export.orNull(COMPRESSION);
+    if (export.get(EXPORT_FORMAT) == ExportSpec.Format.PARQUET) {
+      return given == null ? ExportSpec.Compression.ZSTD : given;
+    }
+    if (given == ExportSpec.Compression.ZSTD || given == ExportSpec.Compression.SNAPPY) {
+      throw export.error(
+          COMPRESSION, "zstd and snappy are only for format: parquet; use gzip or none");
+    }
+    return given == null ? ExportSpec.Compression.NONE : given;
+  }
+
   private static ExportSpec export(Section export, Mode mode) {
     if (mode != Mode.MERGE && export.get(ROWS) == ExportSpec.Rows.MERGED) {
       export.refuse("only mode: merge merges rows, and this one exports every record", ROWS);
@@ -176,7 +188,7 @@ public final class TableSection {
         export.get(ROWS),
         export.get(EXPORT_FORMAT),
         export.get(EXPORT_HEADER),
-        export.get(COMPRESSION),
+        compression(export),
         export.get(SPREAD),
         export.get(MAX_FILE_SIZE),
         export.get(ROLL));

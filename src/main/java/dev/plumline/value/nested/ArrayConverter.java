@@ -168,7 +168,7 @@ public final class ArrayConverter extends Converter {
     walkStored(stored, start, end, new ArrayShape(marks, values));
   }
 
-  private static ArrayShape walkStored(byte[] stored, int from, int to, ArrayShape walker) {
+  static ArrayShape walkStored(byte[] stored, int from, int to, ArrayShape walker) {
     try {
       walker.walkLiteral(stored, from, to);
       return walker;
