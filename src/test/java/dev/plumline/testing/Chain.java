@@ -2,6 +2,7 @@ package dev.plumline.testing;
 
 import static org.awaitility.Awaitility.await;
 
+import io.debezium.embedded.EmbeddedEngineChangeEvent;
 import io.debezium.engine.ChangeEvent;
 import io.debezium.engine.DebeziumEngine;
 import io.debezium.engine.format.Json;
@@ -19,6 +20,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ThreadLocalRandom;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.connect.source.SourceRecord;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
@@ -45,6 +47,8 @@ public abstract class Chain implements AfterEachCallback {
   private final CompletableFuture<Void> ended = new CompletableFuture<>();
   private DebeziumEngine<ChangeEvent<String, String>> engine;
   private volatile String bareTopic;
+  private volatile String avroTopic;
+  private volatile Registry registry;
 
   /** Runs statements at the source. */
   public abstract void execute(String sql);
@@ -67,6 +71,14 @@ public abstract class Chain implements AfterEachCallback {
   public String schemalessSourceYaml(String more) {
     bareTopic = kafka.newTopic(PARTITIONS);
     return sourceYaml("topics: [%s], %s".formatted(bareTopic, more));
+  }
+
+  /** The same for a topic that has every table's messages in Avro, from now on. */
+  public String avroSourceYaml(Registry schemas) {
+    registry = schemas;
+    avroTopic = kafka.newTopic(PARTITIONS);
+    return sourceYaml("topics: [%s], %s".formatted(avroTopic, registry.yaml()))
+        .replace("debezium-json", "debezium-avro");
   }
 
   private String sourceYaml(String more) {
@@ -169,6 +181,9 @@ public abstract class Chain implements AfterEachCallback {
       }
     }
     kafka.send(records);
+    if (avroTopic != null) {
+      kafka.sendBytes(events.stream().filter(this::isOfTable).map(this::inAvro).toList());
+    }
     for (ChangeEvent<String, String> event : events) {
       if (!isOfTable(event)) {
         notices.add(String.valueOf(event.value()));
@@ -176,6 +191,14 @@ public abstract class Chain implements AfterEachCallback {
       committer.markProcessed(event);
     }
     committer.markBatchFinished();
+  }
+
+  private ProducerRecord<byte[], byte[]> inAvro(ChangeEvent<String, String> event) {
+    SourceRecord record = ((EmbeddedEngineChangeEvent<?, ?, ?>) event).sourceRecord();
+    return new ProducerRecord<>(
+        avroTopic,
+        registry.convert(record.keySchema(), record.key()),
+        registry.convert(record.valueSchema(), record.value()));
   }
 
   /** What the converter writes under {@code schemas.enable=false}. */

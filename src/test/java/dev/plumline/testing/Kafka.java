@@ -32,6 +32,8 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.apache.kafka.common.serialization.Serializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.apache.kafka.common.utils.Time;
 import org.apache.kafka.metadata.storage.Formatter;
@@ -53,6 +55,7 @@ public final class Kafka implements AutoCloseable {
   private final int controllerPort;
   private final Admin admin;
   private final KafkaProducer<String, String> producer;
+  private final KafkaProducer<byte[], byte[]> binary;
   private KafkaRaftServer server;
 
   /** The broker that all tests in this JVM share. Never stop or close it. */
@@ -89,6 +92,7 @@ public final class Kafka implements AutoCloseable {
     start();
     admin = Admin.create(Map.of("bootstrap.servers", bootstrapServers()));
     producer = producer(Map.of());
+    binary = producer(Map.of(), new ByteArraySerializer());
   }
 
   private static ServerSocket freePort() throws IOException {
@@ -217,12 +221,21 @@ public final class Kafka implements AutoCloseable {
     records.stream().map(producer::send).toList().forEach(Kafka::join);
   }
 
+  /** The same for records of bytes. */
+  public void sendBytes(List<ProducerRecord<byte[], byte[]>> records) {
+    records.stream().map(binary::send).toList().forEach(Kafka::join);
+  }
+
   /** A producer with settings of its own, such as a transactional id. The caller closes it. */
   public KafkaProducer<String, String> producer(Map<String, String> settings) {
+    return producer(settings, new StringSerializer());
+  }
+
+  private <T> KafkaProducer<T, T> producer(Map<String, String> settings, Serializer<T> serializer) {
     Map<String, Object> config = new HashMap<>(settings);
     config.put("bootstrap.servers", bootstrapServers());
     config.putIfAbsent("metadata.max.age.ms", "1000");
-    return new KafkaProducer<>(config, new StringSerializer(), new StringSerializer());
+    return new KafkaProducer<>(config, serializer, serializer);
   }
 
   private static void join(Future<?> request) {
@@ -236,6 +249,7 @@ public final class Kafka implements AutoCloseable {
   @Override
   public void close() {
     producer.close(Duration.ZERO);
+    binary.close(Duration.ZERO);
     admin.close(Duration.ZERO);
     stop();
     FileUtils.deleteDirectoryQuietly(directory.toFile());
