@@ -93,9 +93,10 @@ public final class Mending implements AutoCloseable {
       session.executeSetting("target.init-sql", sql);
     }
     List<Pairing> chosen = chosen(choice);
-    List<Comparison> tables = comparisons(chosen);
+    Map<String, List<String>> changes = new Fitting(plan, session, upstream).fit(chosen, activity);
+    List<Comparison> tables = comparisons(changes.isEmpty() ? chosen : chosen(choice));
     new Sync(session, copier, job, activity).run(tables, allowDeletes);
-    return findings(tables, Map.of());
+    return findings(tables, changes);
   }
 
   /** Whether the job has run and does not run now, so that its source may hold changes. */

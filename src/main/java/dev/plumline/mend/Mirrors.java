@@ -127,7 +127,8 @@ record Mirrors(Plan plan, Session session, Upstream upstream) {
     return described;
   }
 
-  private Feed feed(TableSpec entry, Table table, UpstreamTable source) throws SQLException {
+  /** Its key is the one that the job has chosen, or would. */
+  Feed feed(TableSpec entry, Table table, UpstreamTable source) throws SQLException {
     FoundTables.Found found = new FoundTables(plan).of(session, table.qualified());
     FeedPlanner planner = new FeedPlanner(entry, table, false);
     return found == null

@@ -73,8 +73,13 @@ final class Pairings {
 
   /** All the job's tables: those that the target has, and those that it should have. */
   List<Pairing> with(Upstream upstream) throws SQLException {
-    List<SourceTable> tables = inStream(upstream.tables());
     Routing routing = new Routing(plan);
+    List<SourceTable> tables =
+        inStream(
+            Stream.concat(
+                    upstream.tables().stream(),
+                    upstream.tablesElsewhere().stream().filter(this::isNamed))
+                .toList());
     for (SourceTable table : tables) {
       for (SourceTable records : guises(table)) {
         List<Destination> taken =
@@ -121,6 +126,19 @@ final class Pairings {
       return result.next()
           && result.getString(1).equals(session.one(identity, row -> row.getString(1)));
     }
+  }
+
+  /**
+   * Whether the job names a table with its database. The rows of such a shard are no extra ones.
+   */
+  private boolean isNamed(SourceTable table) {
+    return topics.stream().anyMatch(topic -> isTopicOf(topic, table, true))
+        || found.stream().anyMatch(each -> qualified(each.source()).equals(qualified(table)))
+        || job.tables().stream()
+            .flatMap(entry -> Stream.ofNullable(entry.from()))
+            .anyMatch(
+                from ->
+                    qualified(table).matches(from) && !String.valueOf(table.table()).matches(from));
   }
 
   /** Where each topic is one table's, the others are not in the stream. */

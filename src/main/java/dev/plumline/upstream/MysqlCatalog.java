@@ -48,6 +48,12 @@ record MysqlCatalog(boolean maxwell) implements UpstreamCatalog {
   }
 
   @Override
+  public List<SourceTable> tablesElsewhere(Connection connection) throws SQLException {
+    return query(
+        connection, TABLES + "AND table_schema <> database() ORDER BY 1, 2", MysqlCatalog::table);
+  }
+
+  @Override
   public List<SourceTable> named(Connection connection, String name) throws SQLException {
     String sql = TABLES + "AND CAST(lower(table_name) AS BINARY) = CAST(lower(?) AS BINARY)";
     return query(connection, sql, MysqlCatalog::table, name);

@@ -83,6 +83,11 @@ public final class Upstream implements Closeable {
         .toList();
   }
 
+  /** The tables of a MySQL server's other databases than the URL's. */
+  public List<SourceTable> tablesElsewhere() {
+    return ask((connection, catalog) -> catalog.tablesElsewhere(connection));
+  }
+
   /** The table that a record names. Null if there is none, or none that this user may see. */
   public @Nullable UpstreamTable describe(SourceTable table) {
     return this.<@Nullable UpstreamTable>ask(

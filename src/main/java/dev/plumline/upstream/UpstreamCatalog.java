@@ -14,6 +14,11 @@ interface UpstreamCatalog {
   /** The users' tables, without partitions. */
   List<SourceTable> tables(Connection connection) throws SQLException;
 
+  /** Those of other databases than the URL's, which the connection reaches too. */
+  default List<SourceTable> tablesElsewhere(Connection connection) throws SQLException {
+    return List.of();
+  }
+
   /** The tables and partitions that have this name, in any schema and any case. */
   List<SourceTable> named(Connection connection, String name) throws SQLException;
 

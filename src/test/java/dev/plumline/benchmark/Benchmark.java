@@ -43,6 +43,7 @@ final class Benchmark implements Callable<Integer> {
               Map.entry("prefixes", new Prefixes()),
               Map.entry("large-records", new LargeRecords()),
               Map.entry("refusals", new Refusals()),
+              Map.entry("verify", new Verify()),
               Map.entry("load", new Load())));
 
   @Spec CommandSpec spec;

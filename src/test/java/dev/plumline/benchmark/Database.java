@@ -33,13 +33,17 @@ final class Database {
 
   Session session() throws SQLException {
     if (session == null) {
-      Login login = new Login(Secret.literal(url), Secret.literal(user), Secret.literal(password));
-      session =
-          Session.open(
-              new TargetSpec(
-                  login, "plumline", Duration.ZERO, List.of(), List.of(), List.of(), List.of()));
+      session = connect();
     }
     return session;
+  }
+
+  /** One more connection, for the caller to close. */
+  Session connect() throws SQLException {
+    Login login = new Login(Secret.literal(url), Secret.literal(user), Secret.literal(password));
+    return Session.open(
+        new TargetSpec(
+            login, "plumline", Duration.ZERO, List.of(), List.of(), List.of(), List.of()));
   }
 
   void execute(String sql) throws SQLException {

@@ -45,11 +45,16 @@ final class Job {
   }
 
   Child start() throws IOException {
+    return start("run");
+  }
+
+  /** Starts one of the commands on it. */
+  Child start(String name) throws IOException {
     List<String> command = new ArrayList<>(prefix);
     command.addAll(
         List.of(
             Bench.HOME.resolve("bin/plumline").toString(),
-            "run",
+            name,
             file.toString(),
             "-Dparallelism.default=" + trial.bench.settings.parallelism));
     return trial.start(

@@ -171,6 +171,32 @@ class SyncTest {
   }
 
   @Test
+  void makesWhatEvolveAllows() throws Exception {
+    pair.upstream.execute(
+        """
+        CREATE TABLE fresh (id int PRIMARY KEY, v text); INSERT INTO fresh VALUES (1, 'a');
+        CREATE TABLE "Fresh" (id int PRIMARY KEY); INSERT INTO "Fresh" VALUES (2), (3);
+        CREATE TABLE grown (id int PRIMARY KEY, v varchar(9), added int DEFAULT 7); INSERT INTO grown VALUES (1, 'longer')""");
+    pair.target.execute("CREATE TABLE grown (id int PRIMARY KEY, v varchar(2))");
+    pair.tables("{name: 'public.*', evolve: true}");
+
+    assertThat(counts(pair.verify()))
+        .containsExactly(
+            "public.\"Fresh\" absent 0 0 0",
+            "public.fresh absent 0 0 0",
+            "public.grown differs 1 0 0");
+    assertThat(counts(pair.sync()))
+        .containsExactly(
+            "public.\"Fresh\" mended 2 0 0",
+            "public.fresh mended 1 0 0",
+            "public.grown mended 1 0 0");
+    assertEqual("fresh");
+    assertEqual("grown");
+    assertThat(pair.target.rows("SELECT DISTINCT origin FROM plumline.ddl"))
+        .containsExactly("sync");
+  }
+
+  @Test
   void canBeCutOffAndRunAgain() throws Exception {
     pair.both("CREATE TABLE t (id int PRIMARY KEY)");
     pair.upstream.execute("INSERT INTO t SELECT generate_series(1, 1000)");
@@ -217,6 +243,16 @@ class SyncTest {
               "00000000-0000-0000-0000-0000000000ff|2026-03-08 02:30:00.123|t|18446744073709551615|1.1|2026-01-01 00:00:00+00|-30:00:00|257|{a,b}|{\"k\": [1]}|new 😀");
       pair.tables("{name: t}", "  url: '%s'\n  username: root\n".formatted(maria.url("mysql")));
       assertThat(counts(pair.verify())).containsExactly("public.t equal 0 0 0");
+
+      // The URL names one database, and from names more.
+      maria.execute("CREATE DATABASE db2");
+      maria.execute("CREATE TABLE db2.t (id binary(16), made datetime(3))");
+      maria.execute("INSERT INTO db2.t VALUES (x'000000000000000000000000000000aa', '2026-01-01')");
+      assertThat(counts(pair.verify())).containsExactly("public.t equal 0 0 0");
+      pair.tables(
+          "{name: t, from: 'db\\d?\\.t'}",
+          "  url: '%s'\n  username: root\n".formatted(maria.url("mariadb")));
+      assertThat(counts(pair.verify())).containsExactly("public.t differs 1 0 0");
     }
   }
 
