@@ -38,13 +38,15 @@ public final class DebeziumFlatJson extends ChangeEvents {
   private final ConnectJson keys = new ConnectJson(true);
   private final JsonDocument bareKeys = new JsonDocument();
   private final FlatRow flat = new FlatRow();
+  private final boolean files;
   private final TopicTables tables;
   private String topic = "";
   private boolean tombstone;
 
   private DebeziumFlatJson(SourceSpec spec) {
     super(spec);
-    tables = new TopicTables(spec.input().readsFiles());
+    files = spec.input().readsFiles();
+    tables = new TopicTables(files);
   }
 
   @Override
@@ -58,7 +60,8 @@ public final class DebeziumFlatJson extends ChangeEvents {
     JsonValue row = value == null ? null : values.payload(value);
     tombstone = row == null || row.isNull();
     if (row == null || row.isNull()) {
-      return key == null && value != null ? null : tombstone(key);
+      // A file keeps no keys.
+      return files ? null : tombstone(key);
     }
     flat.part(row.asObject("the record"));
     if (row.added == null && isNoRow(row)) {

@@ -72,6 +72,7 @@ class DebeziumFlatJsonTest extends DecodingTest {
     assertThat(t.keyed(KEY, null)).containsExactly("t delete: id=12.34");
     assertThat(t.keyed(KEY, "{'schema':null,'payload':null}"))
         .containsExactly("t delete: id=12.34");
+    assertThat(t.reject("{'schema':null,'payload':null}").reason()).contains("names no row");
     assertThat(t.keyed("7", null)).containsExactly("t delete: id=7");
     assertThat(t.keyed("{'id':8}", "{'__deleted':'true'}")).containsExactly("t delete: id=8");
   }
