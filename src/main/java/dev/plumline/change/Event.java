@@ -17,8 +17,8 @@ public sealed interface Event {
    * What one record says about one row.
    *
    * @param keyspace the feed's
-   * @param delete whether a merged row is removed; its cells are then the key alone. Never set for
-   *     an appended row
+   * @param delete whether a merged row is removed; its cells are then the key alone. Without a key,
+   *     they are the old row. Never set for an appended row
    * @param key the key forms of the key columns, each after its length; empty unless the table is
    *     merged
    * @param order the sort forms of the {@code order-by} values, one after another; empty for source
@@ -67,6 +67,9 @@ public sealed interface Event {
       return delete && file == BY_ARRIVAL && part == 0;
     }
   }
+
+  /** Removes every row of a table that is older than this delete, which has no key. */
+  record Truncate(Change delete) implements Event {}
 
   /** The feed that its sender's later events mean by a number. */
   record Reshaped(int table, Feed feed) implements Event {}

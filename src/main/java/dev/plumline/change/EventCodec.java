@@ -29,6 +29,7 @@ final class EventCodec implements StreamType.Codec<Event> {
   private static final int REACHED = 4;
   private static final int ADDRESSED = 5;
   private static final int RESHAPED = 6;
+  private static final int TRUNCATE = 7;
   private static final int KNOWN_SOURCES = 1024;
   private static final StoredJson<Reject> REJECTS = new StoredJson<>("A reject", Reject.class);
   private static final StoredJson<Tally> TALLIES = new StoredJson<>("A tally", Tally.class);
@@ -60,6 +61,9 @@ final class EventCodec implements StreamType.Codec<Event> {
       out.writeInt(reshaped.table());
       BytePrimitiveArraySerializer.INSTANCE.serialize(
           SerializationUtils.serialize(reshaped.feed()), out);
+    } else if (event instanceof Event.Truncate truncate) {
+      out.write(TRUNCATE);
+      write(truncate.delete(), out);
     } else if (event instanceof Reached reached) {
       out.write(REACHED);
       POSITIONS.write(reached, out);
@@ -102,6 +106,7 @@ final class EventCodec implements StreamType.Codec<Event> {
               in.readInt(),
               SerializationUtils.deserialize(
                   BytePrimitiveArraySerializer.INSTANCE.deserialize(in)));
+      case TRUNCATE -> new Event.Truncate(readChange(true, in));
       case REACHED -> POSITIONS.read(in);
       default -> readChange(kind == DELETE, in);
     };

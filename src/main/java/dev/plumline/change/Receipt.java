@@ -84,6 +84,14 @@ public sealed interface Receipt {
       String table, String prefix, String directory, String format, String columns, byte[] handle)
       implements Receipt {}
 
+  /**
+   * A source's truncate, which each fold passes on.
+   *
+   * @param after as for staged rows
+   */
+  record Truncated(String table, long after, long file, Origin origin, int part)
+      implements Receipt {}
+
   /** What a reader has seen. */
   record Counted(Event.Tally tally) implements Receipt {}
 

@@ -38,6 +38,7 @@ public record StoredJson<T>(String title, Class<T> type, List<Consumer<ObjectNod
   @JsonSubTypes({
     @JsonSubTypes.Type(value = Receipt.Staged.class, name = "staged"),
     @JsonSubTypes.Type(value = Receipt.Exported.class, name = "exported"),
+    @JsonSubTypes.Type(value = Receipt.Truncated.class, name = "truncated"),
     @JsonSubTypes.Type(value = Receipt.Counted.class, name = "counted"),
     @JsonSubTypes.Type(value = Receipt.Positioned.class, name = "reached"),
     @JsonSubTypes.Type(value = Receipt.Unfinished.class, name = "unfinished")

@@ -35,6 +35,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -98,17 +99,21 @@ final class CommitTransaction {
     Rounds joined = new Rounds(session, live, commit);
     List<Map<Target, List<Staged>>> rounds = joined.inOrder();
     Merge.Waiting waiting = rules.waiting(session);
-    lockTargets(session, rounds, waiting.retried());
+    Truncates truncates = new Truncates(session, live, commit);
+    lockTargets(
+        session,
+        rounds,
+        Stream.concat(waiting.retried().stream(), truncates.targets().stream()).toList());
     TargetSpec target = plan.job().target();
     runSetting(session, "target.pre-sql", commit.first() ? target.preSql() : List.of());
 
     long judged = commit.records() + waiting.overdueRecords();
     RejectBudget budget = new RejectBudget(plan.job().errors(), judged, patience);
     Map<String, Long> rejected = commitRejects(session, commit, budget);
-    Map<String, TableCounts> counts =
-        new TreeMap<>(
-            new Merge(session, live.now(), budget, waiting, commit.records()).apply(rounds));
-    joined.counts().forEach((id, lost) -> counts.merge(id, lost, TableCounts::plus));
+    Map<String, TableCounts> counts = new TreeMap<>(joined.counts());
+    BiConsumer<String, TableCounts> add = (id, more) -> counts.merge(id, more, TableCounts::plus);
+    truncates.apply(rounds).forEach(add);
+    new Merge(session, live.now(), budget, waiting, commit.records()).apply(rounds).forEach(add);
     rules.merged(session, waiting, Duration.ofNanos(System.nanoTime() - started));
     long unreadable = Objects.requireNonNullElse(rejected.remove(""), 0L);
     countReading(session, commit, rejected, counts);
@@ -157,17 +162,18 @@ final class CommitTransaction {
         .map(Staged::table)
         .filter(Objects::nonNull)
         .forEach(ids::add);
+    commit.receipts(Receipt.Truncated.class).forEach(truncate -> ids.add(truncate.table()));
     return live.refresh(session, ids);
   }
 
   /** Merges take their locks first and in one order, so that two jobs never deadlock. */
   private void lockTargets(
-      Session session, List<Map<Target, List<Staged>>> rounds, Set<Target> retried)
+      Session session, List<Map<Target, List<Staged>>> rounds, List<Target> others)
       throws SQLException {
     Set<Target> targets = new TreeSet<>(Comparator.comparing(Target::id));
-    targets.addAll(retried);
+    targets.addAll(others);
     rounds.forEach(round -> targets.addAll(round.keySet()));
-    targets.removeIf(target -> !target.merges());
+    targets.removeIf(target -> !target.removes());
     for (Target target : targets) {
       Merge.lock(session, plan.server(), target);
     }

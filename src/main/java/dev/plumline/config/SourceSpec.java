@@ -24,6 +24,11 @@ public record SourceSpec(
 
   /** The place that is read, with the traits that packages before the sources need. */
   public interface Input extends Serializable {
+    /** Whether all records of a topic have one order. It may ask the source. */
+    default boolean keepsOrder(String topic) {
+      return true;
+    }
+
     /** The job file's word for it. */
     String type();
 

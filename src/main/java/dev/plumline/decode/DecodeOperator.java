@@ -129,7 +129,7 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
 
   private void emit(Event event) {
     firstAccept.see(event);
-    if (event instanceof Event.Reshaped) {
+    if (event instanceof Event.Reshaped || event instanceof Event.Truncate) {
       for (int fold = 0; fold < folds; fold++) {
         output.collect(reused.replace(new Event.Addressed(fold, folds, event)));
       }

@@ -46,6 +46,7 @@ public final class Decoder {
   private final @Nullable Partitions partitions;
 
   private final FollowedTables tables;
+  private final Truncation truncation;
   private final boolean takesAll;
   private final int partsPerRecord;
 
@@ -73,6 +74,7 @@ public final class Decoder {
 
   public Decoder(Plan plan, Shapes shapes, Subtask subtask) {
     takesAll = plan.takesAll();
+    truncation = new Truncation(plan.job().source().input(), subtask.count());
     source = plan.job().source();
     cdc = Formats.of(source).has(Trait.CDC);
     dialect = Formats.of(source).dialect().apply(source);
@@ -184,6 +186,9 @@ public final class Decoder {
             rejectIn(table, message, Partitions.truncated(said));
             return true;
           }
+          if (envelope.edits().get(0).op() == Op.TRUNCATE) {
+            return truncate(table, decoder, values, message);
+          }
           // A tombstone is no row, so there is nothing to append.
           boolean takes = !tombstone || decoder.feed.target().merges();
           if (takes) {
@@ -195,6 +200,27 @@ public final class Decoder {
           }
           return takes;
         });
+  }
+
+  /** False if the table keeps its rows. */
+  private boolean truncate(
+      FollowedTable table, TableDecoder decoder, RecordValues values, Message.Data message) {
+    try {
+      if (!truncation.applies(
+          decoder.feed, values.place(), router.isShared(table, decoder.feed.source()))) {
+        return false;
+      }
+      held.add(decoder.truncate(values, firstPart(values.place(), 1)));
+      table.counts.records++;
+      if (decoder.feed.spec().export() != null) {
+        table.counts.warn(
+            "truncate",
+            unused -> "the table was truncated, and its export has no delete for those rows");
+      }
+    } catch (BadRecordException e) {
+      rejectIn(table, message, e);
+    }
+    return true;
   }
 
   private void decodeFields(Message.Fields message) throws BadRecordException {

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -71,6 +72,18 @@ final class Router {
       last = route;
     }
     return route;
+  }
+
+  /** Whether several source tables are known to go to a table, counting the first that did. */
+  boolean isShared(FollowedTable table, @Nullable SourceTable first) {
+    Stream<SourceTable> routed =
+        routes.values().stream().filter(route -> route.tables().contains(table)).map(Route::source);
+    return Stream.concat(Stream.ofNullable(first), routed)
+            .filter(source -> source.table() != null)
+            .map(SourceTable::name)
+            .distinct()
+            .count()
+        > 1;
   }
 
   /** What has been noted since the last call. */

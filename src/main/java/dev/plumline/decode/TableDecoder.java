@@ -49,6 +49,7 @@ final class TableDecoder {
 
   private final RowFields row;
   private final RowFields old;
+  private final OldRow oldRow;
   private final boolean overwrite;
 
   private final boolean readsFields;
@@ -76,7 +77,8 @@ final class TableDecoder {
     row = new RowFields(mapping.names);
     old = new RowFields(mapping.names);
 
-    overwrite = feed.spec().nulls() == TableSpec.Nulls.OVERWRITE;
+    overwrite = feed.spec().nulls() == TableSpec.Nulls.OVERWRITE || feed.target().keyless();
+    oldRow = new OldRow(feed, mapping, dialect, scratch);
     readsFields = !FeedMapping.fields(mapping.columns).isEmpty();
     made = new boolean[mapping.columns.length];
   }
@@ -106,8 +108,17 @@ final class TableDecoder {
     scratch.cells.clear();
     Arrays.fill(made, false);
     op = deletes() ? Op.DELETE : edit.op();
+    if (feed.target().keyless() && op == Op.DELETE) {
+      return change(true, NONE, NONE, part, oldRow.ofDelete(values, row));
+    }
     if (!feed.target().merges()) {
-      return change(false, NONE, NONE, part, cells(false));
+      byte[] was =
+          feed.target().keyless() && op == Op.UPDATE ? oldRow.ofUpdate(values, row, old) : null;
+      byte[] cells = cells(false);
+      if (was != null) {
+        vacated.add(change(true, NONE, NONE, firstPart, was));
+      }
+      return change(false, NONE, NONE, part, cells);
     }
     byte[] key = key(row, old);
     byte[] order = order();
@@ -130,12 +141,18 @@ final class TableDecoder {
         number, keyspace, delete, key, order, place.file(), place.origin(), part, cells, millis);
   }
 
+  /** A truncate, as a delete of no key. */
+  Event.Truncate truncate(RecordValues values, int part) throws BadRecordException {
+    this.values = values;
+    return new Event.Truncate(
+        change(true, NONE, feed.target().merges() ? order() : NONE, part, NONE));
+  }
+
   private JsonValue image(Edit edit) throws BadRecordException {
-    if (edit.op() == Op.TRUNCATE) {
-      throw new BadRecordException(
-          "the source table was truncated, and a truncate is never applied; remove the rows from "
-              + feed.id()
-              + " yourself");
+    if (feed.target().keyless()
+        && edit.op() == Op.DELETE
+        && (edit.row() == null || !edit.row().is(JsonKind.OBJECT))) {
+      throw oldRow.partial("every column");
     }
     if (edit.row() == null) {
       throw new BadRecordException(

@@ -56,8 +56,10 @@ record ExportLayout(
       Column column = feed.target().columns().get(place);
       layout.add(new FileColumn(column.name(), column.type().declared(), place));
     }
-    if (feed.target().merges()) {
+    if (feed.target().removes()) {
       layout.add(new FileColumn("_op", "text", FileColumn.OP));
+    }
+    if (feed.target().merges()) {
       layout.add(new FileColumn("_seq", "bigint", FileColumn.SEQUENCE));
     }
     return layout;

@@ -43,7 +43,7 @@ final class Renderer {
     if (excess != null) {
       return reject(change.origin(), excess);
     }
-    write(prefix, true, 0);
+    write(prefix, !change.delete(), 0);
     return null;
   }
 

@@ -3,6 +3,7 @@ package dev.plumline.fold;
 import dev.plumline.change.Event;
 import dev.plumline.change.Event.Change;
 import dev.plumline.change.Origin;
+import dev.plumline.change.StoredJson;
 import dev.plumline.decode.Formats;
 import dev.plumline.flink.KeyedStates;
 import dev.plumline.fold.Layouts.StoredColumn;
@@ -58,6 +59,8 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
   private transient StoredRows stored;
   private transient Revisions revisions;
   private transient Layouts layouts;
+  private transient Truncations truncations;
+  private transient Floors floors;
   private transient Versions versions;
   private transient KeyChanges keyChanges;
   private transient Dialect dialect;
@@ -71,6 +74,7 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
   private transient Bytes next;
 
   private transient ListState<byte[]> layoutState;
+  private transient ListState<byte[]> floorState;
   private transient ListState<Long> arrivalState;
   private transient ListState<Long> sequenceState;
 
@@ -94,11 +98,11 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
         store.getUnionListState(new ListStateDescriptor<>("arrivals", LongSerializer.INSTANCE));
     sequenceState =
         store.getUnionListState(new ListStateDescriptor<>("sequence", LongSerializer.INSTANCE));
-    List<Layouts> saved = new ArrayList<>();
-    for (byte[] part : layoutState.get()) {
-      saved.add(Layouts.FORMAT.fromBytes(part));
-    }
-    layouts = Layouts.restored(saved, plan);
+    floorState =
+        store.getUnionListState(
+            new ListStateDescriptor<>("floors", BytePrimitiveArraySerializer.INSTANCE));
+    layouts = Layouts.restored(read(layoutState, Layouts.FORMAT), plan);
+    floors = Floors.restored(read(floorState, Floors.FORMAT), plan);
     // A restore goes on from the highest count of any subtask.
     versions = new Versions(highest(arrivalState));
   }
@@ -112,6 +116,7 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
     held = new HeldRows();
     stored = new StoredRows(plan, layouts, lanes, fold, new KeyedStates<>(this));
     revisions = new Revisions(plan, fold, highest(sequenceState), this::emit);
+    truncations = new Truncations(floors, fold, versions, stored);
     keyChanges = new KeyChanges(versions, this::doubt);
 
     dialect = Formats.of(plan.job().source()).dialect().apply(plan.job().source());
@@ -170,6 +175,14 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
     return Math.max(LEAST_BYTES, (Runtime.getRuntime().maxMemory() - RESERVED_BYTES) / 2 / slots);
   }
 
+  private static <T> List<T> read(ListState<byte[]> parts, StoredJson<T> format) throws Exception {
+    List<T> all = new ArrayList<>();
+    for (byte[] part : parts.get()) {
+      all.add(format.fromBytes(part));
+    }
+    return all;
+  }
+
   private static long highest(ListState<Long> counts) throws Exception {
     long highest = 0;
     for (long count : counts.get()) {
@@ -190,6 +203,11 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
         element.getValue() instanceof Event.Addressed to ? to.event() : element.getValue();
     if (event instanceof Change change) {
       take(change, element);
+    } else if (event instanceof Event.Truncate truncate) {
+      Lane lane = lanes.of(truncate.delete()).lane;
+      if (!lane.merges || truncations.take(lane, truncate.delete())) {
+        emit(new Event.Truncate(truncate.delete().as(lane.number, NO_KEY)));
+      }
     } else if (event instanceof Event.Reshaped news) {
       lanes.announce(news.table(), news.feed());
     } else {
@@ -220,7 +238,8 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
     HeldRows.appendKey(next, lane.number, change.key());
     int slot = held.find(next.array(), next.length());
     boolean isHeld = slot >= 0 && !held.evicted(slot);
-    Folded before = isHeld ? held.get(slot) : stored.read(lane, change.key());
+    Folded before =
+        isHeld ? held.get(slot) : truncations.cut(lane, stored.read(lane, change.key()));
     int from = next.length();
     Fold.Effect effect = fold(lane, change, before);
     Origin origin = effect == Fold.Effect.LATEST ? change.origin() : before.origin();
@@ -297,16 +316,23 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
       dropped.clear();
     }
     revisions.closeWindow();
+    truncations.resendNewer(held);
     stored.remember(held);
     boolean keyed = stored.remembers();
     held.slots()
         .forEach(slot -> send(held.table(slot), keyed ? held.key(slot) : NO_KEY, held.get(slot)));
     held = new HeldRows();
     stored.takeSpilled(this::send);
+    truncations.passCheckpoint();
   }
 
-  private void send(int table, byte[] key, Folded row) {
+  private void send(int table, byte[] key, Folded folded) {
+    Folded row = truncations.anyFresh() ? truncations.cut(lanes.get(table), folded) : folded;
     byte[] cells = fold.cells(row.bytes(), row.from());
+    if (cells.length == 0) {
+      // A truncate has left nothing of it, not even its key.
+      return;
+    }
     BitSet stale = row.delete() ? null : row.stale();
     emit(new Event.Row(table, key, row.delete(), row.live(), row.origin(), cells, stale));
   }
@@ -318,6 +344,7 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
   @Override
   public void snapshotState(StateSnapshotContext context) throws Exception {
     layoutState.update(List.of(Layouts.FORMAT.toBytes(layouts)));
+    floorState.update(List.of(Floors.FORMAT.toBytes(floors)));
     arrivalState.update(List.of(versions.arrivals()));
     sequenceState.update(List.of(revisions.sequence()));
   }

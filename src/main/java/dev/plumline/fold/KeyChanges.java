@@ -51,7 +51,8 @@ final class KeyChanges {
       reader.skip(reader.varintAsInt());
       boolean raced =
           (change.vacates() || reader.position() < latest.versionTo)
-              && !change.origin().source().equals(before.origin().source());
+              && !change.origin().source().equals(before.origin().source())
+              && !before.origin().equals(Folded.NOTHING.origin());
       int order = Arrays.compareUnsigned(clock, 0, clock.length, row, latest.versionFrom, clockTo);
       boolean told = clock.length > 0 && order != 0;
       if (raced && !told) {

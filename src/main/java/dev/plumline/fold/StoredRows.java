@@ -45,6 +45,8 @@ final class StoredRows {
   private final ValueStateDescriptor<byte[]> spilledName =
       new ValueStateDescriptor<>("waiting", BytePrimitiveArraySerializer.INSTANCE);
 
+  private final ValueStateDescriptor<byte[]> sentName =
+      new ValueStateDescriptor<>("rows", BytePrimitiveArraySerializer.INSTANCE);
   private final ByteReader reader = new ByteReader();
   private final Bytes buffer = new Bytes();
   private final Plan plan;
@@ -69,7 +71,7 @@ final class StoredRows {
     this.fold = fold;
     this.states = states;
     this.lanes = lanes;
-    var sentName = new ValueStateDescriptor<>("rows", BytePrimitiveArraySerializer.INSTANCE);
+
     sentName.enableTimeToLive(
         StateTtlConfig.newBuilder(Objects.requireNonNullElse(plan.job().stateTtl(), NEVER))
             .cleanupFullSnapshot()
@@ -150,6 +152,28 @@ final class StoredRows {
           taker.accept(lane.number, key.key(), row);
         });
     anySpilled = false;
+  }
+
+  /** Takes a stored row with its key. */
+  interface Visitor {
+    void accept(byte[] key, Folded row) throws IOException;
+  }
+
+  /**
+   * Visits the rows that a lane has sent, other than those that wait again. It reads all of state.
+   */
+  void forEachSent(Lane lane, Visitor visitor) throws Exception {
+    if (remembers) {
+      states.forEach(
+          sentName,
+          (key, state) -> {
+            byte[] value =
+                key.table() == lane.keyspace && spilled.value() == null ? state.value() : null;
+            if (value != null) {
+              visitor.accept(key.key(), decode(lane, value));
+            }
+          });
+    }
   }
 
   /** Takes a lane's spilled rows to its next shape. */

@@ -8,6 +8,8 @@ import dev.plumline.value.Bytes;
  * version is the change's order and then its place in the source. Each is valid until the next.
  */
 final class Versions {
+  private static final int ERA_BITS = 36;
+
   private final Bytes version = new Bytes();
   private final Layers layers = new Layers();
 
@@ -24,6 +26,14 @@ final class Versions {
 
   long nextArrival() {
     return ++arrivals;
+  }
+
+  /**
+   * Moves the count of arrivals on to the next round number. Every fold does so for every truncate,
+   * so a truncate lies between the same counts in all of them, as a rescaled job needs.
+   */
+  void passTruncate() {
+    arrivals = ((arrivals >> ERA_BITS) + 1) << ERA_BITS;
   }
 
   Bytes of(Change change) {

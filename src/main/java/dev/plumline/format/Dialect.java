@@ -84,6 +84,11 @@ public interface Dialect extends ValueEncoding {
     return false;
   }
 
+  /** Whether an update's old row has only the columns that changed. */
+  default boolean oldRowsAreDifferences() {
+    return false;
+  }
+
   /** The most rows in a message that shares its line with another. Stored versions depend on it. */
   default int mostRows() {
     return 1;

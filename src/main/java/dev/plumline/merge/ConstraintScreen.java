@@ -61,7 +61,9 @@ record ConstraintScreen(
   /** Tests the constraints of one kind, after those that the database would test before them. */
   List<Suspects> suspects(StagedRows rows, Violation violation) throws SQLException {
     List<Suspects> suspects = new ArrayList<>();
-    if (violation == Violation.OTHER || !target.table().stored()) {
+    if (violation == Violation.OTHER
+        || !target.table().stored()
+        || (step.deletes() && target.keyless())) {
       return suspects;
     }
     Verdict alike = constraints.rowsAreRewritten() ? Verdict.DOUBTFUL : Verdict.ALIKE;

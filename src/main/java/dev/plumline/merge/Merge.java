@@ -161,7 +161,10 @@ public final class Merge {
             .flatMap(batch -> batch.target.table().parents().stream())
             .collect(Collectors.toSet());
     List<MergeBatch> deleting =
-        new ArrayList<>(batches.stream().filter(batch -> batch.rows.anyDeletes()).toList());
+        new ArrayList<>(
+            batches.stream()
+                .filter(batch -> batch.target.merges() && batch.rows.anyDeletes())
+                .toList());
     Collections.reverse(deleting);
     Map<MergeBatch, StagedRows> referenced = new HashMap<>();
 
@@ -183,6 +186,12 @@ public final class Merge {
         apply(Step.REPLACE, batch, live);
       }
     }
+    // Without a key, a delete may be of a row that has only just come.
+    for (MergeBatch batch : batches) {
+      if (batch.target.keyless() && batch.rows.anyDeletes()) {
+        batch.rows = apply(Step.DELETE, batch, batch.rows);
+      }
+    }
     for (MergeBatch batch : deleting) {
       if (parents.contains(batch.target.id())) {
         batch.rows = apply(Step.DELETE_LAST, batch, batch.rows);
@@ -200,18 +209,29 @@ public final class Merge {
     new RefusalSearch(
             screen,
             tries,
-            part -> count(batch.target, steps.run(step, batch.target, part)),
+            part -> run(step, batch, part),
             (part, violation, reason) -> refuse(batch, part, violation, reason))
         .apply(rows);
     long refused = batch.clashes.rows() + batch.rejects.rows() - before;
     return refused == 0 ? rows : rows.rest(refused);
   }
 
+  private void run(Step step, MergeBatch batch, StagedRows rows) throws SQLException {
+    if (step.deletes() && batch.target.keyless()) {
+      KeylessDeletes done = steps.deleteEqual(batch.target, rows, lots, batch.clashes.lot());
+      batch.clashes = batch.clashes.plus(done.unmatched());
+      clashes += done.unmatched();
+      count(batch.target, TableCounts.written(0, 0, done.deleted()));
+    } else {
+      count(batch.target, steps.run(step, batch.target, rows));
+    }
+  }
+
   private void refuse(MergeBatch batch, StagedRows rows, Violation violation, String reason)
       throws SQLException {
     boolean clash =
         violation == Violation.FOREIGN_KEY
-            || (violation == Violation.UNIQUE && batch.target.merges());
+            || (violation == Violation.UNIQUE && batch.target.removes());
     if (clash && (batch.mayWait || budget.hopeful(clashes))) {
       long moved = lots.move(rows, batch.clashes.lot(), reason);
       batch.clashes = batch.clashes.plus(moved);

@@ -6,6 +6,7 @@ import dev.plumline.config.TableSpec;
 import dev.plumline.db.Fault;
 import dev.plumline.db.Session;
 import dev.plumline.merge.sql.InsertSql;
+import dev.plumline.merge.sql.KeylessSql;
 import dev.plumline.merge.sql.Lookup;
 import dev.plumline.merge.sql.MergeSql;
 import dev.plumline.merge.sql.Step;
@@ -40,7 +41,13 @@ public final class Preview {
     var layout = new StagedRows.Staging(columns, keyed);
     StagedRows rows = new StagedRows(ranges, layout, true, StagedRows.UNKNOWN);
     if (!target.merges()) {
-      return new InsertSql(plan.server(), target, rows).insert();
+      List<String> statements =
+          new ArrayList<>(new InsertSql(plan.server(), target, rows).insert());
+      if (target.keyless()) {
+        statements.add(
+            new KeylessSql(plan.server(), target, rows).delete("1".repeat(columns.size())));
+      }
+      return statements;
     }
     MergeSql sql = new MergeSql(plan.server(), target, rows, new Lookup.ByScan(List.of(), false));
     List<String> statements = new ArrayList<>(List.of(sql.delete(Step.DELETE)));
@@ -73,7 +80,7 @@ public final class Preview {
           // Planning takes the statement's lock. The first commit will find any fault instead.
           return;
         }
-        String grants = target.merges() ? "SELECT, INSERT, UPDATE and DELETE" : "INSERT";
+        String grants = target.removes() ? "SELECT, INSERT, UPDATE and DELETE" : "INSERT";
         String hint =
             "42501".equals(e.getSQLState())
                 ? "grant " + grants + " on it"

@@ -10,6 +10,7 @@ import dev.plumline.merge.sql.Lookup;
 import dev.plumline.merge.sql.MergeSql;
 import dev.plumline.merge.sql.Step;
 import dev.plumline.schema.Target;
+import dev.plumline.stage.Lot;
 import dev.plumline.stage.StagedRows;
 import java.sql.SQLException;
 import java.util.List;
@@ -98,6 +99,13 @@ final class Steps {
     Lookup lookup = Lookups.choose(session, server, target, rows, step);
     set(lookup.settings(server));
     return new MergeSql(server, target, rows, lookup);
+  }
+
+  /** Moves the deletes that find no row to a lot. */
+  KeylessDeletes deleteEqual(Target target, StagedRows rows, Lots lots, Lot aside)
+      throws SQLException {
+    set(new Lookup.ByScan(List.of(), false).settings(server));
+    return KeylessDeletes.apply(session, server, target, rows, lots, aside);
   }
 
   /** Leaves the user's SQL the settings that the session had. */

@@ -45,6 +45,12 @@ public record FeedPlanner(TableSpec spec, Table table, boolean strict) {
     List<String> names = ownKey().orElse(otherKey);
     Mode mode =
         spec.mode() == Mode.MERGE && names.isEmpty() && keyless ? Mode.KEYLESS : spec.mode();
+    if (mode == Mode.KEYLESS
+        && (!table.stored() || table.distribution().kind() == Table.Distribution.Kind.REPLICATED)) {
+      throw new SetupException(
+          "%s has no key, and equal rows cannot be told apart in a view, a foreign table or a replicated table; give it a key, or use a plain table"
+              .formatted(table.id()));
+    }
     Target target =
         new Target(
             table,

@@ -35,6 +35,15 @@ public record Target(
     return mode == Mode.MERGE;
   }
 
+  public boolean keyless() {
+    return mode == Mode.KEYLESS;
+  }
+
+  /** Whether a record can remove a row. */
+  public boolean removes() {
+    return merges() || keyless();
+  }
+
   /** Whether rows reach the table itself, and not only files. */
   public boolean loads() {
     return mode != Mode.EXPORT;

@@ -60,7 +60,9 @@ public final class RejectRows {
   public static void refuse(Session session, WorkSchema work, Target target, StagedRows rows)
       throws SQLException {
     String lead =
-        target.merges() ? "CASE WHEN _live THEN '' ELSE 'the row cannot be deleted: ' END || " : "";
+        target.removes()
+            ? "CASE WHEN _live THEN '' ELSE 'the row cannot be deleted: ' END || "
+            : "";
     String record = rows.layout() instanceof StagedRows.Staging ? record(target, rows) : "_record";
     String list =
         "%s, _source || _line, %s_reason, %s, NULL"
@@ -85,7 +87,7 @@ public final class RejectRows {
 
   /** A staged row, {@code g}, as plain JSON. */
   public static String record(Target target, StagedRows rows) {
-    return record(rows, target.merges() ? target.deleteFields() : Map.of());
+    return record(rows, target.removes() ? target.deleteFields() : Map.of());
   }
 
   private static String record(StagedRows rows, Map<String, String> deleteFields) {

@@ -101,6 +101,12 @@ final class RowWindow {
     text.add(Math.max(0, change.file()));
     text.add(change.part());
     add(change.cells(), true);
+    if (target.keyless()) {
+      text.add(change.delete());
+      text.add(!change.delete());
+      deletes += change.delete() ? 1 : 0;
+      live -= change.delete() ? 1 : 0;
+    }
     text.endRow();
   }
 
@@ -155,7 +161,7 @@ final class RowWindow {
       if (reason != null) {
         String origin = values.get(SOURCE) + values.get(SOURCE + 1);
         rejects.add(new Event.Reject(target.id(), origin, reason, json(values), null));
-        live--;
+        live -= target.keyless() && "f".equals(values.get(values.size() - 1)) ? 0 : 1;
         unstageable++;
         if (!target.merges()) {
           continue;

@@ -132,6 +132,12 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
         }
       }
       outlets.put(news.table(), news.feed());
+    } else if (event instanceof Event.Truncate truncate) {
+      Event.Change at = truncate.delete();
+      String table = outlets.get(at.table()).feed.id();
+      emit(
+          new Receipt.Truncated(
+              table, lastCheckpoint, Math.max(0, at.file()), at.origin(), at.part()));
     } else if (event instanceof Event.Reject reject) {
       add(reject);
     } else if (event instanceof Event.Reached reached) {

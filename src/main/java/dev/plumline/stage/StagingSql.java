@@ -102,6 +102,8 @@ public final class StagingSql {
     }
     if (keyed(plan, target)) {
       columns.addAll(List.of("_key text", "_stale varbit"));
+    } else if (target.keyless()) {
+      columns.addAll(List.of("_delete boolean", "_live boolean"));
     }
     return new StagingTable(columns, distribution(plan, target));
   }

@@ -132,6 +132,11 @@ public final class CanalJson implements Dialect {
 
   /** Canal stamps {@code ts} in the binlog's order, before it deals the rows out to partitions. */
   @Override
+  public boolean oldRowsAreDifferences() {
+    return true;
+  }
+
+  @Override
   public long clock() {
     return made;
   }

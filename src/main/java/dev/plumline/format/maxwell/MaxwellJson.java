@@ -98,6 +98,11 @@ public final class MaxwellJson implements Dialect {
   }
 
   @Override
+  public boolean oldRowsAreDifferences() {
+    return true;
+  }
+
+  @Override
   public void position(Bytes out) throws BadRecordException {
     JsonValue message = requireNonNull(root);
     String field = "position (Maxwell's output_binlog_position)";

@@ -40,7 +40,7 @@ public sealed class InsertSql permits MergeSql {
 
   /** The staged rows that leave a row in the table. */
   String liveRows() {
-    return staged.select("*", " AND true");
+    return staged.select("*", target.keyless() ? " AND _live" : " AND true");
   }
 
   /** What else must hold of a row that is inserted. */

@@ -62,12 +62,15 @@ public record ParkedSql(String table) {
         SELECT %s, now(), (SELECT coalesce(max(_id), 0) FROM %1$s) + row_number() OVER (ORDER BY g._id),
                %s::int, g._reason, g._source, g._line, %s, %s,\s"""
             .formatted(table, owner(target), lot.value(), RejectRows.record(target, rows), records);
-    return insert + (target.merges() ? mergedRows(target, rows) : appendedRows(rows));
+    return insert + (target.merges() ? mergedRows(target, rows) : appendedRows(target, rows));
   }
 
-  private static String appendedRows(StagedRows rows) {
-    return "NULL, false, true, %s, NULL FROM %s g"
-        .formatted(cells(rows, name -> "NULL"), rows.select("*"));
+  private static String appendedRows(Target target, StagedRows rows) {
+    return "NULL, %s, %s, NULL FROM %s g"
+        .formatted(
+            target.keyless() ? "g._delete, g._live" : "false, true",
+            cells(rows, name -> "NULL"),
+            rows.select("*"));
   }
 
   private String mergedRows(Target target, StagedRows rows) {

@@ -138,6 +138,13 @@ public record KafkaInput(
     return new TopicEnds(new Broker(this, Waits.UNLISTED));
   }
 
+  @Override
+  public boolean keepsOrder(String topic) {
+    try (Broker broker = new Broker(this, Waits.UNLISTED)) {
+      return broker.patiently(() -> broker.partitions(List.of(topic))).size() == 1;
+    }
+  }
+
   /** What a wait for it is called. */
   String subject() {
     return "Kafka at " + bootstrapServers;

@@ -1,0 +1,56 @@
+package dev.plumline.decode;
+
+import dev.plumline.change.Event;
+import dev.plumline.config.SourceSpec;
+import dev.plumline.config.TableSpec;
+import dev.plumline.message.BadRecordException;
+import dev.plumline.message.Message;
+import dev.plumline.schema.Feed;
+
+/**
+ * Decides what a source's truncate does to a table.
+ *
+ * @param readers how many read the source
+ */
+record Truncation(SourceSpec.Input input, int readers) {
+  /**
+   * Whether it is applied. An appended table keeps its rows.
+   *
+   * @param shared whether other source tables are known to go to the table too
+   * @throws BadRecordException if it must not be, or if older and newer cannot be told apart
+   */
+  boolean applies(Feed feed, Message.Place place, boolean shared) throws BadRecordException {
+    if (!feed.spec().evolve().contains(TableSpec.Evolve.TRUNCATE)) {
+      throw refusal(feed, "a truncate is applied only under evolve: [truncate]");
+    }
+    if (!feed.target().removes()) {
+      return false;
+    }
+    if (shared
+        || feed.fields().containsValue("$table")
+        || feed.fields().containsValue("$database")) {
+      throw refusal(feed, "the table holds rows of other source tables too");
+    }
+    if (feed.spec().orderBy().contains(TableSpec.LOG_POSITION)) {
+      return true;
+    }
+    if (place.file() == Event.Change.BY_ARRIVAL && !input.keepsOrder(place.topic())) {
+      throw refusal(
+          feed,
+          "its order against the records of other partitions is not known (that needs order-by: log-position, or a topic with one partition)");
+    }
+    // Without keys there is no state from which newer rows could be sent again.
+    if (!feed.target().merges() && input.readsFiles() && !input.bounded() && readers > 1) {
+      throw refusal(
+          feed,
+          "its order is not known for a table without a key while files are read in parallel");
+    }
+    return true;
+  }
+
+  private static BadRecordException refusal(Feed feed, String why) {
+    return new BadRecordException(
+        "the source table was truncated, but %s; remove the rows from %s yourself, or with sync"
+            .formatted(why, feed.target().id()));
+  }
+}
