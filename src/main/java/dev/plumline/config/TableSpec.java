@@ -12,10 +12,12 @@ import org.jspecify.annotations.Nullable;
  *
  * @param name an SQL name, or a template of one such as {@code schema.*}
  * @param nulls the rule, with the format's default filled in
+ * @param markColumn null unless deletes are marked
  * @param dateFormats patterns for single columns, tried before the source's
  * @param maintain whether a continuous job vacuums and analyses the table
  * @param evolve what the job may do to the table itself
  * @param createWith SQL that ends the statement that makes the table
+ * @param share its place among its table's entries, which only the plan's copy of the job knows
  */
 public record TableSpec(
     String name,
@@ -25,6 +27,9 @@ public record TableSpec(
     List<String> orderBy,
     Nulls nulls,
     Map<String, String> deleteWhen,
+    StoredRows storedRows,
+    OnDelete onDelete,
+    @Nullable String markColumn,
     List<String> columns,
     Map<String, String> fields,
     Map<String, String> set,
@@ -33,11 +38,15 @@ public record TableSpec(
     boolean maintain,
     Set<Evolve> evolve,
     @Nullable String createWith,
-    @Nullable ExportSpec export)
+    @Nullable ExportSpec export,
+    Share share)
     implements Serializable {
 
   /** The {@code order-by} of a CDC stream that is ordered by its source's log. */
   public static final String LOG_POSITION = "log-position";
+
+  /** The field that is a record's log position. */
+  public static final String POSITION = "$position";
 
   /** A part of the source table's name, in {@code name} and {@code export.path}. */
   public static final Pattern PLACEHOLDER = Pattern.compile("\\{(database|schema|table|topic)}");
@@ -77,6 +86,60 @@ public record TableSpec(
   /** Whether the job cannot go on without its table. */
   public boolean requiresTable() {
     return !template() && !creates();
+  }
+
+  public TableSpec with(Share other) {
+    return new TableSpec(
+        name,
+        from,
+        mode,
+        key,
+        orderBy,
+        nulls,
+        deleteWhen,
+        storedRows,
+        onDelete,
+        markColumn,
+        columns,
+        fields,
+        set,
+        dateFormats,
+        unknownFields,
+        maintain,
+        evolve,
+        createWith,
+        export,
+        other);
+  }
+
+  /**
+   * An entry's place among those of its table.
+   *
+   * @param number tells it from the others, in this run and in later ones
+   * @param withOthers whether the table has other entries
+   */
+  public record Share(int number, boolean withOthers) implements Serializable {
+    public static final Share ALONE = new Share(0, false);
+  }
+
+  /** What a row counts as that the table already holds. */
+  public enum StoredRows {
+    OVERWRITE,
+    COMPARE,
+    KEEP
+  }
+
+  /** What a delete does. */
+  public enum OnDelete {
+    REMOVE,
+    MARK,
+    CLEAR,
+    IGNORE;
+
+    /** Whether a delete is an update. */
+    public boolean soft() {
+      return this == MARK || this == CLEAR;
+    }
   }
 
   /** How rows reach the table. */

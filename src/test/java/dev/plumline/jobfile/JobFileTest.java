@@ -97,6 +97,9 @@ class JobFileTest {
                 List.of(),
                 TableSpec.Nulls.SKIP,
                 Map.of(),
+                TableSpec.StoredRows.OVERWRITE,
+                TableSpec.OnDelete.REMOVE,
+                null,
                 List.of(),
                 Map.of(),
                 Map.of(),
@@ -105,7 +108,8 @@ class JobFileTest {
                 true,
                 Set.of(),
                 null,
-                null));
+                null,
+                TableSpec.Share.ALONE));
   }
 
   @Test

@@ -11,6 +11,8 @@ import dev.plumline.config.TableSpec;
 import dev.plumline.config.TableSpec.Evolve;
 import dev.plumline.config.TableSpec.Mode;
 import dev.plumline.config.TableSpec.Nulls;
+import dev.plumline.config.TableSpec.OnDelete;
+import dev.plumline.config.TableSpec.StoredRows;
 import dev.plumline.decode.Formats;
 import dev.plumline.format.SourceFormat;
 import dev.plumline.format.SourceFormat.Trait;
@@ -36,6 +38,12 @@ public final class TableSection {
       Option.of("tables.nulls", choice(TableSpec.Nulls.class));
   private static final Option<Map<String, String>> DELETE_WHEN =
       Option.of("tables.delete-when", mapOf(ConfigNode::text));
+  private static final Option<StoredRows> STORED_ROWS =
+      Option.of("tables.stored-rows", choice(StoredRows.class), "overwrite");
+  private static final Option<OnDelete> ON_DELETE =
+      Option.of("tables.on-delete", choice(OnDelete.class), "remove");
+  private static final Option<String> MARK_COLUMN =
+      Option.of("tables.mark-column", SettingTypes::word, "deleted_at");
   public static final Option<List<String>> COLUMNS = Option.words("tables.columns");
   private static final Option<Map<String, String>> FIELDS =
       Option.of("tables.fields", mapOf(SettingTypes::word));
@@ -73,14 +81,22 @@ public final class TableSection {
       Option.of("tables.export.roll", node -> duration(node, 0), "1m");
 
   private static final List<String> METADATA =
-      List.of("$database", "$table", "$topic", "$op", "$source-time", "$origin");
+      List.of(
+          "$database",
+          "$schema",
+          "$table",
+          "$topic",
+          "$op",
+          "$source-time",
+          TableSpec.POSITION,
+          "$origin");
 
   private TableSection() {}
 
   static TableSpec read(Section table, SourceSpec source) {
     Mode mode = table.get(MODE);
     if (mode != Mode.MERGE) {
-      table.refuse("applies only to mode: merge", KEY, ORDER_BY);
+      table.refuse("applies only to mode: merge", KEY, ORDER_BY, STORED_ROWS, ON_DELETE);
     }
     if (mode == Mode.EXPORT) {
       table.refuse("does not apply to mode: export, which writes no table", SET, MAINTAIN);
@@ -98,6 +114,11 @@ public final class TableSection {
           DELETE_WHEN);
     }
     checkOrder(table, format);
+    checkStoredRows(table, source);
+    boolean marks = table.get(ON_DELETE) == OnDelete.MARK;
+    if (!marks) {
+      table.refuse("applies only to on-delete: mark", MARK_COLUMN);
+    }
     table.map(FIELDS).forEach((column, field) -> checkField(table, column, field));
     int picked = source.csv().pick().size();
     int columns = table.list(COLUMNS).size();
@@ -113,6 +134,9 @@ public final class TableSection {
         table.list(ORDER_BY),
         table.find(NULLS).orElse(format.has(Trait.CDC) ? Nulls.OVERWRITE : Nulls.SKIP),
         table.map(DELETE_WHEN),
+        table.get(STORED_ROWS),
+        table.get(ON_DELETE),
+        marks ? table.get(MARK_COLUMN) : null,
         table.list(COLUMNS),
         table.map(FIELDS),
         table.map(SET),
@@ -121,7 +145,8 @@ public final class TableSection {
         table.get(MAINTAIN),
         table.get(EVOLVE),
         table.orNull(CREATE_WITH),
-        table.find("export").isPresent() ? export(table.section("tables.export"), mode) : null);
+        table.find("export").isPresent() ? export(table.section("tables.export"), mode) : null,
+        TableSpec.Share.ALONE);
   }
 
   private static Set<Evolve> evolve(ConfigNode node) {
@@ -148,6 +173,27 @@ public final class TableSection {
       throw table.error(
           ORDER_BY,
           "a CDC delete may carry no fields to order by; write log-position, or remove it to use source order");
+    }
+  }
+
+  private static void checkStoredRows(Section table, SourceSpec source) {
+    StoredRows rule = table.get(STORED_ROWS);
+    if (rule == StoredRows.KEEP && !source.input().bounded()) {
+      throw table.error(
+          STORED_ROWS,
+          "keep is for a bounded run, since a continuous job could never update its own rows; use compare or overwrite");
+    }
+    List<String> order = table.list(ORDER_BY);
+    if (rule == StoredRows.COMPARE && order.isEmpty()) {
+      throw table.error(
+          STORED_ROWS, "compare needs order-by, whose columns are a stored row's version; add it");
+    }
+    if (rule == StoredRows.COMPARE
+        && order.contains(TableSpec.LOG_POSITION)
+        && !table.map(FIELDS).containsValue(TableSpec.POSITION)) {
+      throw table.error(
+          STORED_ROWS,
+          "compare needs a text column that holds each row's log-position; add one, and fields: {COLUMN: $position}");
     }
   }
 
