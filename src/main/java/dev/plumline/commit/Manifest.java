@@ -1,6 +1,9 @@
 package dev.plumline.commit;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.plumline.config.SetupException;
+import dev.plumline.config.TableSpec.Evolve;
 import dev.plumline.fold.KeyForm;
 import dev.plumline.fold.Layouts.StoredColumn;
 import dev.plumline.schema.Column;
@@ -25,7 +28,15 @@ record Manifest(String sourceType, Map<String, Shape> tables) {
    * @param key its columns, each with the family of its type; empty unless the table is merged
    * @param order the same for {@code order-by}
    */
-  record Shape(List<String> key, String order, List<StoredColumn> columns) {}
+  record Shape(List<String> key, String order, List<StoredColumn> columns) {
+    boolean hasKeyOf(Shape other, boolean ofAnyType) {
+      return ofAnyType ? keyNames().equals(other.keyNames()) : key.equals(other.key);
+    }
+
+    private List<String> keyNames() {
+      return key.stream().map(column -> column.substring(0, column.lastIndexOf(" ("))).toList();
+    }
+  }
 
   static Manifest of(Plan plan) {
     Map<String, Shape> tables = new TreeMap<>();
@@ -40,13 +51,19 @@ record Manifest(String sourceType, Map<String, Shape> tables) {
   void requireFits(Plan plan) {
     Manifest now = of(plan);
     List<String> refusals = new ArrayList<>();
+    // The job may itself have widened a key since the checkpoint.
+    Set<String> widening =
+        plan.feeds().stream()
+            .filter(feed -> feed.spec().evolve().contains(Evolve.WIDEN))
+            .map(Feed::id)
+            .collect(toSet());
     if (!sourceType.equals(now.sourceType)) {
       refusals.add("source.type was " + sourceType + " and is now " + now.sourceType);
     }
     now.tables.forEach(
         (id, shape) -> {
           Shape was = tables.get(id);
-          if (was != null && !was.key().equals(shape.key())) {
+          if (was != null && !was.hasKeyOf(shape, widening.contains(id))) {
             refusals.add(id + ": key was " + was.key() + " and is now " + shape.key());
           } else if (was != null && !was.order().equals(shape.order())) {
             refusals.add(
