@@ -40,6 +40,7 @@ final class Benchmark implements Callable<Integer> {
               Map.entry("decode", new Decode()),
               Map.entry("many-tables", new ManyTables()),
               Map.entry("export", new Export()),
+              Map.entry("parquet", new Parquet()),
               Map.entry("prefixes", new Prefixes()),
               Map.entry("large-records", new LargeRecords()),
               Map.entry("refusals", new Refusals()),

@@ -22,13 +22,13 @@ import java.util.SplittableRandom;
 /** Appending a CSV file of many types: {@code mode: copy}, batched INSERT and psql. */
 final class Load implements Scenario {
   private static final int BATCH = 512;
-  private static final String TABLE =
+  static final String TABLE =
       """
       CREATE TABLE t (id bigserial, quantity smallint, ratio real, weight float8, price numeric(14, 4), fee money,
       code char(4), name varchar(40), note text, flags bit(8), paid boolean, day date, hour time, stamp timestamp, digest bytea)""";
   private static final String HEADER =
       "id,quantity,ratio,weight,price,fee,code,name,note,flags,paid,day,hour,stamp,digest\n";
-  private static final String CHECKSUM =
+  static final String CHECKSUM =
       "SELECT count(*) || ' rows with checksum ' || sum(hashtext(t::text)) FROM t";
 
   /** Loads the file, and gives the seconds that it took. */
@@ -87,7 +87,7 @@ final class Load implements Scenario {
   private static double time(
       Bench bench, String label, int rows, Loader loader, Map<Integer, String> checksums)
       throws Exception {
-    Path file = bench.input("load-" + rows + ".csv", out -> write(out, rows));
+    Path file = csv(bench, rows);
     double[] seconds = new double[bench.settings.runs];
     for (int run = 0; run < seconds.length; run++) {
       try (Trial trial = bench.trial(List.of(TABLE))) {
@@ -103,6 +103,10 @@ final class Load implements Scenario {
       }
     }
     return Timing.median(Arrays.stream(seconds));
+  }
+
+  static Path csv(Bench bench, int rows) throws Exception {
+    return bench.input("load-" + rows + ".csv", out -> write(out, rows));
   }
 
   private static void write(Writer out, int rows) throws IOException {
