@@ -62,6 +62,12 @@ public sealed interface Event {
       return new Change(number, keyspace, delete, key, order, file, origin, part, reshaped, millis);
     }
 
+    /** The same with no order. */
+    public Change unordered() {
+      return new Change(
+          table, keyspace, delete, key, new byte[0], file, origin, part, cells, millis);
+    }
+
     /** Whether it deletes the old key of a row that a Kafka record gave a new one. */
     public boolean vacates() {
       return delete && file == BY_ARRIVAL && part == 0;
@@ -126,10 +132,74 @@ public sealed interface Event {
    * @param table the table's id, unless the record was unreadable before one could be told
    * @param record text that can be fixed and fed in again
    * @param raw the bytes, where they are not valid text
+   * @param note null if {@code retry} cannot load it
+   * @param markers they go their own way, to the folds of their keys
    */
   record Reject(
-      @Nullable String table, String origin, String reason, String record, byte @Nullable [] raw)
-      implements Event {}
+      @Nullable String table,
+      String origin,
+      String reason,
+      String record,
+      byte @Nullable [] raw,
+      @Nullable Note note,
+      List<Marker> markers)
+      implements Event {
+    public Reject(
+        @Nullable String table,
+        String origin,
+        String reason,
+        String record,
+        byte @Nullable [] raw) {
+      this(table, origin, reason, record, raw, null, List.of());
+    }
+
+    public Reject with(@Nullable Note newNote, List<Marker> newMarkers) {
+      return new Reject(table, origin, reason, record, raw, newNote, newMarkers);
+    }
+  }
+
+  /**
+   * What is kept of a reject for {@code retry}.
+   *
+   * @param id random, and what its markers know it by
+   * @param context how its record is read again; null if that is a row by column name
+   */
+  record Note(long id, long file, long line, byte @Nullable [] context) {}
+
+  /**
+   * Stands in the fold for a change that was rejected, and whose key could be read.
+   *
+   * @param change its cells are the key, and a NULL for each other column that the record gives
+   * @param ordered whether its order could be read too
+   * @param complete whether the record has nothing for columns that are yet to come
+   */
+  record Marker(long note, Change change, boolean ordered, boolean complete) implements Event {}
+
+  /**
+   * What the fold knows of the records that are newer than a marker's.
+   *
+   * @param subject only in a marker's first report
+   * @param columns those that they give
+   * @param latest the version of the key's latest record, if it has any
+   * @param done whether the fold has heard that the marker is {@link Settled}
+   */
+  record MarkerReport(
+      long marker,
+      @Nullable Subject subject,
+      List<String> columns,
+      boolean deleted,
+      byte @Nullable [] latest,
+      boolean done)
+      implements Event {
+    /** What a marker is about. The key has its values in their stored forms. */
+    public record Subject(
+        long note, String table, List<String> keyColumns, List<String> key, MarkedRow row) {}
+  }
+
+  /**
+   * Tells the fold that a marker's reject is gone, and what {@code retry} wrote of it, if anything.
+   */
+  record Settled(long marker, MarkedRow row, @Nullable LoadedRow loaded) implements Event {}
 
   /**
    * What one reader has seen since its last tally. It sends one before each checkpoint in which it
@@ -141,6 +211,7 @@ public sealed interface Event {
    * @param exhausted whether the source has reached its real end, and was not merely stopped
    * @param tables by table id, for those tables that saw anything
    * @param sources the source tables that the user may have to hear of
+   * @param furtherRows the changes and rejects beyond one for each record
    */
   record Tally(
       long records,
@@ -148,8 +219,18 @@ public sealed interface Event {
       long oldestMillis,
       boolean exhausted,
       Map<String, TableTally> tables,
-      List<SourceTally> sources)
+      List<SourceTally> sources,
+      long furtherRows)
       implements Event {
+    public Tally(
+        long records,
+        long skipped,
+        long oldestMillis,
+        boolean exhausted,
+        Map<String, TableTally> tables,
+        List<SourceTally> sources) {
+      this(records, skipped, oldestMillis, exhausted, tables, sources, 0);
+    }
 
     /** A tally of nothing but warnings, by table id. */
     public static Tally ofWarnings(Map<String, List<String>> warnings) {

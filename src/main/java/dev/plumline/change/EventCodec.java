@@ -30,11 +30,16 @@ final class EventCodec implements StreamType.Codec<Event> {
   private static final int ADDRESSED = 5;
   private static final int RESHAPED = 6;
   private static final int TRUNCATE = 7;
+  private static final int MARKER = 8;
+  private static final int SETTLED = 9;
   private static final int KNOWN_SOURCES = 1024;
   private static final StoredJson<Reject> REJECTS = new StoredJson<>("A reject", Reject.class);
   private static final StoredJson<Tally> TALLIES = new StoredJson<>("A tally", Tally.class);
   private static final StoredJson<Reached> POSITIONS =
       new StoredJson<>("A position", Reached.class);
+
+  private static final StoredJson<Event.Settled> SETTLEMENTS =
+      new StoredJson<>("A settled marker", Event.Settled.class);
 
   private final Bytes head = new Bytes();
   private final ByteReader reader = new ByteReader();
@@ -64,6 +69,15 @@ final class EventCodec implements StreamType.Codec<Event> {
     } else if (event instanceof Event.Truncate truncate) {
       out.write(TRUNCATE);
       write(truncate.delete(), out);
+    } else if (event instanceof Event.Marker marker) {
+      out.write(MARKER);
+      out.writeLong(marker.note());
+      write((Event) marker.change(), out);
+      out.writeBoolean(marker.ordered());
+      out.writeBoolean(marker.complete());
+    } else if (event instanceof Event.Settled settled) {
+      out.write(SETTLED);
+      SETTLEMENTS.write(settled, out);
     } else if (event instanceof Reached reached) {
       out.write(REACHED);
       POSITIONS.write(reached, out);
@@ -107,6 +121,9 @@ final class EventCodec implements StreamType.Codec<Event> {
               SerializationUtils.deserialize(
                   BytePrimitiveArraySerializer.INSTANCE.deserialize(in)));
       case TRUNCATE -> new Event.Truncate(readChange(true, in));
+      case MARKER ->
+          new Event.Marker(in.readLong(), (Change) read(in), in.readBoolean(), in.readBoolean());
+      case SETTLED -> SETTLEMENTS.read(in);
       case REACHED -> POSITIONS.read(in);
       default -> readChange(kind == DELETE, in);
     };

@@ -42,10 +42,13 @@ public sealed interface Receipt {
      */
     public record Shape(long revision, List<String> key, long form) {}
 
-    /** A window of the readers' rejects. */
-    public static Staged rejects(String stagingTable, long after, long firstId, long rows) {
+    /**
+     * A window of the readers' rejects, or, if it is {@code keyed}, of reports on their markers.
+     */
+    public static Staged rejects(
+        String stagingTable, long after, long firstId, long rows, boolean keyed) {
       return new Staged(
-          null, stagingTable, after, firstId, firstId + rows - 1, 0, 0, false, 0, List.of(), null);
+          null, stagingTable, after, firstId, firstId + rows - 1, 0, 0, keyed, 0, List.of(), null);
     }
 
     public long rows() {

@@ -23,6 +23,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       StatusCommand.class,
       CompareCommand.VerifyCommand.class,
       CompareCommand.SyncCommand.class,
+      RetryCommand.class,
       SqlCommand.class
     })
 public final class Main {

@@ -20,12 +20,10 @@ import dev.plumline.merge.Merge;
 import dev.plumline.merge.RejectBudget;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Target;
-import dev.plumline.stage.RejectRows;
 import dev.plumline.stage.StagedRows;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -109,11 +107,18 @@ final class CommitTransaction {
 
     long judged = commit.records() + waiting.overdueRecords();
     RejectBudget budget = new RejectBudget(plan.job().errors(), judged, patience);
-    Map<String, Long> rejected = commitRejects(session, commit, budget);
+    if (!commit.rejects().isEmpty()) {
+      spendOnRejects(session, commit, budget);
+    }
+    CommitRejects rejects = new CommitRejects(session, live.now(), commit);
+    Map<String, Long> rejected = rejects.ofReaders();
     Map<String, TableCounts> counts = new TreeMap<>(joined.counts());
     BiConsumer<String, TableCounts> add = (id, more) -> counts.merge(id, more, TableCounts::plus);
-    truncates.apply(rounds).forEach(add);
-    new Merge(session, live.now(), budget, waiting, commit.records()).apply(rounds).forEach(add);
+    truncates.apply(rounds, rejects).forEach(add);
+    new Merge(session, live.now(), budget, waiting, commit.records())
+        .apply(rounds, rejects)
+        .forEach(add);
+    rejects.finish();
     rules.merged(session, waiting, Duration.ofNanos(System.nanoTime() - started));
     long unreadable = Objects.requireNonNullElse(rejected.remove(""), 0L);
     countReading(session, commit, rejected, counts);
@@ -187,13 +192,6 @@ final class CommitTransaction {
     if (!budget.covers(commit.rejects().stream().mapToLong(Staged::rows).sum())) {
       database.retrying(session -> spendOnRejects(session, commit, budget));
     }
-  }
-
-  private Map<String, Long> commitRejects(Session session, Commit commit, RejectBudget budget)
-      throws SQLException {
-    return commit.rejects().isEmpty()
-        ? new HashMap<>()
-        : RejectRows.commit(session, work, spendOnRejects(session, commit, budget));
   }
 
   private StagedRows spendOnRejects(Session session, Commit commit, RejectBudget budget)

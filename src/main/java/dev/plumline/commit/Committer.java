@@ -88,6 +88,9 @@ abstract sealed class Committer implements CommitTransaction.Rules
     return new JobFailure("The commit failed: " + Fault.describe(error), error);
   }
 
+  /** Hears that a try at a commit has failed. */
+  void attemptFailed() {}
+
   /** Hears that the attempt has ended, in whatever way. */
   void close() {}
 
@@ -123,6 +126,7 @@ abstract sealed class Committer implements CommitTransaction.Rules
       return session.transaction(inside -> transaction.run(inside, commit, lastToken, patience));
     } catch (SQLException e) {
       inDoubt |= session.commitUnanswered();
+      attemptFailed();
       // DDL may have come between the look at a table and its statement.
       if (Fault.of(e) == Fault.FATAL && !inDoubt && transaction.followTables(session, commit)) {
         return attempt(session, commit);

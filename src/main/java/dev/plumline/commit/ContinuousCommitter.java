@@ -130,6 +130,11 @@ final class ContinuousCommitter extends Committer {
   }
 
   @Override
+  void attemptFailed() {
+    retries.undone();
+  }
+
+  @Override
   void endInput() {
     drained = true;
   }

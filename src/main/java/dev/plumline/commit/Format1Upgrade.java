@@ -44,6 +44,9 @@ final class Format1Upgrade {
               "SELECT 1 FROM pg_attribute WHERE attrelid = ?::regclass AND attname = '_lot'",
               work.table(name))) {
         session.execute(StagingSql.upgrade(plan.server(), work.table(name)));
+        if (commit.rejects().stream().anyMatch(staged -> staged.stagingTable().equals(name))) {
+          session.execute(StagingSql.upgradeRejects(work.table(name)));
+        }
       }
     }
   }

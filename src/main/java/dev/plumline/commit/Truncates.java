@@ -69,7 +69,8 @@ final class Truncates {
   }
 
   /** Empties the tables, and takes what was staged before a truncate out of the rounds. */
-  Map<String, TableCounts> apply(List<Map<Target, List<Staged>>> rounds) throws SQLException {
+  Map<String, TableCounts> apply(List<Map<Target, List<Staged>>> rounds, CommitRejects rejects)
+      throws SQLException {
     Map<String, TableCounts> counts = new HashMap<>();
     for (Feed feed : feeds) {
       List<Truncated> all = byFeed.getOrDefault(feed.id(), List.of());
@@ -84,6 +85,7 @@ final class Truncates {
         counts.put(target.id(), refuse(target, last, e));
         continue;
       }
+      rejects.truncated(target);
       for (Truncated each : all) {
         new DdlLog(work)
             .record(

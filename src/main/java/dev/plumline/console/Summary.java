@@ -50,14 +50,15 @@ public record Summary(
         records - part.records,
         skipped - part.skipped,
         unreadable - part.unreadable,
-        furtherRows - part.furtherRows,
+        furtherRows,
         waited,
         waiting,
         rest);
   }
 
-  Summary withWaiting(long before, long after) {
-    return new Summary(commits, records, skipped, unreadable, furtherRows, before, after, tables);
+  Summary with(long further, long waitingBefore, long waitingAfter) {
+    return new Summary(
+        commits, records, skipped, unreadable, further, waitingBefore, waitingAfter, tables);
   }
 
   public long rejected() {
@@ -123,7 +124,7 @@ public record Summary(
   private String balance() {
     long written = sum(TableCounts::written);
     long folded = records + furtherRows + waited - written - rejected() - skipped - waiting;
-    // One change writes several rows of a table in which its key is not unique.
+    // A truncate deletes many rows, and a key that is not unique has several.
     long further = furtherRows + Math.max(0, -folded);
     return "In all: %s read%s%s = %s written + %s folded + %s rejected + %s skipped%s."
         .formatted(

@@ -95,7 +95,9 @@ public final class Tracker {
   /** Shows the last news, and gives what the run has committed. */
   public Summary end(Session last) throws SQLException {
     Summary summary = requireNonNull(tell(last, true));
-    return atStart == null ? summary : summary.withWaiting(waitingAtStart, waiting(last));
+    long further =
+        summary.commits() == 0 ? 0 : new Ledger(new WorkSchema(job)).furtherRows(last, run.id());
+    return summary.with(further, waitingAtStart, atStart == null ? 0 : waiting(last));
   }
 
   private long waiting(Session session) throws SQLException {

@@ -1,5 +1,8 @@
 package dev.plumline.db;
 
+import java.util.List;
+import java.util.stream.Collectors;
+
 /** Puts names and values into SQL text, so that they stay names and values. */
 public final class Sql {
   private Sql() {}
@@ -10,6 +13,13 @@ public final class Sql {
 
   public static String qualified(String schema, String name) {
     return identifier(schema) + '.' + identifier(name);
+  }
+
+  /** The text of an array of these items. */
+  public static String array(List<String> items) {
+    return items.stream()
+        .map(item -> '"' + item.replace("\\", "\\\\").replace("\"", "\\\"") + '"')
+        .collect(Collectors.joining(",", "{", "}"));
   }
 
   /** A string constant that reads the same whatever {@code standard_conforming_strings} says. */

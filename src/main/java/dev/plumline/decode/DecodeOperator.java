@@ -128,6 +128,11 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
   }
 
   private void emit(Event event) {
+    if (event instanceof Event.Reject reject && !reject.markers().isEmpty()) {
+      emit(reject.with(reject.note(), List.of()));
+      reject.markers().forEach(marker -> output.collect(reused.replace(marker)));
+      return;
+    }
     firstAccept.see(event);
     if (event instanceof Event.Reshaped || event instanceof Event.Truncate) {
       for (int fold = 0; fold < folds; fold++) {

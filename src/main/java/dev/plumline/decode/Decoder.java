@@ -1,5 +1,7 @@
 package dev.plumline.decode;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.plumline.change.Event;
 import dev.plumline.change.JobFailure;
 import dev.plumline.change.Origin;
@@ -17,6 +19,7 @@ import dev.plumline.message.Envelope.Op;
 import dev.plumline.message.JsonDocument;
 import dev.plumline.message.JsonValue;
 import dev.plumline.message.Message;
+import dev.plumline.message.RejectContext;
 import dev.plumline.message.Rejects;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Feed;
@@ -61,6 +64,7 @@ public final class Decoder {
 
   private long talliedRecords;
   private long talliedSkipped;
+  private long furtherRows;
   private long oldestMillis;
   private boolean exhausted;
 
@@ -135,6 +139,11 @@ public final class Decoder {
       rejectWhole((Message.Data) message, Rejects.unforeseen(e));
     }
     tables.scratch.shrink();
+    if (held.size() > 1) {
+      furtherRows +=
+          Math.max(
+              0, held.stream().filter(event -> !(event instanceof Event.Reshaped)).count() - 1);
+    }
     for (int i = 0; i < held.size(); i++) {
       out.accept(held.get(i));
     }
@@ -340,7 +349,7 @@ public final class Decoder {
           return false;
         }
         byte[] text = edits.size() == 1 ? message.text() : dialect.only(edits.get(i));
-        held.add(reject(table.id(), message, e.reason(), text));
+        held.add(marked(reject(table.id(), message, e.reason(), text), table, values, i));
         bytes += text.length;
       }
       Rejects.limitGrowth(bytes);
@@ -370,9 +379,25 @@ public final class Decoder {
     byte[] raw = message.raw();
     byte[] bytes = raw == null ? text : raw;
     byte[] shown = raw == null || Rejects.shows(text, raw) ? dialect.shown(bytes) : null;
-    return shown == null
-        ? Rejects.of(owner, origin, reason, text, raw)
-        : Rejects.of(owner, origin, reason, shown, bytes);
+    Event.Reject reject =
+        shown == null
+            ? Rejects.of(owner, origin, reason, text, raw)
+            : Rejects.of(owner, origin, reason, shown, bytes);
+    return reject.with(RejectContext.note(owner, message), List.of());
+  }
+
+  /** Adds the markers of the record's row that it is about. */
+  private Event.Reject marked(
+      Event.Reject reject, FollowedTable table, RecordValues values, int row) {
+    List<Edit> edits = values.envelope().edits();
+    Event.Note note = requireNonNull(reject.note());
+    try {
+      int first = firstPart(values.place(), edits.size());
+      return reject.with(
+          note, table.present().markers(values, edits.get(row), first, first + 1 + row, note.id()));
+    } catch (BadRecordException e) {
+      return reject;
+    }
   }
 
   /** Whether any message has come since the last tally. */
@@ -394,7 +419,9 @@ public final class Decoder {
             oldestMillis,
             last && exhausted,
             byTable,
-            router.takeSources());
+            router.takeSources(),
+            furtherRows);
+    furtherRows = 0;
     talliedRecords = records;
     talliedSkipped = skipped;
     oldestMillis = 0;

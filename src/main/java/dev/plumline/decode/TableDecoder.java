@@ -19,6 +19,7 @@ import dev.plumline.value.Converter.JsonKind;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Turns one row of a record into what it does to one table. */
 final class TableDecoder {
@@ -139,6 +140,61 @@ final class TableDecoder {
     long millis = feed.spec().export() == null ? 0 : Math.max(0, values.millis());
     return new Event.Change(
         number, keyspace, delete, key, order, place.file(), place.origin(), part, cells, millis);
+  }
+
+  /** The markers of a row that was refused, on the keys that can be read of it. */
+  List<Event.Marker> markers(RecordValues values, Edit edit, int firstPart, int part, long note) {
+    List<Event.Marker> markers = new ArrayList<>();
+    try {
+      if (feed.target().merges()) {
+        this.values = values;
+        boolean complete =
+            over(edit).isEmpty() || feed.spec().unknownFields() == TableSpec.UnknownFields.IGNORE;
+        op = deletes() ? Op.DELETE : edit.op();
+        boolean delete = op == Op.DELETE || op == Op.TOMBSTONE;
+        byte[] key = key(row, old);
+        byte[] order = readableOrder();
+        byte[] known = order == null ? NONE : order;
+        byte[] oldKey = !delete && edit.old() != null && hasOldKey() ? key(old, row) : key;
+        if (!Arrays.equals(key, oldKey)) {
+          markers.add(
+              new Event.Marker(
+                  note,
+                  change(true, oldKey, known, firstPart, keyCells(old, row)),
+                  order != null,
+                  true));
+        }
+        Bytes cells = new Bytes().append(keyCells(row, old));
+        for (int place = 0; !delete && place < mapping.columns.length; place++) {
+          if (!feed.target().key().contains(place) && gives(mapping.columns[place])) {
+            Cells.appendNull(cells, place);
+          }
+        }
+        markers.add(
+            new Event.Marker(
+                note, change(delete, key, known, part, cells.toArray()), order != null, complete));
+      }
+      return markers;
+    } catch (BadRecordException e) {
+      return List.of();
+    }
+  }
+
+  private byte @Nullable [] readableOrder() {
+    try {
+      return order();
+    } catch (BadRecordException e) {
+      return null;
+    }
+  }
+
+  private boolean gives(ColumnMapping column) {
+    try {
+      Stored stored = values.read(column, row, op, scratch.value);
+      return stored == Stored.VALUE || (stored == Stored.NULL && overwrite);
+    } catch (BadRecordException e) {
+      return true;
+    }
   }
 
   /** A truncate, as a delete of no key. */

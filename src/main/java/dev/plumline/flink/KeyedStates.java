@@ -1,8 +1,8 @@
 package dev.plumline.flink;
 
 import java.io.IOException;
-import org.apache.flink.api.common.state.ValueState;
-import org.apache.flink.api.common.state.ValueStateDescriptor;
+import org.apache.flink.api.common.state.State;
+import org.apache.flink.api.common.state.StateDescriptor;
 import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
 import org.apache.flink.runtime.state.KeyedStateBackend;
 import org.apache.flink.runtime.state.VoidNamespace;
@@ -22,7 +22,7 @@ public final class KeyedStates<K> {
     groups = operator.getRuntimeContext().getTaskInfo().getMaxNumberOfParallelSubtasks();
   }
 
-  public <V> ValueState<V> open(ValueStateDescriptor<V> name) throws Exception {
+  public <S extends State> S open(StateDescriptor<S, ?> name) throws Exception {
     return backend.getPartitionedState(VoidNamespace.INSTANCE, NAMESPACES, name);
   }
 
@@ -32,8 +32,8 @@ public final class KeyedStates<K> {
   }
 
   /** Selects each key that has a value, and visits it. */
-  public <V> void forEach(
-      ValueStateDescriptor<V> name, BiConsumerWithException<K, ValueState<V>, IOException> visitor)
+  public <S extends State, V> void forEach(
+      StateDescriptor<S, V> name, BiConsumerWithException<K, S, IOException> visitor)
       throws Exception {
     backend.applyToAllKeys(VoidNamespace.INSTANCE, NAMESPACES, name, visitor::accept);
   }

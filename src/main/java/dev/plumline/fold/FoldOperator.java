@@ -2,6 +2,8 @@ package dev.plumline.fold;
 
 import dev.plumline.change.Event;
 import dev.plumline.change.Event.Change;
+import dev.plumline.change.LoadedRow;
+import dev.plumline.change.NamedCells;
 import dev.plumline.change.Origin;
 import dev.plumline.change.StoredJson;
 import dev.plumline.decode.Formats;
@@ -57,6 +59,7 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
   private transient Fold fold;
   private transient HeldRows held;
   private transient StoredRows stored;
+  private transient MarkedKeys marked;
   private transient Revisions revisions;
   private transient Layouts layouts;
   private transient Truncations truncations;
@@ -117,6 +120,7 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
     stored = new StoredRows(plan, layouts, lanes, fold, new KeyedStates<>(this));
     revisions = new Revisions(plan, fold, highest(sequenceState), this::emit);
     truncations = new Truncations(floors, fold, versions, stored);
+    marked = new MarkedKeys(new KeyedStates<>(this), fold, this::emit);
     keyChanges = new KeyChanges(versions, this::doubt);
 
     dialect = Formats.of(plan.job().source()).dialect().apply(plan.job().source());
@@ -207,7 +211,14 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
       Lane lane = lanes.of(truncate.delete()).lane;
       if (!lane.merges || truncations.take(lane, truncate.delete())) {
         emit(new Event.Truncate(truncate.delete().as(lane.number, NO_KEY)));
+        if (lane.merges && marked.any()) {
+          marked.reportAll(lane, truncations.cut(lane, Folded.NOTHING));
+        }
       }
+    } else if (event instanceof Event.Marker marker) {
+      mark(marker);
+    } else if (event instanceof Event.Settled settled) {
+      settle(settled);
     } else if (event instanceof Event.Reshaped news) {
       lanes.announce(news.table(), news.feed());
     } else {
@@ -225,7 +236,7 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
       countDropped(lane, reshaping);
     }
     if (lane.merges) {
-      apply(lane, change);
+      apply(lane, change, null);
     } else {
       output.collect(
           element.replace(
@@ -233,7 +244,60 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
     }
   }
 
-  private void apply(Lane lane, Change change) throws IOException {
+  /** Gives a rejected change the version that it would have had. */
+  private void mark(Event.Marker marker) throws Exception {
+    Lanes.Inlet inlet = lanes.of(marker.change());
+    Lane lane = inlet.lane;
+    Reshaping reshaping = inlet.reshaping();
+    byte[] cells = marker.change().cells();
+    Change change =
+        marker.change().as(lane.number, reshaping == null ? cells : reshaping.of(cells));
+    HeldRows.appendKey(next.clear(), lane.number, change.key());
+    int slot = held.find(next.array(), next.length());
+    Folded row =
+        truncations.cut(
+            lane,
+            slot >= 0 && !held.evicted(slot) ? held.get(slot) : stored.read(lane, change.key()));
+    // No later record takes its clock from a marker, so the marker must not be ahead by its own.
+    Change unclocked = lane.bySource ? change.unordered() : change;
+    marked.add(
+        lane,
+        marker.note(),
+        change,
+        marker.ordered() ? version(lane, versions, unclocked, row) : null,
+        row);
+  }
+
+  /**
+   * Folds in what {@code retry} wrote, so that state has no older value to write over it. The row
+   * is sent again, in case one was on its way.
+   */
+  private void settle(Event.Settled settled) throws Exception {
+    Lane lane = lanes.find(settled.row().feed(), settled.row().form());
+    Bytes version = marked.remove(settled, lane);
+    LoadedRow loaded = settled.loaded();
+    if (lane == null || loaded == null || (version == null && lane.bySource)) {
+      return;
+    }
+    Map<String, @Nullable String> values = new HashMap<>(loaded.values());
+    values.putAll(loaded.key());
+    Change change =
+        settled
+            .row()
+            .change(
+                lane.number,
+                loaded.delete(),
+                NamedCells.encode(values, lane.feed.target().columns()));
+    // Without its marker, its order alone places it.
+    apply(
+        lane,
+        change,
+        version != null ? version : version(lane, new Versions(-1), change, Folded.NOTHING));
+    emit(new Event.Tally(0, 0, 0, false, Map.of(), List.of(), 1));
+  }
+
+  /** With a null version, the change gets its own. */
+  private void apply(Lane lane, Change change, @Nullable Bytes version) throws IOException {
     next.clear();
     HeldRows.appendKey(next, lane.number, change.key());
     int slot = held.find(next.array(), next.length());
@@ -241,7 +305,12 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
     Folded before =
         isHeld ? held.get(slot) : truncations.cut(lane, stored.read(lane, change.key()));
     int from = next.length();
-    Fold.Effect effect = fold(lane, change, before);
+    Fold.Effect effect =
+        fold(
+            lane,
+            change,
+            before,
+            version != null ? version : version(lane, versions, change, before));
     Origin origin = effect == Fold.Effect.LATEST ? change.origin() : before.origin();
     boolean delete = before.delete() || fold.deleted();
     Folded after = new Folded(next.toArray(), from, origin, delete, fold.notWon(before.stale()));
@@ -261,18 +330,21 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
   }
 
   /** Leaves the row as it is after the change in {@link #next}. */
-  private Fold.Effect fold(Lane lane, Change change, Folded before) {
-    byte[] row = before.bytes();
+  private Fold.Effect fold(Lane lane, Change change, Folded before, Bytes version) {
     boolean arrived = change.file() == Change.BY_ARRIVAL;
+    return lane.byLogPosition
+        ? fold.applyLogged(
+            before.bytes(), before.from(), version, change.delete(), change.cells(), arrived, next)
+        : fold.apply(before.bytes(), before.from(), version, change.delete(), change.cells(), next);
+  }
 
+  private Bytes version(Lane lane, Versions from, Change change, Folded before) {
     if (lane.byLogPosition) {
-      Bytes logged = versions.ofLogged(change, row, before.from());
-      return fold.applyLogged(
-          row, before.from(), logged, change.delete(), change.cells(), arrived, next);
+      return from.ofLogged(change, before.bytes(), before.from());
     }
-    Bytes version =
-        lane.bySource && arrived ? keyChanges.version(change, before) : versions.of(change);
-    return fold.apply(row, before.from(), version, change.delete(), change.cells(), next);
+    return lane.bySource && change.file() == Change.BY_ARRIVAL
+        ? keyChanges.version(change, before)
+        : from.of(change);
   }
 
   private void doubt(Change change, Origin other) {
@@ -318,7 +390,7 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
     revisions.closeWindow();
     truncations.resendNewer(held);
     stored.remember(held);
-    boolean keyed = stored.remembers();
+    boolean keyed = stored.remembers() || marked.any();
     held.slots()
         .forEach(slot -> send(held.table(slot), keyed ? held.key(slot) : NO_KEY, held.get(slot)));
     held = new HeldRows();
@@ -328,6 +400,9 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
 
   private void send(int table, byte[] key, Folded folded) {
     Folded row = truncations.anyFresh() ? truncations.cut(lanes.get(table), folded) : folded;
+    if (marked.any()) {
+      marked.report(lanes.get(table), key, row);
+    }
     byte[] cells = fold.cells(row.bytes(), row.from());
     if (cells.length == 0) {
       // A truncate has left nothing of it, not even its key.

@@ -73,6 +73,18 @@ final class Lanes {
     return inlets.get(change.table());
   }
 
+  /** The lane of a feed's keys and versions of one form, if it still has that. */
+  @Nullable Lane find(String feed, long form) {
+    Integer number = planned.get(feed);
+    if (number != null) {
+      inlets.get(number);
+    }
+    return byForm.values().stream()
+        .filter(lane -> lane.merges && lane.form == form && lane.feed.id().equals(feed))
+        .findAny()
+        .orElse(null);
+  }
+
   Lane get(int number) {
     return requireNonNull(byNumber.get(number));
   }

@@ -26,6 +26,10 @@ public record RowKey(long table, byte[] key) {
       return change.key().length > 0
           ? new RowKey(change.keyspace(), change.key())
           : new RowKey(change.origin().number() / RUN + change.origin().source().hashCode(), NONE);
+    } else if (event instanceof Event.Marker marker) {
+      return of(marker.change());
+    } else if (event instanceof Event.Settled settled) {
+      return new RowKey(settled.row().keyspace(), settled.row().key());
     }
     return event instanceof Event.Addressed to
         ? Shuffle.keyOf(to.receiver(), to.receivers(), number -> new RowKey(number, NONE))

@@ -40,8 +40,17 @@ public record Commit(
 
   /** What the readers rejected. */
   public List<Receipt.Staged> rejects() {
+    return ofNoTable(false);
+  }
+
+  /** What the folds know of the records that are newer than rejected ones. */
+  public List<Receipt.Staged> markerReports() {
+    return ofNoTable(true);
+  }
+
+  private List<Receipt.Staged> ofNoTable(boolean keyed) {
     return receipts(Receipt.Staged.class).stream()
-        .filter(staged -> staged.table() == null)
+        .filter(staged -> staged.table() == null && staged.keyed() == keyed)
         .toList();
   }
 

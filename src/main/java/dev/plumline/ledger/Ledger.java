@@ -18,6 +18,8 @@ import org.jspecify.annotations.Nullable;
  */
 public record Ledger(WorkSchema work) {
 
+  static final String FURTHER_ROWS = "further_rows";
+
   /** A commit, with the job's totals after it. */
   public record Entry(
       long number,
@@ -115,6 +117,14 @@ public record Ledger(WorkSchema work) {
         work.job());
   }
 
+  /** The changes and rejects that a run's records gave beyond one each. */
+  public long furtherRows(Session session, String run) throws SQLException {
+    return session.number(
+        "SELECT max(total) FROM " + work.table(FURTHER_ROWS) + " WHERE job = ? AND run = ?",
+        work.job(),
+        run);
+  }
+
   /** Records a commit, and gives its number. The caller holds the commit lock. */
   public long record(
       Session session,
@@ -138,6 +148,15 @@ public record Ledger(WorkSchema work) {
         previous.records() + commit.records(),
         previous.skipped() + commit.tallies().stream().mapToLong(Event.Tally::skipped).sum(),
         previous.unreadable() + unreadable);
+    long further = commit.tallies().stream().mapToLong(Event.Tally::furtherRows).sum();
+    if (further > 0) {
+      long total = furtherRows(session, commit.run()) + further;
+      session.update(
+          "INSERT INTO " + work.table(FURTHER_ROWS) + " VALUES (?, ?, ?)",
+          work.job(),
+          commit.run(),
+          total);
+    }
     Map<String, TableEntry> before = counts.isEmpty() ? Map.of() : tables(session, number);
     for (var table : counts.entrySet()) {
       TableCounts totals =
@@ -183,7 +202,15 @@ public record Ledger(WorkSchema work) {
         "number < (SELECT max(number) FROM %s WHERE job = e.job AND table_name = e.table_name AND number <= %d)";
     work.prune(session, "table_commits", tables.formatted(work.table("table_commits"), kept));
     work.prune(session, SourceTables.TABLE, SourceTables.superseded(work, kept));
+    String further =
+        "(total < (SELECT max(total) FROM %s WHERE job = e.job AND run = e.run) OR run NOT IN (SELECT run FROM %s WHERE job = %s))";
+    work.prune(
+        session,
+        FURTHER_ROWS,
+        further.formatted(
+            work.table(FURTHER_ROWS), work.table("commits"), Sql.literal(work.job())));
     new PositionLog(work).prune(session);
+    new RejectNotes(work).prune(session);
     String claims = "submitted < (SELECT max(submitted) FROM %s WHERE job = e.job)";
     work.prune(session, "jobs", claims.formatted(work.table("jobs")));
   }

@@ -43,6 +43,15 @@ public record StagingName(
         (int) (checkpoint % RING));
   }
 
+  /** The same for the reports on markers, in place of a name for rejects. */
+  public StagingName forMarkers() {
+    return new StagingName(job, bounded, run, "markers", shape, turn);
+  }
+
+  public StagingName asBounded() {
+    return new StagingName(job, true, run, target, shape, turn);
+  }
+
   /** The staging tables of all the job's runs. */
   public static List<StagingName> list(Session session, WorkSchema work) throws SQLException {
     List<StagingName> names = new ArrayList<>();

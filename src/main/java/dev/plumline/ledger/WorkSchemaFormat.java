@@ -72,6 +72,20 @@ public final class WorkSchemaFormat {
               caught_up_at timestamptz, behind boolean NOT NULL, backlog bigint NOT NULL""",
               BY_JOB),
           new Definition(
+              RejectNotes.TABLE,
+              """
+              job text NOT NULL, rejected_at timestamptz NOT NULL, context bytea, digest text,
+              deletes boolean NOT NULL, live boolean NOT NULL""",
+              "BY (rejected_at)"),
+          new Definition(
+              RejectNotes.WRITES,
+              "job text NOT NULL, table_name text NOT NULL, deletes boolean NOT NULL, written_at timestamptz NOT NULL",
+              BY_JOB),
+          new Definition(
+              Ledger.FURTHER_ROWS,
+              "job text NOT NULL, run text NOT NULL, total bigint NOT NULL",
+              BY_JOB),
+          new Definition(
               RunLog.FAILURES,
               """
               job text NOT NULL, run text NOT NULL, bounded boolean NOT NULL, submitted bigint NOT NULL,
@@ -109,6 +123,17 @@ public final class WorkSchemaFormat {
         _id bigint, _lot int, _reason text, _source text, _line bigint, _record text, records bigint,
         _key text, _delete boolean, _live boolean, cells jsonb, stale text[]""",
         "BY (_key)");
+  }
+
+  /** A job's own table of {@link Markers}, which comes with its first reject. */
+  static Definition markers(String job) {
+    return new Definition(
+        "markers_" + StagingName.fingerprint(job),
+        """
+        id bigint NOT NULL, reject timestamptz NOT NULL, run text NOT NULL, table_name text NOT NULL, key text NOT NULL,
+        marked bytea, overtaken text[] NOT NULL, deleted boolean NOT NULL, latest bytea, reported text,
+        settled boolean NOT NULL DEFAULT false, loaded bytea""",
+        "BY (id)");
   }
 
   /** Every step's tables, in the order of the steps. */

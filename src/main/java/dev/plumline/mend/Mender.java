@@ -2,6 +2,7 @@ package dev.plumline.mend;
 
 import dev.plumline.db.Fault;
 import dev.plumline.db.Session;
+import dev.plumline.ledger.Markers;
 import dev.plumline.ledger.TableCounts;
 import dev.plumline.ledger.WorkSchema;
 import dev.plumline.mend.Suspects.Picked;
@@ -162,6 +163,11 @@ final class Mender {
     Finding.Verdict verdict = comparison.finding().verdict();
     if (verdict == Finding.Verdict.EQUAL || verdict == Finding.Verdict.MENDED) {
       rows.forgetParked(started);
+      session.atomically(
+          inside -> {
+            session.lock(work.commitLock());
+            new Markers(work).replacedBefore(session, mirror.id(), started);
+          });
     }
   }
 }

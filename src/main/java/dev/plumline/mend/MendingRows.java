@@ -5,6 +5,8 @@ import static java.util.stream.Collectors.joining;
 import dev.plumline.change.Receipt.StagedColumn;
 import dev.plumline.db.Session;
 import dev.plumline.db.Sql;
+import dev.plumline.ledger.Markers;
+import dev.plumline.ledger.RejectNotes;
 import dev.plumline.ledger.TableCounts;
 import dev.plumline.ledger.WorkSchema;
 import dev.plumline.mend.Suspects.Picked;
@@ -12,11 +14,13 @@ import dev.plumline.merge.Merge;
 import dev.plumline.merge.sql.ParkedSql;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Target;
+import dev.plumline.stage.StagedKeys;
 import dev.plumline.stage.StagedRows;
 import dev.plumline.stage.StagingSql;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Takes the rows that mend a table through staging and the job's own merge. */
@@ -33,8 +37,9 @@ record MendingRows(Session session, Mirror mirror, Suspects suspects) {
             .formatted(picked.first(), picked.last(), picked.scope().table());
     String staging = mirror.temporary("staging");
     String from = fresh == null ? suspects.table() : fresh;
-    Merge.Applied applied =
-        Merge.applyAtOnce(session, mirror.plan(), mirror.target(), stage(staging, from, chosen));
+    StagedRows staged = stage(staging, from, chosen);
+    Merge.Applied applied = Merge.applyAtOnce(session, mirror.plan(), mirror.target(), staged);
+    overtakeRejects(staged.rest(0));
     String refused =
         "SELECT _line, _reason FROM " + applied.refused().select("_line, _reason") + " g";
     if (fresh != null) {
@@ -54,6 +59,18 @@ record MendingRows(Session session, Mirror mirror, Suspects suspects) {
       dropWaiting(chosen);
     }
     return applied.counts();
+  }
+
+  /** What upstream has now is newer than any reject of its key. */
+  private void overtakeRejects(StagedRows written) throws SQLException {
+    Markers markers = new Markers(work());
+    if (markers.exist(session)) {
+      if (!mirror.keyless()) {
+        markers.overtake(
+            session, mirror.target(), "sync", StagedKeys.written(mirror.target(), written));
+      }
+      new RejectNotes(work()).wrote(session, Map.of(mirror.id(), true));
+    }
   }
 
   private StagedRows stage(String staging, String from, String chosen) throws SQLException {

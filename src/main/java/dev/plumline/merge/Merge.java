@@ -12,7 +12,6 @@ import dev.plumline.merge.RowQueue.Order;
 import dev.plumline.merge.sql.Step;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Target;
-import dev.plumline.stage.RejectRows;
 import dev.plumline.stage.StagedRows;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -101,7 +100,7 @@ public final class Merge {
   }
 
   /** Applies rounds in order. Each maps tables to the receipts for their rows. */
-  public Map<String, TableCounts> apply(List<Map<Target, List<Staged>>> rounds)
+  public Map<String, TableCounts> apply(List<Map<Target, List<Staged>>> rounds, MergeLog log)
       throws SQLException {
     if (rounds.isEmpty() && retried.isEmpty()) {
       return counts;
@@ -109,29 +108,36 @@ public final class Merge {
     RejectBudget unspent = new RejectBudget(budget);
     // Some rows are valid only together. A deferred check that fails names no row, though, so then
     // it all runs again with none deferred.
-    if (session.refusal(inside -> applyAndCheck(rounds)).isPresent()) {
+    if (session.refusal(inside -> applyAndCheck(rounds, log)).isPresent()) {
       counts.clear();
       budget = unspent;
       session.execute("SET CONSTRAINTS ALL IMMEDIATE");
-      applyAndCheck(rounds);
+      applyAndCheck(rounds, log);
     }
     steps.restoreSettings();
     return counts;
   }
 
-  private void applyAndCheck(List<Map<Target, List<Staged>>> rounds) throws SQLException {
+  private void applyAndCheck(List<Map<Target, List<Staged>>> rounds, MergeLog log)
+      throws SQLException {
     for (int round = 0; round < rounds.size() - 1; round++) {
-      applyRound(rounds.get(round), Set.of());
+      applyRound(rounds.get(round), Set.of(), log);
     }
-    applyRound(rounds.isEmpty() ? Map.of() : rounds.get(rounds.size() - 1), retried);
+    applyRound(rounds.isEmpty() ? Map.of() : rounds.get(rounds.size() - 1), retried, log);
     session.execute("SET CONSTRAINTS ALL IMMEDIATE");
   }
 
-  private void applyRound(Map<Target, List<Staged>> round, Set<Target> woken) throws SQLException {
+  private void applyRound(Map<Target, List<Staged>> round, Set<Target> woken, MergeLog log)
+      throws SQLException {
+    for (var staged : round.entrySet()) {
+      for (StagedRows rows : StagedRows.byTable(work, staged.getValue())) {
+        log.applying(staged.getKey(), rows);
+      }
+    }
     List<MergeBatch> batches = parked.batches(round, woken);
     applyAll(batches);
     for (MergeBatch batch : batches) {
-      settle(batch);
+      settle(batch, log);
     }
     parked.finish(round);
   }
@@ -251,7 +257,7 @@ public final class Merge {
   }
 
   /** Parks the rows that may go on waiting, and writes the rejects. */
-  private void settle(MergeBatch batch) throws SQLException {
+  private void settle(MergeBatch batch, MergeLog log) throws SQLException {
     StagedRows overdue = batch.mayWait ? parked.park(batch.target, batch.clashes) : batch.clashes;
     if (overdue.rows() > 0) {
       String query = "SELECT _reason FROM " + overdue.select("_reason") + " s LIMIT 1";
@@ -259,7 +265,7 @@ public final class Merge {
       reject(batch, lots.move(overdue, batch.rejects.lot()), reason);
     }
     if (batch.rejects.rows() > 0) {
-      RejectRows.refuse(session, work, batch.target, batch.rejects);
+      log.refused(batch.target, batch.rejects);
       parked.noteRefused(batch.target, batch.rejects);
     }
   }

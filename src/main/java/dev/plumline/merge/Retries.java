@@ -31,6 +31,7 @@ public final class Retries {
   private final WorkSchema work;
   private final ParkedSql sql;
   private Map<String, Long> waiting = Map.of();
+  private boolean unsure;
   private Instant lastTry = Instant.EPOCH;
   private Duration pause = Duration.ZERO;
 
@@ -77,7 +78,10 @@ public final class Retries {
 
   /** What the commit that is being made does about waiting rows. */
   public Merge.Waiting before(Session session, Plan plan) throws SQLException {
-    waiting = Status.waitingRows(session, work);
+    if (unsure) {
+      waiting = Status.waitingRows(session, work);
+      unsure = false;
+    }
     Duration limit = plan.job().errors().waitFor();
     if (waiting.isEmpty() || (many() && !passed(pause))) {
       return new Merge.Waiting(limit, Set.of(), 0);
@@ -88,6 +92,11 @@ public final class Retries {
         session.number(
             "SELECT coalesce(sum(records), 0) FROM (SELECT DISTINCT since, records FROM %s WHERE %s) c"
                 .formatted(sql.table(), ParkedSql.overdue(limit))));
+  }
+
+  /** Hears that a commit was undone, so that its count no longer holds. */
+  public void undone() {
+    unsure = true;
   }
 
   /** Takes stock at the end of a commit, in which the merge took this long. */

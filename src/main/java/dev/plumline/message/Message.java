@@ -26,7 +26,23 @@ public sealed interface Message {
    * @param part counts records that begin on the same line, from 0
    * @param millis when Kafka says that the record was made, or 0
    */
-  record Place(String topic, long file, Origin origin, int part, long millis) {}
+  record Place(
+      String topic, long file, Origin origin, int part, long millis, @Nullable Header header) {
+    public Place(String topic, long file, Origin origin, int part, long millis) {
+      this(topic, file, origin, part, millis, null);
+    }
+
+    Place under(Header rows) {
+      return new Place(topic, file, origin, part, millis, rows);
+    }
+  }
+
+  /**
+   * What the start of a CSV file, or a query, says of its rows.
+   *
+   * @param padded whether a space follows each delimiter
+   */
+  record Header(List<String> names, String delimiter, boolean padded, List<Integer> bitStrings) {}
 
   /** A record, as opposed to news of the reader. */
   sealed interface Data extends Message {

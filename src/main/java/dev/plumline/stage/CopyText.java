@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.plumline.value.Bytes;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -41,6 +42,10 @@ public final class CopyText {
 
   void add(long number) {
     text.append('\t').appendDecimal(number);
+  }
+
+  void addBytea(byte @Nullable [] bytes) {
+    add(bytes == null ? null : "\\x" + HexFormat.of().formatHex(bytes));
   }
 
   void add(boolean flag) {

@@ -9,7 +9,6 @@ import dev.plumline.db.Sql;
 import dev.plumline.ledger.WorkSchema;
 import dev.plumline.schema.Target;
 import java.sql.SQLException;
-import java.util.HexFormat;
 import java.util.Map;
 import java.util.StringJoiner;
 
@@ -36,28 +35,22 @@ public final class RejectRows {
         reject.raw() == null && !record.equals(reject.record())
             ? reject.record().getBytes(UTF_8)
             : reject.raw();
-    out.add(raw == null ? null : "\\x" + HexFormat.of().formatHex(raw));
+    out.addBytea(raw);
+    Event.Note note = reject.note();
+    out.add(note == null ? null : Long.toString(note.id()));
+    out.add(note == null ? 0 : note.file());
+    out.add(note == null ? 0 : note.line());
+    out.addBytea(note == null ? null : note.context());
     out.endRow();
   }
 
   /**
-   * Moves staged rejects in, and gives their number by table. Those of no table are under the empty
-   * name.
-   */
-  public static Map<String, Long> commit(Session session, WorkSchema work, StagedRows staged)
-      throws SQLException {
-    insert(session, work, "table_name, origin, reason, record, raw", staged.select("*") + " s");
-    return session.map(
-        "SELECT coalesce(table_name, ''), count(*) FROM %s s GROUP BY 1"
-            .formatted(staged.select("table_name")),
-        row -> row.getString(1),
-        row -> row.getLong(2));
-  }
-
-  /**
    * Rejects rows that the database has refused, each for its {@code _reason}. They never leave it.
+   *
+   * @param numbered the same rows, each with the time of its reject as {@code _at}
    */
-  public static void refuse(Session session, WorkSchema work, Target target, StagedRows rows)
+  public static void refuse(
+      Session session, WorkSchema work, Target target, StagedRows rows, String numbered)
       throws SQLException {
     String lead =
         target.removes()
@@ -65,9 +58,9 @@ public final class RejectRows {
             : "";
     String record = rows.layout() instanceof StagedRows.Staging ? record(target, rows) : "_record";
     String list =
-        "%s, _source || _line, %s_reason, %s, NULL"
+        "%s, _source || _line, %s_reason, %s, NULL, _at"
             .formatted(Sql.literal(target.id()), lead, record);
-    insert(session, work, list, rows.select("*") + " g");
+    insertAt(session, work, list, numbered + " g");
   }
 
   /** Rejects the rows of a table that is gone, and gives their number. Its deletes are moot. */
@@ -109,8 +102,14 @@ public final class RejectRows {
   /** The list gives the table's name, the origin, the reason, the record and the raw bytes. */
   public static long insert(Session session, WorkSchema work, String list, String from)
       throws SQLException {
+    return insertAt(session, work, list + ", statement_timestamp()", from);
+  }
+
+  /** The same, where the list ends with each one's time. */
+  public static long insertAt(Session session, WorkSchema work, String list, String from)
+      throws SQLException {
     return session.execute(
-        "INSERT INTO %s %s SELECT %s, %s, statement_timestamp() FROM %s"
+        "INSERT INTO %s %s SELECT %s, %s FROM %s"
             .formatted(work.table("rejects"), COLUMNS, Sql.literal(work.job()), list, from));
   }
 }

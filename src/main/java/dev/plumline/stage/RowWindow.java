@@ -160,8 +160,18 @@ final class RowWindow {
       String reason = reasons.get(row);
       if (reason != null) {
         String origin = values.get(SOURCE) + values.get(SOURCE + 1);
-        rejects.add(new Event.Reject(target.id(), origin, reason, json(values), null));
-        live -= target.keyless() && "f".equals(values.get(values.size() - 1)) ? 0 : 1;
+        var note = new Event.Note(0, 0, 0, null);
+        boolean isDelete = target.keyless() && "f".equals(values.get(values.size() - 1));
+        rejects.add(
+            new Event.Reject(
+                target.id(),
+                origin,
+                reason,
+                json(values),
+                null,
+                isDelete ? null : note,
+                List.of()));
+        live -= isDelete ? 0 : 1;
         unstageable++;
         if (!target.merges()) {
           continue;

@@ -68,6 +68,7 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
   private transient Set<Outlet> open;
 
   private transient CopyText rejects;
+  private transient CopyText reports;
   private transient long bytes;
   private transient long lastCheckpoint;
   private transient boolean stagedSinceCheckpoint;
@@ -115,6 +116,7 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
         new Feeds<>(
             plan, feed -> new Outlet(plan, feed, counters.computeIfAbsent(feed.id(), counter)));
     open = new LinkedHashSet<>();
+    reports = new CopyText();
     rejects = new CopyText();
   }
 
@@ -140,6 +142,10 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
               table, lastCheckpoint, Math.max(0, at.file()), at.origin(), at.part()));
     } else if (event instanceof Event.Reject reject) {
       add(reject);
+    } else if (event instanceof Event.MarkerReport report) {
+      bytes -= reports.length();
+      MarkerRows.stage(report, lastCheckpoint, reports);
+      bytes += reports.length();
     } else if (event instanceof Event.Reached reached) {
       emit(new Receipt.Positioned(reached));
     } else {
@@ -232,19 +238,27 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
 
   private void closeRejects() throws InterruptedException {
     awaitWriting();
-    if (rejects.rows() > 0) {
-      StagingName staging = StagingName.of(plan, run, null, lastCheckpoint);
-      boolean byInsert =
-          plan.job().tables().stream().allMatch(entry -> entry.mode() == Mode.INSERT);
-      try {
-        long firstId = writer.write(staging, StagingSql.forRejects(), rejects, byInsert);
-        emit(Receipt.Staged.rejects(staging.toString(), lastCheckpoint, firstId, rejects.rows()));
-      } catch (SQLException e) {
-        throw failure(e);
-      }
-      bytes -= rejects.length();
-      rejects = new CopyText();
+    StagingName staging = StagingName.of(plan, run, null, lastCheckpoint);
+    rejects = write(rejects, staging, StagingSql.forRejects(), false);
+    reports = write(reports, staging.forMarkers(), MarkerRows.TABLE, true);
+  }
+
+  /** Stages rows that belong to no target, and gives an empty window. */
+  private CopyText write(
+      CopyText rows, StagingName staging, StagingSql.StagingTable table, boolean keyed)
+      throws InterruptedException {
+    if (rows.rows() == 0) {
+      return rows;
     }
+    boolean byInsert = plan.job().tables().stream().allMatch(entry -> entry.mode() == Mode.INSERT);
+    try {
+      long firstId = writer.write(staging, table, rows, byInsert);
+      emit(Receipt.Staged.rejects(staging.toString(), lastCheckpoint, firstId, rows.rows(), keyed));
+    } catch (SQLException e) {
+      throw failure(e);
+    }
+    bytes -= rows.length();
+    return new CopyText();
   }
 
   /** A run that displaces this one drops its staging tables, so that is the cause to name. */

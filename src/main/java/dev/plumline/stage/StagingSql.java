@@ -70,8 +70,19 @@ public final class StagingSql {
             "origin text",
             "reason text",
             "record text",
-            "raw bytea"),
+            "raw bytea",
+            "note bigint",
+            "file bigint",
+            "line bigint",
+            "context bytea"),
         "RANDOMLY");
+  }
+
+  /** Gives a table of format 1's rejects the columns of their notes, which stay NULL. */
+  public static String upgradeRejects(String name) {
+    return "ALTER TABLE "
+        + name
+        + " ADD note bigint, ADD file bigint, ADD line bigint, ADD context bytea";
   }
 
   /** Whether a table's rows are staged with their {@code _key} and {@code _stale}. */

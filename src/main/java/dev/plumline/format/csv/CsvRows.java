@@ -1,5 +1,7 @@
 package dev.plumline.format.csv;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.plumline.config.SourceSpec;
 import dev.plumline.format.InputFile;
 import dev.plumline.format.MessageReader;
@@ -9,7 +11,9 @@ import dev.plumline.format.csv.RowParser.ParsedRow;
 import dev.plumline.format.json.PlainJson;
 import dev.plumline.format.text.ReadBuffer;
 import dev.plumline.format.text.TextFile;
+import dev.plumline.message.BadRecordException;
 import dev.plumline.message.Message;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Arrays;
@@ -57,17 +61,53 @@ public final class CsvRows implements MessageReader {
     if (header != null) {
       dropLines(header.linesAbove());
       names = header.names();
-      parser = header.dialect().parser(buffer);
+      dialect = header.dialect();
+      parser = dialect.parser(buffer);
       drop(parser.parse(0));
     } else if (!tables.isEmpty()) {
       while (buffer.at(0) >= 0) {
         buffer.dropLine();
       }
     } else if (delimiter == null && csv.escape() != null) {
-      RowParser tabs = new CsvDialect(csv, "\t", false).parser(buffer);
-      parser = fits(tabs.parse(0).values().length, input) ? tabs : parser;
+      CsvDialect tabs = new CsvDialect(csv, "\t", false);
+      dialect = fits(tabs.parser(buffer).parse(0).values().length, input) ? tabs : dialect;
+      parser = dialect.parser(buffer);
     }
+    file.header = new Message.Header(names, dialect.delimiter(), dialect.padded(), List.of());
     emptyLinesCount = csv.escape() != null && (header == null ? fits(1, input) : names.size() == 1);
+  }
+
+  private CsvRows(InputStream content, InputFile input, Message.Header header) throws IOException {
+    file = new TextFile(content, input);
+    buffer = file.buffer;
+    parser =
+        new CsvDialect(input.source().csv(), header.delimiter(), header.padded()).parser(buffer);
+    names = header.names();
+    emptyLinesCount = false;
+  }
+
+  /** Cuts the record of a reject, which must be one row, as it would be under its header. */
+  public static Message reread(
+      Message.Place place, Message.Header header, byte[] record, SourceSpec source)
+      throws BadRecordException {
+    InputFile input = new InputFile(place.topic(), place.file(), UTF_8, source, List.of());
+    byte[] line = Arrays.copyOf(record, record.length + 1);
+    line[record.length] = '\n';
+    try (CsvRows rows = new CsvRows(new ByteArrayInputStream(line), input, header)) {
+      ParsedRow first = rows.parser.parse(0);
+      Message row = rows.message(first);
+      rows.drop(first);
+      if (row instanceof Message.Unreadable bad) {
+        throw new BadRecordException(bad.reason());
+      } else if (rows.next() != null) {
+        throw new BadRecordException(
+            "the record has more than one row; put a value with a line break in quotes");
+      }
+      return new Message.Fields(
+          place, header.names(), ((Message.Fields) row).values(), record, header.bitStrings());
+    } catch (IOException e) {
+      throw new BadRecordException(String.valueOf(e.getMessage()));
+    }
   }
 
   /** Whether a row of so many fields, without a header, is what a table takes. */

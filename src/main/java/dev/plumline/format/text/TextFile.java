@@ -12,11 +12,15 @@ import java.io.InputStream;
 import java.io.PushbackInputStream;
 import java.nio.charset.Charset;
 import java.util.HexFormat;
+import org.jspecify.annotations.Nullable;
 
 /** The file that is being cut: it places records, and words what is wrong with them. */
 public final class TextFile {
   /** The unread part of the file, as UTF-8 and past any byte order mark. */
   public final ReadBuffer buffer;
+
+  /** What its rows stand under, if it is CSV. */
+  public Message.@Nullable Header header;
 
   private final InputFile file;
   private final String topic;
@@ -73,7 +77,7 @@ public final class TextFile {
   public Place place(long line) {
     part = line == lastLine ? part + 1 : 0;
     lastLine = line;
-    return new Place(topic, file.number(), new Origin(source, line), part, 0);
+    return new Place(topic, file.number(), new Origin(source, line), part, 0, header);
   }
 
   public Message json(long line, byte[] text) {

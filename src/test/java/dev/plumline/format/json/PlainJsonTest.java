@@ -90,7 +90,7 @@ class PlainJsonTest extends DecodingTest {
   @Test
   void badValueNamesColumnValueAndOriginAndKeepsTheRecord() {
     Decoding t = files("json", T, "name: t");
-    assertThat(t.reject("{'id':1,'n':70000}"))
+    assertThat(t.reject("{'id':1,'n':70000}").with(null, List.of()))
         .isEqualTo(
             new Event.Reject(
                 "public.t",
