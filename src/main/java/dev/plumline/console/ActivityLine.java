@@ -1,6 +1,6 @@
 package dev.plumline.console;
 
-import dev.plumline.mend.Activity;
+import dev.plumline.db.Activity;
 import java.time.Duration;
 import java.time.Instant;
 

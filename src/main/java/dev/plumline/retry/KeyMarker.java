@@ -1,0 +1,34 @@
+package dev.plumline.retry;
+
+import dev.plumline.change.MarkedRow;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One of the job's {@link dev.plumline.ledger.Markers}.
+ *
+ * @param row null for that of a row which the database refused
+ * @param overtaken the columns that newer records have given
+ * @param latest the highest version among the key's other records; null if it has none
+ */
+record KeyMarker(
+    long id,
+    Instant reject,
+    String run,
+    @Nullable MarkedRow row,
+    Set<String> overtaken,
+    boolean deleted,
+    byte @Nullable [] latest) {
+
+  /** A table's row, by its {@link dev.plumline.ledger.KeyText}. */
+  record Key(String table, String text) {}
+
+  /** Whether it was kept for this very change, which an edit may have given another order. */
+  boolean holdsFor(Retrial.Part part) {
+    return row == null
+        || part.feed().spec().orderBy().isEmpty()
+        || (part.ordered() && Arrays.equals(row.order(), part.change().order()));
+  }
+}

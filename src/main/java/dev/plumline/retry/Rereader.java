@@ -1,0 +1,178 @@
+package dev.plumline.retry;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.plumline.change.Event;
+import dev.plumline.change.JobFailure;
+import dev.plumline.decode.Decoder;
+import dev.plumline.decode.RefusedRow;
+import dev.plumline.decode.Shapes;
+import dev.plumline.format.csv.CsvRows;
+import dev.plumline.message.BadRecordException;
+import dev.plumline.message.Message;
+import dev.plumline.message.RejectContext;
+import dev.plumline.message.Utf8Check;
+import dev.plumline.schema.Feed;
+import dev.plumline.schema.Feeds;
+import dev.plumline.schema.Plan;
+import dev.plumline.source.file.FileInput;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.Charset;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Takes rejects through the job's own decoder again, which may change tables as the job would. */
+final class Rereader {
+  private final Plan plan;
+  private final Shapes shapes;
+
+  /** By id, in their newest shapes. */
+  private final Map<String, Feed> known = new HashMap<>();
+
+  private Decoder decoder;
+  private Feeds<Feed> numbered;
+  private boolean reshaped;
+
+  Rereader(Plan plan, Shapes shapes) {
+    this.plan = plan;
+    this.shapes = shapes;
+    plan.feeds().forEach(feed -> known.put(feed.id(), feed));
+    decoder = new Decoder(plan, shapes, new Decoder.Subtask(0, 1));
+    numbered = new Feeds<>(plan, feed -> feed);
+  }
+
+  /** The job with its tables as the last rejects were read for them. */
+  Plan plan() {
+    return plan.with(known.values());
+  }
+
+  /** Reads them all under one shape of each table. */
+  List<Retrial> read(List<StoredReject> rejects) {
+    List<Retrial> read;
+    do {
+      reshaped = false;
+      decoder.passCheckpoint();
+      read = rejects.stream().map(this::read).toList();
+    } while (reshaped);
+    return read;
+  }
+
+  private Retrial read(StoredReject reject) {
+    RejectContext context = reject.context();
+    try {
+      Retrial read = context == null ? readRow(reject) : readRecord(reject, context);
+      return read.parts().stream().allMatch(part -> part.target().loads())
+          ? read
+          : Retrial.flawed(
+              reject,
+              "its table is only exported, and retry writes no files; feed the record to the job again");
+    } catch (BadRecordException e) {
+      return Retrial.flawed(reject, e.reason());
+    }
+  }
+
+  private Retrial readRow(StoredReject reject) throws BadRecordException {
+    Feed feed = known.get(reject.table());
+    if (feed == null) {
+      throw new BadRecordException("the job no longer loads " + reject.table());
+    }
+    Event.Change change = new RefusedRow(plan, feed).read(reject.record(), reject.live());
+    return new Retrial(reject, List.of(new Retrial.Part(feed, change, true)), null, true);
+  }
+
+  private Retrial readRecord(StoredReject reject, RejectContext context) throws BadRecordException {
+    List<Retrial.Part> parts = new ArrayList<>();
+    String flaw = null;
+    boolean complete = true;
+    for (Event event : decode(message(reject, context))) {
+      if (event instanceof Event.Reshaped news) {
+        numbered.put(news.table(), news.feed());
+        Feed before = known.put(news.feed().id(), news.feed());
+        reshaped |= before == null || !before.target().equals(news.feed().target());
+      } else if (event instanceof Event.Change change) {
+        Feed feed = numbered.get(change.table());
+        // The record's other tables have had it.
+        if (context.feed() == null || context.feed().equals(feed.id())) {
+          parts.add(new Retrial.Part(feed, change, true));
+        }
+      } else if (event instanceof Event.Truncate) {
+        flaw =
+            "it is a truncate, which would now remove newer rows too; run sync, and delete the reject";
+        complete = false;
+      } else if (event instanceof Event.Reject again
+          && (context.feed() == null
+              || again.table() == null
+              || again.table().equals(reject.table()))) {
+        flaw = flaw == null ? again.reason() : flaw;
+        complete &= !again.markers().isEmpty();
+        for (Event.Marker marker : again.markers()) {
+          complete &= marker.complete();
+          parts.add(
+              new Retrial.Part(
+                  numbered.get(marker.change().table()), marker.change(), marker.ordered()));
+        }
+      }
+    }
+    return parts.isEmpty() && flaw == null
+        ? Retrial.flawed(reject, "the record is no row change, or its table no longer takes it")
+        : new Retrial(reject, parts, flaw, complete);
+  }
+
+  private List<Event> decode(Message message) throws BadRecordException {
+    List<Event> events = new ArrayList<>();
+    try {
+      decoder.decode(message, events::add);
+      return events;
+    } catch (JobFailure e) {
+      if (e.getCause() != null) {
+        throw e;
+      }
+      // What would stop the job, as unknown-fields: fail does, leaves the decoder half way.
+      decoder = new Decoder(plan, shapes, new Decoder.Subtask(0, 1));
+      numbered = new Feeds<>(plan, feed -> feed);
+      throw new BadRecordException(String.valueOf(e.getMessage()));
+    }
+  }
+
+  private Message message(StoredReject reject, RejectContext context) throws BadRecordException {
+    byte[] raw = reject.raw();
+    // The record only shows bytes that are no text, with stand-ins that must not be loaded.
+    boolean asItCame = raw != null && !reject.edited();
+    byte[] text = raw != null && asItCame ? transcoded(raw) : reject.record().getBytes(UTF_8);
+    Message.Place place = context.place();
+    if (context.kind() == RejectContext.Kind.UNREADABLE
+        && !reject.edited()
+        && !(asItCame && reject.reason().contains("source.encoding") && Utf8Check.isValid(text))) {
+      throw new BadRecordException(reject.reason());
+    }
+    if (place.header() != null) {
+      return CsvRows.reread(place, place.header(), text, plan.job().source());
+    } else if (context.kind() == RejectContext.Kind.TOMBSTONE) {
+      return new Message.Json(place, reject.edited() ? text : context.key(), null);
+    } else if (context.kind() == RejectContext.Kind.TYPED) {
+      return new Message.Retried(place, null, reject.record().getBytes(UTF_8), raw);
+    }
+    return asItCame
+        ? new Message.Json(place, context.key(), text)
+        : new Message.Retried(place, context.key(), text, raw);
+  }
+
+  /** Reads a file's bytes in the encoding that the job has now. */
+  private byte[] transcoded(byte[] raw) {
+    if (Utf8Check.isValid(raw) || !(plan.job().source().input() instanceof FileInput files)) {
+      return raw;
+    }
+    try {
+      return Charset.forName(files.encoding())
+          .newDecoder()
+          .decode(ByteBuffer.wrap(raw))
+          .toString()
+          .getBytes(UTF_8);
+    } catch (CharacterCodingException e) {
+      return raw;
+    }
+  }
+}

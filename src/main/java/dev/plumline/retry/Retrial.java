@@ -1,0 +1,41 @@
+package dev.plumline.retry;
+
+import dev.plumline.change.Event.Change;
+import dev.plumline.change.NamedCells;
+import dev.plumline.schema.Feed;
+import dev.plumline.schema.Target;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A reject that has been decoded again. It loads whole or not at all.
+ *
+ * @param flaw why it is still a reject, if it is
+ * @param complete whether the parts are all that it has to say, as they are without a flaw
+ */
+record Retrial(StoredReject reject, List<Part> parts, @Nullable String flaw, boolean complete) {
+  /**
+   * What it does to one row. With a flaw, the cells only show which columns it gives.
+   *
+   * @param ordered whether the change has its order
+   */
+  record Part(Feed feed, Change change, boolean ordered) {
+    Target target() {
+      return feed.target();
+    }
+
+    Map<String, @Nullable String> values() {
+      return NamedCells.of(change.cells(), target().columns());
+    }
+  }
+
+  static Retrial flawed(StoredReject reject, String flaw) {
+    return new Retrial(reject, List.of(), flaw, false);
+  }
+
+  /** Whether it is a folded row that the database refused, and not a record. */
+  boolean isRow() {
+    return reject.context() == null;
+  }
+}

@@ -1,0 +1,110 @@
+package dev.plumline.verify;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.plumline.decode.RowDecoder;
+import dev.plumline.schema.Column;
+import dev.plumline.schema.Plan;
+import dev.plumline.schema.Target;
+import dev.plumline.upstream.UpstreamTable;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table of the target, and the tables of upstream that it should equal.
+ *
+ * @param number tells its temporary tables from those of the others
+ * @param target with the columns of all its entries, and no rule of any
+ * @param parts one for each of its entries
+ * @param mark the column that says that a row is deleted
+ * @param keeps whether stored rows stay as they are, so that only missing ones count
+ * @param lacksColumns whether upstream has columns that {@code evolve} has yet to add
+ * @param notes what is not compared, a sentence each
+ */
+record Mirror(
+    int number,
+    Plan plan,
+    Target target,
+    List<Part> parts,
+    @Nullable Column mark,
+    boolean keeps,
+    boolean lacksColumns,
+    List<String> notes) {
+
+  enum OnDelete {
+    REMOVE,
+    MARK,
+    CLEAR,
+    IGNORE
+  }
+
+  /** A table of upstream, and how its rows become an entry's. */
+  record Source(UpstreamTable table, RowDecoder decoder) {
+    String name() {
+      return table.name().name();
+    }
+  }
+
+  /**
+   * What one entry gives the table.
+   *
+   * @param given the columns that any of its sources fills, the key's among them
+   * @param compared those that hold upstream's own values, and are not of the key
+   */
+  record Part(OnDelete onDelete, List<Source> sources, List<Column> given, List<Column> compared) {}
+
+  String id() {
+    return target.id();
+  }
+
+  boolean keyless() {
+    return target.key().isEmpty();
+  }
+
+  List<Column> compared() {
+    return parts.stream().flatMap(part -> part.compared().stream()).toList();
+  }
+
+  /** The columns that tell one row from another. */
+  List<Column> identity() {
+    return keyless() ? compared() : target.keyColumns();
+  }
+
+  /** Whether the database sees to it that no key is there twice. */
+  boolean unique() {
+    return target.table().indexes().stream()
+        .anyMatch(index -> index.unique() && target.keyNames().containsAll(index.columns()));
+  }
+
+  List<String> sourceNames() {
+    return parts.stream()
+        .flatMap(part -> part.sources().stream())
+        .map(Source::name)
+        .distinct()
+        .toList();
+  }
+
+  /** The name of one of its temporary tables, which go with the connection. */
+  String temporary(String role) {
+    return "pg_temp.plumline_" + role + "_" + number;
+  }
+
+  /** The table that holds upstream's rows for an entry. */
+  String copy(Part part) {
+    return temporary("copy" + parts.indexOf(part));
+  }
+
+  /** What a column is called in the temporary tables, as it is in staging. */
+  String cell(Column column) {
+    return "c" + target.columns().indexOf(column);
+  }
+
+  String cells(List<Column> columns) {
+    return list(columns, this::cell);
+  }
+
+  static String list(List<Column> columns, Function<Column, String> item) {
+    return columns.stream().map(item).collect(joining(", "));
+  }
+}

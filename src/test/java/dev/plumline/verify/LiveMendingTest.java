@@ -1,0 +1,108 @@
+package dev.plumline.verify;
+
+import static dev.plumline.verify.Pair.counts;
+import static dev.plumline.verify.Pair.examples;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.plumline.db.Session;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.FutureTask;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** Both commands beside a running job, while upstream takes writes. */
+class LiveMendingTest {
+  private static final long SEED = Long.getLong("plumline.test.seed", 1);
+
+  /** The rows that are written all the time. Those from 1,000 up are at rest. */
+  private static final int BUSY = 60;
+
+  @RegisterExtension final Pair pair = new Pair();
+  private final Random writes = new Random(SEED);
+  private final Set<Integer> present = new HashSet<>();
+  private volatile boolean writing = true;
+
+  @Test
+  void verifyFindsJustTheDamageAndSyncLeavesTheTablesEqual() throws Exception {
+    pair.both(
+        """
+        CREATE TABLE t (id int PRIMARY KEY, flag boolean, n int, long text);
+        INSERT INTO t SELECT n, true, 0, 'long' FROM generate_series(1000, 1999) n""");
+    pair.tables("{name: t}").job.start().awaitRunning();
+    FutureTask<Void> writer = new FutureTask<>(this::write);
+    new Thread(writer).start();
+    try {
+      List<Integer> ids =
+          new Random(SEED).ints(1000, 2000).distinct().limit(9).sorted().boxed().toList();
+      List<String> damage = new ArrayList<>();
+      IntStream.range(0, 9).forEach(i -> damage.add(damage(i % 3, ids.get(i))));
+      pair.job.awaitRows("SELECT count(*) > 10 FROM t WHERE id < " + BUSY, "t");
+
+      List<Finding> found = pair.verify();
+
+      assertThat(counts(found)).containsExactly("public.t differs 3 3 3");
+      assertThat(examples(found.get(0))).containsExactlyInAnyOrderElementsOf(damage);
+
+      // Updates do not carry this column, so only sync can mend it.
+      pair.target.execute("UPDATE t SET long = 'lost' WHERE id < " + BUSY);
+      assertThat(pair.sync().get(0).verdict()).isEqualTo(Finding.Verdict.MENDED);
+    } finally {
+      writing = false;
+      writer.get();
+    }
+    pair.job.awaitRows(
+        "SELECT * FROM t", pair.upstream.rows("SELECT * FROM t").toArray(String[]::new));
+  }
+
+  private String damage(int kind, int id) {
+    pair.target.execute(
+        List.of(
+                "DELETE FROM t WHERE id = %d",
+                "INSERT INTO t VALUES (-%d)", "UPDATE t SET n = -1 WHERE id = %d")
+            .get(kind)
+            .formatted(id));
+    return List.of("missing %d", "extra -%d", "different %d [n]").get(kind).formatted(id);
+  }
+
+  /**
+   * Each round's records are sent only after the next round's writes, so some are always in flight.
+   */
+  private Void write() throws Exception {
+    List<String> late = List.of();
+    try (Session upstream = pair.upstream.session()) {
+      for (int round = 0; writing; round++) {
+        List<String> records = new ArrayList<>();
+        for (int i = 0; i < 5; i++) {
+          records.add(change(upstream, writes.nextInt(BUSY), round));
+        }
+        pair.job.feed(late.toArray(String[]::new));
+        late = records;
+        Thread.sleep(50);
+      }
+    }
+    pair.job.feed(late.toArray(String[]::new));
+    return null;
+  }
+
+  private String change(Session upstream, int id, int round) throws Exception {
+    String record = "{'op':'%s','source':{'schema':'public','table':'t'},'%s':{'id':%d%s}}";
+    boolean flag = writes.nextBoolean();
+    if (present.add(id)) {
+      upstream.update("INSERT INTO t VALUES (?, ?, ?, 'long')", id, flag, round);
+      return record.formatted(
+          "c", "after", id, ",'flag':%s,'n':%d,'long':'long'".formatted(flag, round));
+    }
+    if (writes.nextInt(5) == 0) {
+      present.remove(id);
+      upstream.update("DELETE FROM t WHERE id = ?", id);
+      return record.formatted("d", "before", id, "");
+    }
+    upstream.update("UPDATE t SET flag = ? WHERE id = ?", flag, id);
+    return record.formatted("u", "after", id, ",'flag':" + flag);
+  }
+}
