@@ -2,6 +2,7 @@ package dev.plumline.verify;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.plumline.db.Activity;
 import dev.plumline.testing.Job;
 import dev.plumline.testing.Postgres;
 import java.util.List;

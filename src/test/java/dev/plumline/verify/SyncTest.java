@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.plumline.config.SetupException;
+import dev.plumline.db.Activity;
 import dev.plumline.db.Session;
 import dev.plumline.ledger.WorkSchema;
 import dev.plumline.testing.MariaDb;
