@@ -65,11 +65,13 @@ public abstract class Chain implements AfterEachCallback {
   }
 
   /**
-   * The same for a topic that has every table's messages without their schemas, from now on. It
-   * takes more settings, in flow style.
+   * The same for a topic of one partition that has every table's messages without their schemas,
+   * from now on. It takes more settings, in flow style.
    */
   public String schemalessSourceYaml(String more) {
-    bareTopic = kafka.newTopic(PARTITIONS);
+    if (bareTopic == null) {
+      bareTopic = kafka.newTopic(1);
+    }
     return sourceYaml("topics: [%s], %s".formatted(bareTopic, more));
   }
 
@@ -100,6 +102,8 @@ public abstract class Chain implements AfterEachCallback {
     settings.put("notification.enabled.channels", "sink");
     settings.put("notification.sink.topic.name", "notifications");
     settings.put("poll.interval.ms", "50");
+    settings.put("skipped.operations", "none");
+    settings.put("converter.replace.null.with.default", "false");
     settings.putAll(connector());
     settings.putAll(more);
     engine =
@@ -125,7 +129,11 @@ public abstract class Chain implements AfterEachCallback {
     until(() -> notices.stream().anyMatch(notice -> notice.contains(id)));
     int published = messages().size();
     for (Job job : jobs) {
-      until(() -> job.status().records() >= published);
+      until(
+          () -> {
+            job.requireNotEnded();
+            return job.status().records() >= published;
+          });
     }
   }
 

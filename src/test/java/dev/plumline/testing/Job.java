@@ -215,6 +215,14 @@ public final class Job implements AfterEachCallback {
         .untilAsserted(() -> assertThat(db.rows(query)).containsExactlyInAnyOrder(rows));
   }
 
+  /** Fails, with the reason, if the latest run has ended. */
+  void requireNotEnded() throws Exception {
+    Running latest = started.get(started.size() - 1);
+    if (cluster().getJobStatus(latest.id).get().isGloballyTerminalState()) {
+      throw new AssertionError("The job ended: " + latest.end());
+    }
+  }
+
   /** Kills the task manager and starts another. */
   public void crash() throws Exception {
     cluster().terminateTaskManager(crashes++).get();
