@@ -64,6 +64,10 @@ final class Bench implements AutoCloseable {
     }
   }
 
+  String password() {
+    return home.password;
+  }
+
   String conditions() throws SQLException {
     return "%s with fsync %s and %s of shared buffers; %d cores; Java %s; parallelism %d; scale %s; medians of %d runs unless a table says otherwise."
         .formatted(

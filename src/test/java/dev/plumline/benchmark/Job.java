@@ -13,6 +13,7 @@ final class Job {
   private final Trial trial;
   private final Path file;
   private final List<String> prefix = new ArrayList<>();
+  private Path launcher = Bench.HOME.resolve("bin/plumline");
   private String heap = "2g";
 
   /** The text is the job file without its target. */
@@ -34,6 +35,12 @@ final class Job {
     return file;
   }
 
+  /** Has another build's launcher start it. */
+  Job by(Path other) {
+    launcher = other.toAbsolutePath();
+    return this;
+  }
+
   Job heap(String size) {
     heap = size;
     return this;
@@ -53,7 +60,7 @@ final class Job {
     List<String> command = new ArrayList<>(prefix);
     command.addAll(
         List.of(
-            Bench.HOME.resolve("bin/plumline").toString(),
+            launcher.toString(),
             name,
             file.toString(),
             "-Dparallelism.default=" + trial.bench.settings.parallelism));

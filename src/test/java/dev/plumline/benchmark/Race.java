@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.flink.util.function.FunctionWithException;
 
 /**
  * Times ways on a workload, in turns, so that a slow minute falls on all of them. Every run starts
@@ -26,18 +27,28 @@ final class Race {
 
   /** The median timing of each way, in their order. */
   Map<Way, Timing> time(Workload workload, Layout layout, List<Way> ways) throws Exception {
-    Map<Way, List<Timing>> runs = new HashMap<>();
-    for (int run = 0; run < bench.settings.runs; run++) {
-      for (Way way : ways) {
-        if (!known.containsKey(new Entry(workload, layout, way))) {
-          runs.computeIfAbsent(way, unused -> new ArrayList<>()).add(once(workload, layout, way));
-        }
-      }
-    }
-    runs.forEach(
-        (way, timings) -> known.put(new Entry(workload, layout, way), Timing.median(timings)));
+    inTurns(
+            ways.stream()
+                .filter(way -> !known.containsKey(new Entry(workload, layout, way)))
+                .toList(),
+            way -> once(workload, layout, way))
+        .forEach((way, timing) -> known.put(new Entry(workload, layout, way), timing));
     Map<Way, Timing> medians = new LinkedHashMap<>();
     ways.forEach(way -> medians.put(way, known.get(new Entry(workload, layout, way))));
+    return medians;
+  }
+
+  /** The same for ways of any kind, which set up and check their own runs. */
+  <W> Map<W, Timing> inTurns(List<W> ways, FunctionWithException<W, Timing, Exception> once)
+      throws Exception {
+    Map<W, List<Timing>> runs = new HashMap<>();
+    for (int run = 0; run < bench.settings.runs; run++) {
+      for (W way : ways) {
+        runs.computeIfAbsent(way, unused -> new ArrayList<>()).add(once.apply(way));
+      }
+    }
+    Map<W, Timing> medians = new HashMap<>();
+    runs.forEach((way, timings) -> medians.put(way, Timing.median(timings)));
     return medians;
   }
 

@@ -30,7 +30,7 @@ final class Settings {
       paramLabel = "WAY",
       split = ",",
       description =
-          "For reference, kafka and full-size, any of plumline, jdbc-sink, all-sql, floor and sorted-floor.")
+          "For reference, tenfold, kafka and full-size, any of plumline, jdbc-sink, all-sql, floor and sorted-floor.")
   List<String> only = new ArrayList<>();
 
   @Option(
@@ -38,8 +38,15 @@ final class Settings {
       paramLabel = "MILLIONS",
       split = ",",
       defaultValue = "10,20,40",
-      description = "The rows of full-size's tables, in millions. Default: ${DEFAULT-VALUE}.")
+      description =
+          "The rows of the tables of full-size and whole-rows, in millions. Default: ${DEFAULT-VALUE}.")
   List<Integer> sizes = new ArrayList<>();
+
+  @Option(
+      names = "--against",
+      paramLabel = "LAUNCHER",
+      description = "Another build's bin/plumline, for whole-rows to compare with.")
+  Path against;
 
   @Option(
       names = "--chart",

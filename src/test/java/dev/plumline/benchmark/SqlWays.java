@@ -1,5 +1,6 @@
 package dev.plumline.benchmark;
 
+import dev.plumline.db.Session;
 import java.io.IOException;
 import java.io.Writer;
 import java.nio.file.Path;
@@ -91,32 +92,32 @@ final class SqlWays {
     out.append(Workload.time(row[row.length - 1])).append('\n');
   }
 
-  /** The session gets the memory and planner settings that Plumline gives its own merge. */
   private static Timing load(Trial trial, Path csv, String... statements) throws Exception {
+    return transaction(
+        trial,
+        session -> {
+          session.execute(
+              "CREATE TEMP TABLE s (id int, c1 int, c2 int, c3 int, c4 int, c5 int, crt_time timestamp) ON COMMIT DROP "
+                  + distribution(trial));
+          trial.database.copy("s", csv);
+          session.execute("ANALYZE s (id)");
+          for (String statement : statements) {
+            session.execute(statement);
+          }
+        });
+  }
+
+  /** Times one. Its session gets the memory and planner settings that Plumline gives a merge. */
+  static Timing transaction(Trial trial, Session.Task task) throws Exception {
     Database database = trial.database;
     database.execute("SET work_mem = '256MB'");
     if (trial.bench.server.greenplum()) {
       database.execute("SET optimizer = off; SET gp_autostats_mode = none");
+      database.execute("SET statement_mem = '512MB'");
     } else if (trial.bench.server.version() >= 110000) {
       database.execute("SET jit = off");
     }
-    double seconds =
-        trial.seconds(
-            () ->
-                database
-                    .session()
-                    .transaction(
-                        session -> {
-                          session.execute(
-                              "CREATE TEMP TABLE s (id int, c1 int, c2 int, c3 int, c4 int, c5 int, crt_time timestamp) ON COMMIT DROP "
-                                  + distribution(trial));
-                          database.copy("s", csv);
-                          session.execute("ANALYZE s (id)");
-                          for (String statement : statements) {
-                            session.execute(statement);
-                          }
-                          return true;
-                        }));
+    double seconds = trial.seconds(() -> database.session().transaction(task.asWork()));
     return new Timing(seconds, seconds);
   }
 

@@ -30,7 +30,7 @@ import org.apache.flink.configuration.GlobalConfiguration;
  * The processes of a Flink distribution, with ZooKeeper and MinIO, on loopback. Their configuration
  * is {@code flink-conf/config.yaml} with this machine's addresses and credentials.
  */
-final class StandaloneCluster implements AutoCloseable {
+public final class StandaloneCluster implements AutoCloseable {
   static final String S3_SECRET = "the-secret-of-the-store";
   private static final String LOOPBACK = "127.0.0.1";
 
@@ -43,9 +43,10 @@ final class StandaloneCluster implements AutoCloseable {
   private final int s3Port = freePort();
   private final int zooKeeperPort = freePort();
   private final Configuration flink = GlobalConfiguration.loadConfiguration("flink-conf");
+  private String compilers = "-XX:TieredStopAtLevel=1";
 
   /** Every process of Flink's gets the variables. */
-  StandaloneCluster(Path directory, Map<String, String> variables) {
+  public StandaloneCluster(Path directory, Map<String, String> variables) {
     this.directory = directory;
     environment.putAll(variables);
     environment.put("FLINK_CONF_DIR", directory.toString());
@@ -54,16 +55,6 @@ final class StandaloneCluster implements AutoCloseable {
 
   void startServers() throws IOException {
     Files.createDirectories(storage().resolve("flink"));
-    Files.writeString(
-        directory.resolve("log4j.properties"),
-        """
-        rootLogger.level = info
-        rootLogger.appenderRef.console.ref = Console
-        appender.console.type = Console
-        appender.console.name = Console
-        appender.console.layout.type = PatternLayout
-        appender.console.layout.pattern = %d %p %c{1} %m%n
-        """);
     Files.writeString(
         directory.resolve("zoo.cfg"),
         "dataDir=zookeeper\nadmin.enableServer=false\nmaxSessionTimeout=8000\nclientPortAddress=%s\nclientPort=%s\n"
@@ -98,6 +89,41 @@ final class StandaloneCluster implements AutoCloseable {
 
   /** Writes the configuration for the processes that are started from now on. */
   void configure(String clusterId) throws IOException {
+    flink.setString("high-availability.type", "zookeeper");
+    flink.setString("high-availability.zookeeper.quorum", LOOPBACK + ":" + zooKeeperPort);
+    flink.setString("high-availability.cluster-id", clusterId);
+    flink.setString("high-availability.storageDir", "s3://flink/ha");
+    flink.setString("execution.checkpointing.dir", "s3://flink/checkpoints");
+    flink.setString("execution.checkpointing.savepoint-dir", "s3://flink/savepoints");
+    flink.setString("s3.endpoint", "http://" + LOOPBACK + ":" + s3Port);
+    flink.setString("s3.path.style.access", "true");
+    flink.setString("s3.access-key", "plumline");
+    flink.setString("s3.secret-key", S3_SECRET);
+    writeConfiguration();
+  }
+
+  /** The same without ZooKeeper and S3, and with both of the JVM's compilers. */
+  public void configureForSpeed() throws IOException {
+    compilers = "-XX:TieredStopAtLevel=4";
+    flink.setString("high-availability.type", "NONE");
+    flink.removeKey("high-availability.storageDir");
+    flink.removeKey("execution.checkpointing.savepoint-dir");
+    flink.setString(
+        "execution.checkpointing.dir", directory.resolve("checkpoints").toUri().toString());
+    writeConfiguration();
+  }
+
+  private void writeConfiguration() throws IOException {
+    Files.writeString(
+        directory.resolve("log4j.properties"),
+        """
+        rootLogger.level = info
+        rootLogger.appenderRef.console.ref = Console
+        appender.console.type = Console
+        appender.console.name = Console
+        appender.console.layout.type = PatternLayout
+        appender.console.layout.pattern = %d %p %c{1} %m%n
+        """);
     Stream.of(
             "rest.address",
             "rest.bind-address",
@@ -113,16 +139,6 @@ final class StandaloneCluster implements AutoCloseable {
     flink.setString("io.tmp.dirs", directory.toString());
     flink.setString("web.tmpdir", directory.toString());
     flink.setString("user.artifacts.base-dir", directory.resolve("artifacts").toString());
-    flink.setString("high-availability.type", "zookeeper");
-    flink.setString("high-availability.zookeeper.quorum", LOOPBACK + ":" + zooKeeperPort);
-    flink.setString("high-availability.cluster-id", clusterId);
-    flink.setString("high-availability.storageDir", "s3://flink/ha");
-    flink.setString("execution.checkpointing.dir", "s3://flink/checkpoints");
-    flink.setString("execution.checkpointing.savepoint-dir", "s3://flink/savepoints");
-    flink.setString("s3.endpoint", "http://" + LOOPBACK + ":" + s3Port);
-    flink.setString("s3.path.style.access", "true");
-    flink.setString("s3.access-key", "plumline");
-    flink.setString("s3.secret-key", S3_SECRET);
     // The Prometheus reporter cannot be kept to loopback.
     flink.setString("metrics.reporters", "none");
     Files.write(
@@ -130,7 +146,7 @@ final class StandaloneCluster implements AutoCloseable {
         ConfigurationUtils.convertConfigToWritableLines(flink, true));
   }
 
-  Program session() {
+  public Program session() {
     return daemon("org.apache.flink.runtime.entrypoint.StandaloneSessionClusterEntrypoint");
   }
 
@@ -140,7 +156,7 @@ final class StandaloneCluster implements AutoCloseable {
   }
 
   /** Has Flink divide the configured memory first, as its start script does. */
-  Program taskManager() {
+  public Program taskManager() {
     String budget =
         java(
                 "org.apache.flink.runtime.util.bash.BashJavaUtils",
@@ -156,8 +172,17 @@ final class StandaloneCluster implements AutoCloseable {
   }
 
   /** The {@code flink} command. */
-  Program client(String... arguments) {
-    return java("org.apache.flink.client.cli.CliFrontend", arguments);
+  public Program client(String... arguments) {
+    return start(clientCommand(arguments));
+  }
+
+  /** Its command line, which needs the {@link #environment}. */
+  public List<String> clientCommand(String... arguments) {
+    return command("org.apache.flink.client.cli.CliFrontend", arguments);
+  }
+
+  public Map<String, String> environment() {
+    return environment;
   }
 
   private Program daemon(String mainClass, String... arguments) {
@@ -167,6 +192,10 @@ final class StandaloneCluster implements AutoCloseable {
   }
 
   private Program java(String mainClass, String... arguments) {
+    return start(command(mainClass, arguments));
+  }
+
+  private List<String> command(String mainClass, String... arguments) {
     List<String> command =
         new ArrayList<>(List.of(Path.of(System.getProperty("java.home"), "bin/java").toString()));
     Pattern.compile("\\S+")
@@ -178,18 +207,22 @@ final class StandaloneCluster implements AutoCloseable {
         .forEach(option -> command.add(option.group()));
     command.addAll(
         List.of(
-            "-XX:TieredStopAtLevel=1",
-            "-Dlog4j.configurationFile=log4j.properties",
+            compilers,
+            "-Dlog4j.configurationFile=" + directory.resolve("log4j.properties"),
             "-cp",
             home.resolve("lib/*") + ":" + home.resolve("bin/bash-java-utils.jar"),
             mainClass));
     command.addAll(List.of(arguments));
+    return command;
+  }
+
+  private Program start(List<String> command) {
     Program program = new Program(directory, environment, command);
     programs.add(program);
     return program;
   }
 
-  String rest(String path) throws IOException, InterruptedException {
+  public String rest(String path) throws IOException, InterruptedException {
     HttpResponse<String> response =
         HttpClient.newHttpClient()
             .send(
