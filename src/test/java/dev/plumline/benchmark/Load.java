@@ -155,18 +155,7 @@ final class Load implements Scenario {
 
   private static double psql(Trial trial, Path file) throws Exception {
     Files.createSymbolicLink(trial.directory.resolve("rows.csv"), file);
-    List<String> command =
-        List.of(
-            "psql",
-            "--no-psqlrc",
-            "--no-password",
-            "--username",
-            trial.database.user,
-            "--dbname",
-            trial.database.url.substring("jdbc:".length()),
-            "--command",
-            "\\copy t FROM rows.csv CSV HEADER");
-    return trial.seconds(() -> trial.start(command, Map.of()).finish());
+    return trial.psql("--command", "\\copy t FROM rows.csv CSV HEADER");
   }
 
   /** Each batch commits by itself. The server reads the values, as it does for COPY. */

@@ -33,6 +33,21 @@ final class Trial implements AutoCloseable {
     return (System.nanoTime() - start) / 1e9;
   }
 
+  /** The wall time of psql in the database, with one more option. */
+  double psql(String option, String value) throws Exception {
+    List<String> command =
+        List.of(
+            "psql",
+            "--no-psqlrc",
+            "--no-password",
+            "--set=ON_ERROR_STOP=1",
+            "--username=" + database.user,
+            "--dbname=" + database.url.substring("jdbc:".length()),
+            option,
+            value);
+    return seconds(() -> start(command, Map.of()).finish());
+  }
+
   /** Starts a program that finds the password in {@code PGPASSWORD}. */
   Child start(List<String> command, Map<String, String> environment) throws IOException {
     ProcessBuilder builder = new ProcessBuilder(command).directory(directory.toFile());

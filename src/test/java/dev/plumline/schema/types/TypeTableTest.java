@@ -92,6 +92,35 @@ class TypeTableTest extends DecodingTest {
           sqlserver  | time                        | 16         | 7    | int64   | time.NanoTime        | 1000000000                   | time(6) without time zone      | 00:00:01
           sqlserver  | timestamp                   | 8          |      | bytes   |                      | 'AP8='                       | bytea                          | \\x00ff
           sqlserver  | uniqueidentifier            | 36         |      | string  |                      | '9A3E5C10-7D42-4B8F-A6C1-2F0E8D7B6A59' | uuid                 | 9a3e5c10-7d42-4b8f-a6c1-2f0e8d7b6a59
+          sqlserver  | smallint                    | 5          | 0    | int16   |                      | -32768                       | smallint                       | -32768
+          sqlserver  | bigint                      | 19         | 0    | int64   |                      | 9223372036854775807          | bigint                         | 9223372036854775807
+          sqlserver  | numeric() identity          | 18         | 0    | string  |                      | '7'                          | numeric(18,0)                  | 7
+          sqlserver  | smallmoney                  | 10         | 4    | string  |                      | '214748.3647'                | numeric(10,4)                  | 214748.3647
+          sqlserver  | real                        | 24         |      | float   |                      | 0.1                          | real                           | 0.1
+          sqlserver  | nchar                       | 1          |      | string  |                      | 'é'                          | character(1)                   | é
+          sqlserver  | ntext                       | 1073741823 |      | string  |                      | 'a'                          | text                           | a
+          sqlserver  | xml                         | 2147483647 |      | string  | data.Xml             | '<a/>'                       | text                           | <a/>
+          sqlserver  | date                        | 10         | 0    | int32   | time.Date            | -719162                      | date                           | 0001-01-01
+          sqlserver  | smalldatetime               | 16         | 0    | int64   | time.Timestamp       | 60000                        | timestamp(0) without time zone | 1970-01-01 00:01:00
+          sqlserver  | time                        | 12         | 3    | int32   | time.Time            | 1001                         | time(3) without time zone      | 00:00:01.001
+          sqlserver  | varbinary                   | 2147483647 |      | bytes   |                      | 'AP8='                       | bytea                          | \\x00ff
+          sqlserver  | image                       | 2147483647 |      | bytes   |                      | 'AP8='                       | bytea                          | \\x00ff
+          oracle     | NUMBER                      | 2          | 0    | int8    |                      | -99                          | smallint                       | -99
+          oracle     | NUMBER                      | 9          | 0    | int32   |                      | 999999999                    | integer                        | 999999999
+          oracle     | NUMBER                      | 18         | 0    | int64   |                      | 999999999999999999           | bigint                         | 999999999999999999
+          oracle     | BINARY_FLOAT                | 4          |      | float   |                      | 0.1                          | real                           | 0.1
+          oracle     | BINARY_DOUBLE               | 8          |      | double  |                      | 1e-300                       | double precision               | 1e-300
+          oracle     | NCHAR                       | 1          |      | string  |                      | 'é'                          | character(1)                   | é
+          oracle     | NVARCHAR2                   | 5          |      | string  |                      | 'é'                          | character varying(5)           | é
+          oracle     | CLOB                        | 4000       |      | string  |                      | 'a'                          | text                           | a
+          oracle     | ROWID                       | 1          |      | string  |                      | 'AAAR3sAAEAAAACXAAA'         | text                           | AAAR3sAAEAAAACXAAA
+          oracle     | XMLTYPE                     | 2000       |      | string  | data.Xml             | '<a/>'                       | text                           | <a/>
+          oracle     | RAW                         | 16         |      | bytes   |                      | 'AP8='                       | bytea                          | \\x00ff
+          oracle     | BLOB                        | 4000       |      | bytes   |                      | 'AP8='                       | bytea                          | \\x00ff
+          oracle     | TIMESTAMP(6) WITH TIME ZONE | 6          |      | string  | time.ZonedTimestamp  | '2024-02-29T12:00:00.5-11:00' | timestamp(6) with time zone   | 2024-02-29 23:00:00.5+00
+          oracle     | INTERVAL YEAR(2) TO MONTH   | 2          |      | string  | time.Interval        | 'P-3Y-6M0DT0H0M0S'           | interval                       | -3 years -6 mons
+          oracle     | BOOLEAN                     |            |      | boolean |                      | true                         | boolean                        | true
+          oracle     | JSON                        |            |      | string  | data.Json            | '[1]'                        | jsonb                          | [1]
           oracle     | NUMBER                      | 4          | 0    | int16   |                      | 9999                         | smallint                       | 9999
           oracle     | NUMBER                      | 8          | -2   | int64   |                      | 9999999900                   | bigint                         | 9999999900
           oracle     | NUMBER                      | 38         | 0    | string  |                      | '7'                          | numeric(38,0)                  | 7
