@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.plumline.change.JobFailure;
 import dev.plumline.config.JobSpec;
+import dev.plumline.config.SetupException;
 import dev.plumline.config.TableSpec;
 import dev.plumline.console.Console;
 import dev.plumline.console.Exit;
@@ -30,6 +31,7 @@ import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Target;
 import dev.plumline.source.Connector;
+import dev.plumline.stage.GpfdistCheck;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -37,6 +39,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.Callable;
@@ -100,7 +103,10 @@ final class RunCommand implements Callable<Integer> {
     }
 
     JobSpec job = loaded.reachable();
-
+    Optional<String> cannotListen = GpfdistCheck.probe(job.target());
+    if (cannotListen.isPresent()) {
+      throw new SetupException(cannotListen.get());
+    }
     Launch launch =
         Launch.prepare(job, flink, new Start(from, restore.allowReplay, restore.fromTarget));
     launch.notes().forEach(Console::note);

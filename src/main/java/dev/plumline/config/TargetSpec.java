@@ -3,6 +3,7 @@ package dev.plumline.config;
 import java.io.Serializable;
 import java.time.Duration;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The database that is loaded, and the user's SQL around the load. */
 public record TargetSpec(
@@ -12,7 +13,8 @@ public record TargetSpec(
     List<String> session,
     List<String> initSql,
     List<String> preSql,
-    List<String> postSql)
+    List<String> postSql,
+    @Nullable GpfdistSpec gpfdist)
     implements Serializable {
 
   public boolean embedded() {
@@ -20,6 +22,6 @@ public record TargetSpec(
   }
 
   TargetSpec withLogin(Login other) {
-    return new TargetSpec(other, workSchema, retryFor, session, initSql, preSql, postSql);
+    return new TargetSpec(other, workSchema, retryFor, session, initSql, preSql, postSql, gpfdist);
   }
 }

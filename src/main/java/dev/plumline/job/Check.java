@@ -20,6 +20,7 @@ import dev.plumline.schema.Plan;
 import dev.plumline.schema.Table;
 import dev.plumline.schema.Table.Distribution;
 import dev.plumline.schema.Target;
+import dev.plumline.stage.GpfdistCheck;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -93,6 +94,7 @@ public final class Check {
     line("commits", plan.bounded() ? "once, at the end of the input" : interval);
     line("target", plan.server().title() + " at " + Address.of(job.target().login()));
     Warnings.of(plan).forEach(warning -> line("warning", warning));
+    GpfdistCheck.probe(job.target()).ifPresent(untried -> line("warning", untried));
   }
 
   private void writeTables(Set<String> detailed) {

@@ -17,6 +17,7 @@ import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Planner;
 import dev.plumline.source.Connector;
+import dev.plumline.stage.GpfdistCheck;
 import dev.plumline.upstream.Upstream;
 import java.sql.SQLException;
 import java.util.List;
@@ -55,6 +56,7 @@ record Preflight(Plan plan, Run run, List<String> restore) {
     }
     WorkSchema work = new WorkSchema(job);
     errors.check(() -> work.check(session));
+    errors.check(() -> GpfdistCheck.allowed(session, job.target()));
     Optional<Plan> planned =
         readable || !input.isQuery()
             ? errors.read(() -> plan(session, job, readable, errors))

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.plumline.value.Bytes;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
@@ -110,7 +111,23 @@ public final class CopyText {
 
   /** The text of the rows from one up to another. */
   byte[] slice(int from, int to) {
-    return Arrays.copyOfRange(text.array(), starts[from], to < rows ? starts[to] : text.length());
+    return Arrays.copyOfRange(text.array(), starts[from], start(to));
+  }
+
+  /** The text in pieces of whole rows. Each but the last has at least this many bytes. */
+  List<ByteBuffer> blocks(int bytes) {
+    List<ByteBuffer> blocks = new ArrayList<>();
+    for (int row = 1, from = 0; row <= rows; row++) {
+      if (row == rows || start(row) - from >= bytes) {
+        blocks.add(ByteBuffer.wrap(text.array(), from, start(row) - from));
+        from = start(row);
+      }
+    }
+    return blocks;
+  }
+
+  private int start(int row) {
+    return row < rows ? starts[row] : text.length();
   }
 
   /** A row's values again, its id first. */

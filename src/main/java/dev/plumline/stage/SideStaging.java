@@ -28,7 +28,7 @@ public final class SideStaging implements AutoCloseable {
     this.plan = plan;
     this.run = run;
     database = new WorkSchema(plan.job()).connect(plan, run);
-    writer = new StageWriter(plan, database, 0);
+    writer = new StageWriter(plan, database, Transport.COPY, 0);
   }
 
   /** Stages a feed's rows or changes, and hands over those that staging itself refuses. */
@@ -56,7 +56,7 @@ public final class SideStaging implements AutoCloseable {
     StagingSweep sweep = new StagingSweep(new WorkSchema(plan.job()), run);
     database.retrying(sweep::dropOwn);
     database.retrying(session -> sweep.dropLeftovers(session, false));
-    writer = new StageWriter(plan, database, 0);
+    writer = new StageWriter(plan, database, Transport.COPY, 0);
   }
 
   @Override

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.plumline.change.Event;
 import dev.plumline.change.JobFailure;
 import dev.plumline.change.Receipt;
+import dev.plumline.config.GpfdistSpec;
 import dev.plumline.config.TableSpec.Mode;
 import dev.plumline.db.Database;
 import dev.plumline.db.Fault;
@@ -18,6 +19,7 @@ import dev.plumline.schema.Feeds;
 import dev.plumline.schema.MetricLabels;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Target;
+import java.io.IOException;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -104,7 +106,8 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
     database = work.connect(plan, run);
     getContainingTask().getCancelables().registerCloseable(database);
     writer =
-        new StageWriter(plan, database, getRuntimeContext().getTaskInfo().getIndexOfThisSubtask());
+        new StageWriter(
+            plan, database, transport(), getRuntimeContext().getTaskInfo().getIndexOfThisSubtask());
     background = Executors.newSingleThreadExecutor(new ExecutorThreadFactory("plumline-stage"));
     getContainingTask().getCancelables().registerCloseable(background::shutdownNow);
     MetricLabels labels = new MetricLabels(plan);
@@ -118,6 +121,20 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
     open = new LinkedHashSet<>();
     reports = new CopyText();
     rejects = new CopyText();
+  }
+
+  private Transport transport() {
+    GpfdistSpec spec = plan.job().target().gpfdist();
+    if (spec == null) {
+      return Transport.COPY;
+    }
+    try {
+      Gpfdist gpfdist = new Gpfdist(spec);
+      getContainingTask().getCancelables().registerCloseable(gpfdist);
+      return gpfdist;
+    } catch (IOException e) {
+      throw new JobFailure(String.valueOf(e.getMessage()), e);
+    }
   }
 
   @Override

@@ -10,10 +10,7 @@ import dev.plumline.ledger.StagingName;
 import dev.plumline.ledger.WorkSchema;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Target;
-import java.sql.PreparedStatement;
 import java.sql.SQLException;
-import java.sql.Types;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,10 +25,9 @@ final class StageWriter {
    */
   private static final long IDS_PER_WRITER = 10_000_000_000_000L;
 
-  private static final int INSERT_BATCH = 1024;
-
   private final Plan plan;
   private final Database database;
+  private final Transport bulk;
   private final WorkSchema work;
   private final Map<String, Long> nextIds = new HashMap<>();
   private final int subtask;
@@ -39,7 +35,9 @@ final class StageWriter {
   /** The receipt for a window's rows, if any are left, and those that staging itself refused. */
   record Written(Receipt.@Nullable Staged receipt, List<Event.Reject> rejects) {}
 
-  StageWriter(Plan plan, Database database, int subtask) {
+  /** Rows go by {@code bulk}, unless their table's mode asks for INSERT. */
+  StageWriter(Plan plan, Database database, Transport bulk, int subtask) {
+    this.bulk = bulk;
     this.plan = plan;
     this.database = database;
     this.work = new WorkSchema(plan.job());
@@ -108,12 +106,7 @@ final class StageWriter {
           // A try that seems to fail may still have committed, so each takes new ids.
           long firstId = nextIds.merge(name, (long) rows.rows(), Long::sum) - rows.rows();
           rows.number(firstId);
-          if (byInsert) {
-            session.atomically(inside -> insert(inside, name + table.names(), rows));
-          } else {
-            session.copy(
-                "COPY " + name + table.names() + " FROM STDIN", rows.array(), rows.length());
-          }
+          (byInsert ? Transport.INSERT : bulk).send(session, name, table, rows);
           return firstId;
         });
   }
@@ -124,24 +117,6 @@ final class StageWriter {
     session.lock(work.lock(name));
     if (!work.hasTable(session, staging.toString())) {
       session.execute(table.create(plan.server(), name));
-    }
-  }
-
-  private static void insert(Session session, String name, CopyText rows) throws SQLException {
-    String parameters = String.join(", ", Collections.nCopies(rows.values(0).size(), "?"));
-    try (PreparedStatement statement =
-        session.jdbc().prepareStatement("INSERT INTO " + name + " VALUES (" + parameters + ")")) {
-      for (int row = 0; row < rows.rows(); row++) {
-        int parameter = 0;
-        for (String value : rows.values(row)) {
-          statement.setObject(++parameter, value, Types.OTHER);
-        }
-        statement.addBatch();
-        if ((row + 1) % INSERT_BATCH == 0) {
-          statement.executeBatch();
-        }
-      }
-      statement.executeBatch();
     }
   }
 }

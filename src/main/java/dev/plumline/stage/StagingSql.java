@@ -38,6 +38,10 @@ public final class StagingSql {
           .collect(joining(", ", " (", ")"));
     }
 
+    List<String> types() {
+      return written.stream().map(column -> column.substring(column.indexOf(' ') + 1)).toList();
+    }
+
     public String create(Server server, String name) {
       return "CREATE TABLE IF NOT EXISTS %s (%s, %s) %s"
           .formatted(

@@ -43,7 +43,7 @@ final class Database {
     Login login = new Login(Secret.literal(url), Secret.literal(user), Secret.literal(password));
     return Session.open(
         new TargetSpec(
-            login, "plumline", Duration.ZERO, List.of(), List.of(), List.of(), List.of()));
+            login, "plumline", Duration.ZERO, List.of(), List.of(), List.of(), List.of(), null));
   }
 
   void execute(String sql) throws SQLException {

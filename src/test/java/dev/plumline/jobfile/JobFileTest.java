@@ -83,7 +83,8 @@ class JobFileTest {
                 List.of(),
                 List.of(),
                 List.of(),
-                List.of()));
+                List.of(),
+                null));
     assertThat(job.batch()).isEqualTo(new JobSpec.Batch(100_000, 64 << 20, Duration.ofSeconds(5)));
     assertThat(job.stateTtl()).isEqualTo(Duration.ofDays(7));
     assertThat(job.errors()).isEqualTo(new JobSpec.ErrorLimit(null, null, Duration.ofHours(1)));

@@ -68,10 +68,16 @@ public final class Postgres implements AfterEachCallback, AutoCloseable {
     return URI.create("postgresql://postgres@127.0.0.1:" + postgres.getPort() + "/postgres");
   }
 
+  /** Makes it anew, with these options of {@code CREATE DATABASE}. */
+  public synchronized void create(String options) {
+    close();
+    administer("CREATE DATABASE " + name + " " + options);
+    created = true;
+  }
+
   public synchronized String url() {
     if (!created) {
-      administer("CREATE DATABASE " + name);
-      created = true;
+      create("");
     }
     return url("/" + name);
   }
@@ -94,7 +100,14 @@ public final class Postgres implements AfterEachCallback, AutoCloseable {
 
   public TargetSpec target() {
     return new TargetSpec(
-        login(), "plumline", Duration.ofMinutes(2), List.of(), List.of(), List.of(), List.of());
+        login(),
+        "plumline",
+        Duration.ofMinutes(2),
+        List.of(),
+        List.of(),
+        List.of(),
+        List.of(),
+        null);
   }
 
   /** The lines of a job file's {@code target} section that lead here, without the heading. */

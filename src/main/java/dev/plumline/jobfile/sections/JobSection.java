@@ -6,6 +6,7 @@ import static dev.plumline.jobfile.syntax.SettingTypes.properties;
 import static dev.plumline.jobfile.syntax.SettingTypes.whole;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.plumline.config.GpfdistSpec;
 import dev.plumline.config.JobSpec;
 import dev.plumline.config.Login;
 import dev.plumline.config.Secret;
@@ -25,6 +26,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Reads the top of a job file into the job. */
 public final class JobSection {
@@ -48,6 +51,12 @@ public final class JobSection {
   private static final Option<List<String>> INIT_SQL = Option.words("target.init-sql");
   public static final Option<List<String>> PRE_SQL = Option.words("target.pre-sql");
   public static final Option<List<String>> POST_SQL = Option.words("target.post-sql");
+  private static final Option<Secret> GPFDIST_BIND =
+      Option.of("target.gpfdist.bind", SettingTypes::url);
+  private static final Option<Secret> GPFDIST_HOST =
+      Option.of("target.gpfdist.host", SettingTypes::url);
+  private static final Option<GpfdistSpec.Ports> GPFDIST_PORTS =
+      Option.of("target.gpfdist.ports", JobSection::ports, "0");
   public static final Option<Integer> BATCH_SIZE = Option.of("batch.size", atLeast(1), "100000");
   public static final Option<Long> BATCH_BYTES =
       Option.of("batch.bytes", SettingTypes::size, "64mb");
@@ -148,7 +157,28 @@ public final class JobSection {
         target.list(SESSION),
         target.list(INIT_SQL),
         target.list(PRE_SQL),
-        target.list(POST_SQL));
+        target.list(POST_SQL),
+        target
+            .find("gpfdist")
+            .map(node -> gpfdist(target.section(node, "target.gpfdist")))
+            .orElse(null));
+  }
+
+  private static GpfdistSpec gpfdist(Section gpfdist) {
+    return new GpfdistSpec(
+        gpfdist.get(GPFDIST_BIND), gpfdist.orNull(GPFDIST_HOST), gpfdist.get(GPFDIST_PORTS));
+  }
+
+  private static GpfdistSpec.Ports ports(ConfigNode node) {
+    Matcher range = Pattern.compile("(\\d{1,5})(?: *- *(\\d{1,5}))?").matcher(node.text().strip());
+    if (range.matches()) {
+      int first = Integer.parseInt(range.group(1));
+      int last = range.group(2) == null ? first : Integer.parseInt(range.group(2));
+      if (first <= last && last <= 0xFFFF && (first > 0 || last == 0)) {
+        return new GpfdistSpec.Ports(first, last);
+      }
+    }
+    throw node.isNot("a port, a range such as 8080-8089, or 0 for any that is free");
   }
 
   private static List<TableSpec> tables(Section job, SourceSpec source) {
