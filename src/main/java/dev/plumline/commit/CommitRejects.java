@@ -1,18 +1,22 @@
 package dev.plumline.commit;
 
+import dev.plumline.change.Receipt;
 import dev.plumline.change.Receipt.Staged;
 import dev.plumline.db.Session;
 import dev.plumline.ledger.Commit;
 import dev.plumline.ledger.Markers;
 import dev.plumline.ledger.RejectNotes;
+import dev.plumline.ledger.TableWrites;
 import dev.plumline.ledger.WorkSchema;
 import dev.plumline.merge.MergeLog;
+import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Target;
 import dev.plumline.stage.RejectRows;
 import dev.plumline.stage.StagedKeys;
 import dev.plumline.stage.StagedRows;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +33,9 @@ final class CommitRejects implements MergeLog {
 
   /** The tables that have markers, once that has been asked. */
   private @Nullable List<String> marked;
+
+  /** A subquery for the readers' rejects with their ids, if there are any. */
+  private @Nullable String numbered;
 
   CommitRejects(Session session, Plan plan, Commit commit) {
     this.session = session;
@@ -54,6 +61,7 @@ final class CommitRejects implements MergeLog {
       RejectRows.insertAt(
           session, work, "table_name, origin, reason, record, raw, _at", rejects + " g");
       notes.ofRecords(session, rejects);
+      numbered = rejects;
       counts.putAll(
           session.map(
               "SELECT coalesce(table_name, ''), count(*) FROM %s s GROUP BY 1"
@@ -102,6 +110,25 @@ final class CommitRejects implements MergeLog {
     markers.truncated(session, target.id(), commit.token());
   }
 
+  /** The same, and in source order also those that have no marker, by their places. */
+  void truncated(Feed feed, Receipt.Truncated truncate) throws SQLException {
+    if (feed.target().merges()) {
+      truncated(feed.target());
+    }
+    if (feed.spec().orderBy().isEmpty()) {
+      String firstLater =
+          numbered == null
+              ? "NULL"
+              : "(SELECT coalesce(min(CASE WHEN (file, line) > (%d, %d) THEN _at END), max(_at) + interval '1 microsecond') FROM %s g)"
+                  .formatted(truncate.file(), truncate.origin().number(), numbered);
+      Instant before =
+          session.one(
+              "SELECT coalesce(" + firstLater + ", clock_timestamp())",
+              row -> row.getTimestamp(1).toInstant());
+      new TableWrites(work).replace(session, feed.id(), before);
+    }
+  }
+
   /** Notes which tables the commit has written, after all its rejects. */
   void finish() throws SQLException {
     Map<String, Boolean> deletes = new HashMap<>();
@@ -112,7 +139,7 @@ final class CommitRejects implements MergeLog {
       }
     }
     if (!deletes.isEmpty() && markers.exist(session)) {
-      notes.wrote(session, deletes);
+      new TableWrites(work).wrote(session, deletes);
     }
   }
 }

@@ -44,7 +44,7 @@ public record Markers(WorkSchema work) {
     return work.hasTable(session, definition().name());
   }
 
-  void create(Session session, Server server) throws SQLException {
+  public void create(Session session, Server server) throws SQLException {
     if (!exist(session)) {
       work.add(session, server, definition());
       session.execute("CREATE INDEX ON " + table() + " (reject) WHERE settled");
@@ -128,6 +128,7 @@ public record Markers(WorkSchema work) {
   /** Takes a table's rejects from before a time as replaced, since it has been written anew. */
   public void replacedBefore(Session session, String id, Instant time) throws SQLException {
     replace(session, id, "reject < ?::timestamptz", time.toString());
+    new TableWrites(work).replace(session, id, time);
   }
 
   /** The same for a truncate, and the markers that the fold has not reported on in its commit. */
@@ -143,7 +144,7 @@ public record Markers(WorkSchema work) {
               .formatted(table(), UNKNOWN, condition),
           id,
           value);
-      new RejectNotes(work).wrote(session, Map.of(id, true));
+      new TableWrites(work).wrote(session, Map.of(id, true));
     }
   }
 

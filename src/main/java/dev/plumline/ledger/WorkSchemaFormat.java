@@ -78,8 +78,8 @@ public final class WorkSchemaFormat {
               deletes boolean NOT NULL, live boolean NOT NULL""",
               "BY (rejected_at)"),
           new Definition(
-              RejectNotes.WRITES,
-              "job text NOT NULL, table_name text NOT NULL, deletes boolean NOT NULL, written_at timestamptz NOT NULL",
+              TableWrites.TABLE,
+              "job text NOT NULL, table_name text NOT NULL, kind text NOT NULL, written_at timestamptz NOT NULL",
               BY_JOB),
           new Definition(
               Ledger.FURTHER_ROWS,

@@ -2,80 +2,84 @@ package dev.plumline.retry;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.plumline.change.Event.Change;
+import dev.plumline.config.SourceSpec;
+import dev.plumline.config.TableSpec;
 import dev.plumline.db.Session;
-import dev.plumline.ledger.RejectNotes;
+import dev.plumline.decode.Formats;
+import dev.plumline.format.SourceFormat.Trait;
+import dev.plumline.ledger.TableWrites;
+import dev.plumline.ledger.TableWrites.Times;
 import dev.plumline.ledger.WorkSchema;
 import dev.plumline.retry.KeyMarker.Key;
 import dev.plumline.retry.Retrial.Part;
 import dev.plumline.schema.Plan;
+import dev.plumline.source.kafka.KafkaInput;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Judges the rejects whose key or order was unreadable when they came, or has been edited. Nothing
- * was noted of their rows, so one gets a marker only if it is certain that nothing newer has come.
+ * Judges rejects by the writes that their markers have not seen: another job's, and all for a
+ * reject that has no marker, as when its key was unreadable or has been edited. Such a reject gets
+ * a marker only if it is certain that nothing newer has come.
  */
 final class Adoption {
-  private static final String UNKNOWN_KEY = "its key was not known when it was rejected, and ";
   private static final String WAY_ON =
       "; run sync, or write the row yourself and delete the reject";
 
   private final Session session;
   private final Plan plan;
   private final BatchMarkers markers;
-  private final RejectNotes notes;
-  private final Map<String, RejectNotes.Writes> writes = new HashMap<>();
-  private final Set<String> everDeleted = new HashSet<>();
+  private final Map<String, History> histories = new HashMap<>();
   private final Set<Key> stored = new HashSet<>();
+  private final Set<Key> withRecords = new HashSet<>();
 
-  /** Why each that gets none must stay, by its id. */
+  /** Why each that may not load must stay, by its id. */
   final Map<Instant, String> doubts = new HashMap<>();
+
+  /** A table's last writes, as each method of {@link TableWrites} gives them. */
+  private record History(Times noted, Times committed, Times begun, Times ofOtherJobs) {}
 
   Adoption(Session session, Plan plan, BatchMarkers markers) {
     this.session = session;
     this.plan = plan;
     this.markers = markers;
-    notes = new RejectNotes(new WorkSchema(plan.job()));
   }
 
   /** Says whether any reject got a marker. */
   boolean adopt(List<Retrial> batch) throws SQLException {
     List<Retrial> sound = batch.stream().filter(retrial -> retrial.flaw() == null).toList();
-    List<Part> all = sound.stream().flatMap(retrial -> unmarked(retrial).stream()).toList();
-    for (Part part : all) {
-      String table = part.target().id();
-      if (!writes.containsKey(table)) {
-        writes.put(table, notes.writes(session, table));
-        if (notes.everDeleted(session, table)) {
-          everDeleted.add(table);
+    List<Part> unsure = new ArrayList<>();
+    for (Retrial retrial : batch) {
+      for (Part part : retrial.parts()) {
+        readHistory(part.target().id());
+        if (part.target().merges() && !retrial.isRow()) {
+          withRecords.add(markers.key(part));
+        }
+        if (part.target().merges() && retrial.flaw() == null && !unseen(retrial, part).isEmpty()) {
+          unsure.add(part);
         }
       }
     }
-    stored.addAll(markers.stored(all));
+    stored.addAll(markers.stored(unsure));
 
     List<Map.Entry<Retrial, Part>> adopted = new ArrayList<>();
     for (Retrial retrial : sound) {
-      List<Part> parts = unmarked(retrial);
-      Optional<String> doubt =
-          parts.stream()
-              .flatMap(part -> Optional.ofNullable(doubt(retrial, part)).stream())
-              .findFirst();
-      doubt.ifPresentOrElse(
-          why -> doubts.put(retrial.reject().id(), why + WAY_ON),
-          () ->
-              parts.stream()
-                  .filter(part -> part.target().merges())
-                  .forEach(part -> adopted.add(Map.entry(retrial, part))));
+      retrial.parts().stream()
+          .flatMap(part -> doubt(retrial, part).stream())
+          .findFirst()
+          .ifPresentOrElse(
+              why -> doubts.put(retrial.reject().id(), why + WAY_ON),
+              () ->
+                  retrial.parts().stream()
+                      .filter(part -> part.target().merges() && !isMarked(retrial, part))
+                      .forEach(part -> adopted.add(Map.entry(retrial, part))));
     }
     if (!adopted.isEmpty()) {
       markers.adopt(adopted);
@@ -83,48 +87,94 @@ final class Adoption {
     return !adopted.isEmpty();
   }
 
-  private List<Part> unmarked(Retrial retrial) {
-    return retrial.parts().stream()
-        .filter(
-            part ->
-                part.target().keyless()
-                    || (part.target().merges()
-                        && markers
-                            .of(retrial, part)
-                            .filter(marker -> marker.holdsFor(part))
-                            .isEmpty()))
-        .toList();
+  private void readHistory(String table) throws SQLException {
+    if (!histories.containsKey(table)) {
+      TableWrites writes = new TableWrites(new WorkSchema(plan.job()));
+      histories.put(
+          table,
+          new History(
+              writes.noted(session, table),
+              writes.committed(session, table, false),
+              writes.committed(session, table, true),
+              writes.ofOtherJobs(session, table)));
+    }
   }
 
-  private @Nullable String doubt(Retrial retrial, Part part) {
-    String table = part.target().id();
-    RejectNotes.Writes last = requireNonNull(writes.get(table));
-    if (part.target().keyless()) {
-      // Its changes may come in any order, unless it has been written anew.
-      return last.deletes().isAfter(retrial.reject().id())
-          ? "its table has been truncated or synced since"
-          : null;
+  private History history(Part part) {
+    return requireNonNull(histories.get(part.target().id()));
+  }
+
+  private boolean isMarked(Retrial retrial, Part part) {
+    return markers.of(retrial, part).filter(marker -> marker.holdsFor(part)).isPresent();
+  }
+
+  /** Writes that may be newer than a reject, after the words that say whose they are. */
+  private record Unseen(String whose, boolean deletes) {}
+
+  private List<Unseen> unseen(Retrial retrial, Part part) {
+    History history = history(part);
+    StoredReject reject = retrial.reject();
+    TableSpec entry = part.feed().spec();
+    boolean marked = markers.of(retrial, part).isPresent();
+    // Under order-by, what came before a record may be newer too.
+    boolean anyTime = !plan.bounded() && !entry.orderBy().isEmpty() && !retrial.isRow();
+
+    Times own = marked ? Times.NEVER : history.noted();
+    if (!reject.noted() || (anyTime && !marked)) {
+      // A refused row is the only one of its key in its commit.
+      Times ledger = retrial.isRow() ? history.begun() : history.committed();
+      own = own.and(takesDeletes(entry) ? ledger : new Times(ledger.any(), Instant.EPOCH));
     }
-    Optional<KeyMarker> own = markers.of(retrial, part);
-    if (own.isPresent()) {
-      byte[] latest = own.get().latest();
-      byte[] order = part.change().order();
-      return latest == null
-              || (order[0] != Change.SNAPSHOT && Arrays.compareUnsigned(order, latest) > 0)
-          ? null
-          : "its order was not known when it was rejected, and its key has another record that may be newer";
+    List<Unseen> unseen = new ArrayList<>();
+    Instant since = anyTime ? Instant.EPOCH : reject.id();
+    if (own.any().isAfter(since)) {
+      unseen.add(
+          new Unseen(
+              reject.noted()
+                  ? "its key was not known when it was rejected, and a newer record"
+                  : "what became of its key was not kept, and a newer record",
+              own.deletes().isAfter(since)));
     }
-    // Under order-by, what came before it may be newer too.
-    boolean anyTime = !plan.bounded() && !part.feed().spec().orderBy().isEmpty();
-    Instant since = anyTime ? Instant.EPOCH : retrial.reject().id();
+    Times others = history.ofOtherJobs();
+    if (entry.storedRows() == TableSpec.StoredRows.OVERWRITE && others.any().isAfter(reject.id())) {
+      unseen.add(new Unseen("another job", others.deletes().isAfter(reject.id())));
+    }
+    return unseen;
+  }
+
+  private boolean takesDeletes(TableSpec entry) {
+    SourceSpec source = plan.job().source();
+    return Formats.of(source).has(Trait.CDC)
+        || source.input() instanceof KafkaInput
+        || !entry.deleteWhen().isEmpty();
+  }
+
+  private Optional<String> doubt(Retrial retrial, Part part) {
+    if (!part.target().merges()) {
+      // Without a key, changes may come in any order, unless some were made good otherwise.
+      return part.target().keyless()
+              && history(part).noted().deletes().isAfter(retrial.reject().id())
+          ? Optional.of("a sync has written to its table since")
+          : Optional.empty();
+    }
     Key key = markers.key(part);
-    if (last.deletes().isAfter(since) || (anyTime && everDeleted.contains(table))) {
-      return UNKNOWN_KEY + "a newer record may have deleted its row";
+    Optional<KeyMarker> own = markers.of(retrial, part);
+    if (own.isPresent() && !own.get().holdsFor(part) && !own.get().isBelow(part)) {
+      return Optional.of(
+          "its order was not known when it was rejected, and its key has another record that may be newer");
+    }
+    if (own.isEmpty()
+        && retrial.isRow()
+        && (withRecords.contains(key)
+            || markers.of(key).stream().anyMatch(other -> other.row() != null))) {
+      return Optional.of("another reject of its key may be older or newer");
     }
     boolean held =
-        stored.contains(key) || markers.of(key).stream().anyMatch(other -> other.row() == null);
-    return held && (anyTime || last.any().isAfter(since))
-        ? UNKNOWN_KEY + "a newer record may have written its row"
-        : null;
+        stored.contains(key)
+            || (own.isEmpty() && markers.of(key).stream().anyMatch(other -> other.row() == null));
+    return unseen(retrial, part).stream()
+        .filter(writes -> held || writes.deletes())
+        .findFirst()
+        .map(writes -> writes.whose() + " may have " + (held ? "written" : "deleted") + " its row");
   }
 }

@@ -49,6 +49,7 @@ final class BatchMarkers {
     this.session = session;
     this.plan = plan;
     markers = new Markers(new WorkSchema(plan.job()));
+    markers.create(session, plan.server());
     for (List<Part> parts : byTable(batch.stream().flatMap(one -> one.parts().stream()).toList())) {
       Target target = parts.get(0).target();
       String text = KeyText.ofStored(plan, target, place -> "g.k" + place);
@@ -60,7 +61,7 @@ final class BatchMarkers {
     session.each(
         """
         SELECT table_name, key, id, reject, run, marked, overtaken, deleted, latest FROM %s
-        WHERE NOT settled AND (table_name, key) IN (SELECT unnest(?::text[]), unnest(?::text[])) ORDER BY reject"""
+        WHERE (NOT settled OR loaded IS NOT NULL) AND (table_name, key) IN (SELECT unnest(?::text[]), unnest(?::text[])) ORDER BY reject"""
             .formatted(markers.table()),
         0,
         row -> add(new Key(row.getString(1), row.getString(2)), read(row)),

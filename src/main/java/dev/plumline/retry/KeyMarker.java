@@ -1,5 +1,6 @@
 package dev.plumline.retry;
 
+import dev.plumline.change.Event.Change;
 import dev.plumline.change.MarkedRow;
 import java.time.Instant;
 import java.util.Arrays;
@@ -24,6 +25,13 @@ record KeyMarker(
 
   /** A table's row, by its {@link dev.plumline.ledger.KeyText}. */
   record Key(String table, String text) {}
+
+  /** Whether the key's other records are all older than this change, by its order alone. */
+  boolean isBelow(Retrial.Part part) {
+    byte[] order = part.change().order();
+    return latest == null
+        || (order[0] != Change.SNAPSHOT && Arrays.compareUnsigned(order, latest) > 0);
+  }
 
   /** Whether it was kept for this very change, which an edit may have given another order. */
   boolean holdsFor(Retrial.Part part) {

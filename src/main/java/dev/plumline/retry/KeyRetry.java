@@ -45,17 +45,10 @@ final class KeyRetry {
     boolean deletes() {
       return part.change().delete() || (retrial.reject().deletes() && marker.overtaken().isEmpty());
     }
-
-    LoadedRow loaded() {
-      Map<String, @Nullable String> values = values();
-      Map<String, @Nullable String> key = new HashMap<>();
-      part.target().keyNames().forEach(column -> key.put(column, values.remove(column)));
-      return new LoadedRow(deletes(), key, values);
-    }
   }
 
   final Feed feed;
-  final List<Loading> loading;
+  private final List<Loading> loading;
   private final List<KeyMarker> inOrder;
   private final List<Loading> rows = new ArrayList<>();
   private final Replay records;
@@ -129,8 +122,36 @@ final class KeyRetry {
       values.putAll(NamedCells.of(records.cells(), columns));
       live = records.live();
     }
-    byte[] key = loading.get(0).part().change().key();
-    return new Event.Row(0, key, delete, live, origin, NamedCells.encode(values, columns), null);
+    return new Event.Row(0, key(), delete, live, origin, NamedCells.encode(values, columns), null);
+  }
+
+  byte[] key() {
+    return loading.get(0).part().change().key();
+  }
+
+  /** What is written of each record, by its marker. None has a value that another has beaten. */
+  Map<Long, LoadedRow> loaded() {
+    Map<Long, LoadedRow> loaded = new HashMap<>();
+    for (Loading one : loading) {
+      if (one.retrial().isRow()) {
+        continue;
+      }
+      Map<String, @Nullable String> own = one.values();
+      Map<String, @Nullable String> key = new HashMap<>();
+      feed.target().keyNames().forEach(column -> key.put(column, own.remove(column)));
+      Map<String, @Nullable String> newest = NamedCells.of(records.cells(), columns);
+      own.entrySet().retainAll(newest.entrySet());
+      if (one.deletes() || records.live()) {
+        loaded.put(one.marker().id(), new LoadedRow(one.deletes(), key, own));
+      }
+    }
+    return loaded;
+  }
+
+  /** Whether it loads the last of the key's rows that the database refused. */
+  boolean endsRefusal() {
+    return !rows.isEmpty()
+        && rows.size() == inOrder.stream().filter(marker -> marker.row() == null).count();
   }
 
   /** The markers of the key's other rejects, as they are once the row is written. */

@@ -30,20 +30,9 @@ record RejectList(WorkSchema work) {
         work.job());
   }
 
-  /** Those that have no note, as one group for each table. */
-  List<RetryReport.Left> unnoted(Session session, String why) throws SQLException {
-    return session.list(
-        """
-        SELECT coalesce(table_name, ''), count(*), min(origin) FROM %s r
-        WHERE job = ? AND NOT EXISTS (SELECT 1 FROM %s n WHERE n.job = r.job AND n.rejected_at = r.rejected_at)
-        GROUP BY 1 ORDER BY 1"""
-            .formatted(rejects(), notes()),
-        row -> new RetryReport.Left(row.getString(1), why, row.getLong(2), row.getString(3)),
-        work.job());
-  }
-
   /** The next of some tables' rejects between two times, in their first order. */
-  List<StoredReject> batch(Session session, Set<String> tables, Instant after, Instant until)
+  List<StoredReject> batch(
+      Session session, Set<String> tables, Instant after, Instant until, boolean flat)
       throws SQLException {
     return session.list(
         """
@@ -51,27 +40,37 @@ record RejectList(WorkSchema work) {
           SELECT b.*, sum(bytes) OVER (ORDER BY rejected_at) - bytes AS before FROM (
             SELECT rejected_at, coalesce(table_name, ''), origin, reason, coalesce(record, '') AS record, raw,
               context, digest, deletes, live, coalesce(octet_length(record), 0) + coalesce(octet_length(raw), 0) AS bytes
-            FROM %s JOIN %s USING (job, rejected_at)
+            FROM %s LEFT JOIN %s USING (job, rejected_at)
             WHERE job = ? AND coalesce(table_name, '') = ANY (?::text[]) AND rejected_at > ?::timestamptz AND rejected_at <= ?::timestamptz
             ORDER BY rejected_at LIMIT %d) b) s
         WHERE before < %d ORDER BY rejected_at"""
             .formatted(rejects(), notes(), BATCH_ROWS, BATCH_BYTES),
-        RejectList::read,
+        row -> read(row, flat),
         work.job(),
         tables.toArray(String[]::new),
         after.toString(),
         until.toString());
   }
 
-  private static StoredReject read(ResultSet row) throws SQLException {
+  private static StoredReject read(ResultSet row, boolean flat) throws SQLException {
+    Instant id = row.getTimestamp("rejected_at").toInstant();
+    String table = row.getString(2);
+    String origin = row.getString("origin");
+    String reason = row.getString("reason");
+    String record = row.getString("record");
+    byte[] raw = row.getBytes("raw");
+    if (row.getObject("live") == null) {
+      return UnnotedRejects.guess(id, table, origin, reason, record, raw, flat);
+    }
     byte[] context = row.getBytes("context");
     return new StoredReject(
-        row.getTimestamp("rejected_at").toInstant(),
-        row.getString(2),
-        row.getString("origin"),
-        row.getString("reason"),
-        row.getString("record"),
-        row.getBytes("raw"),
+        id,
+        table,
+        origin,
+        reason,
+        record,
+        raw,
+        true,
         context == null
             ? null
             : FunctionUtils.uncheckedFunction(RejectContext.FORMAT::fromBytes).apply(context),

@@ -4,9 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.plumline.change.Event;
 import dev.plumline.change.JobFailure;
+import dev.plumline.config.SourceSpec;
 import dev.plumline.decode.Decoder;
+import dev.plumline.decode.Formats;
 import dev.plumline.decode.RefusedRow;
 import dev.plumline.decode.Shapes;
+import dev.plumline.format.SourceFormat.Trait;
 import dev.plumline.format.csv.CsvRows;
 import dev.plumline.message.BadRecordException;
 import dev.plumline.message.Message;
@@ -15,7 +18,9 @@ import dev.plumline.message.Utf8Check;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Feeds;
 import dev.plumline.schema.Plan;
+import dev.plumline.schema.Target;
 import dev.plumline.source.file.FileInput;
+import dev.plumline.source.jdbc.JdbcInput;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
@@ -26,6 +31,11 @@ import java.util.Map;
 
 /** Takes rejects through the job's own decoder again, which may change tables as the job would. */
 final class Rereader {
+  private static final String ONLY_EXPORTED =
+      "its row is missing only from an export, and retry writes no files; feed the record to the job again, and delete the reject";
+  private static final String TRUNCATE =
+      "it is a truncate, which would now remove newer rows too; run sync, or mend the table yourself and delete the reject";
+
   private final Plan plan;
   private final Shapes shapes;
 
@@ -60,33 +70,62 @@ final class Rereader {
     return read;
   }
 
+  /** Whether the source's records are rows of text. */
+  boolean flat() {
+    SourceSpec source = plan.job().source();
+    return Formats.of(source).has(Trait.CSV) || source.input() instanceof JdbcInput;
+  }
+
   private Retrial read(StoredReject reject) {
     RejectContext context = reject.context();
+    if (UnnotedRejects.ofExport(reject)) {
+      return Retrial.declined(reject, ONLY_EXPORTED);
+    } else if (!reject.noted() && reject.reason().startsWith("the source table was truncated")) {
+      return Retrial.declined(reject, TRUNCATE);
+    } else if (!reject.noted() && context != null && flat()) {
+      return Retrial.declined(
+          reject,
+          "the names of its fields were not kept; write the record as a JSON object by column name");
+    }
     try {
       Retrial read = context == null ? readRow(reject) : readRecord(reject, context);
-      return read.parts().stream().allMatch(part -> part.target().loads())
-          ? read
-          : Retrial.flawed(
+      if (!read.parts().stream().allMatch(part -> part.target().loads())) {
+        return Retrial.declined(reject, ONLY_EXPORTED);
+      }
+      return !reject.noted() && reject.live() && read.parts().stream().anyMatch(Rereader::mayDelete)
+          ? Retrial.declined(
               reject,
-              "its table is only exported, and retry writes no files; feed the record to the job again");
+              "it was not kept whether it adds a row or deletes one; run sync, or mend the row yourself and delete the reject")
+          : read;
     } catch (BadRecordException e) {
       return Retrial.flawed(reject, e.reason());
     }
   }
 
+  /** A tombstone and a row that waited to be deleted look like a row that has only its key. */
+  private static boolean mayDelete(Retrial.Part part) {
+    Target target = part.target();
+    return target.keyless()
+        || (target.merges()
+            && !part.change().delete()
+            && target.keyNames().containsAll(part.values().keySet())
+            && target.columns().size() > target.key().size());
+  }
+
   private Retrial readRow(StoredReject reject) throws BadRecordException {
     Feed feed = known.get(reject.table());
     if (feed == null) {
-      throw new BadRecordException("the job no longer loads " + reject.table());
+      return Retrial.declined(reject, "the job does not load " + reject.table() + " now");
     }
     Event.Change change = new RefusedRow(plan, feed).read(reject.record(), reject.live());
-    return new Retrial(reject, List.of(new Retrial.Part(feed, change, true)), null, true);
+    return new Retrial(reject, List.of(new Retrial.Part(feed, change, true)), null, false, true);
   }
 
   private Retrial readRecord(StoredReject reject, RejectContext context) throws BadRecordException {
     List<Retrial.Part> parts = new ArrayList<>();
     String flaw = null;
     boolean complete = true;
+    boolean truncates = false;
     for (Event event : decode(message(reject, context))) {
       if (event instanceof Event.Reshaped news) {
         numbered.put(news.table(), news.feed());
@@ -99,9 +138,7 @@ final class Rereader {
           parts.add(new Retrial.Part(feed, change, true));
         }
       } else if (event instanceof Event.Truncate) {
-        flaw =
-            "it is a truncate, which would now remove newer rows too; run sync, and delete the reject";
-        complete = false;
+        truncates = true;
       } else if (event instanceof Event.Reject again
           && (context.feed() == null
               || again.table() == null
@@ -116,9 +153,12 @@ final class Rereader {
         }
       }
     }
+    if (truncates) {
+      return Retrial.declined(reject, TRUNCATE);
+    }
     return parts.isEmpty() && flaw == null
-        ? Retrial.flawed(reject, "the record is no row change, or its table no longer takes it")
-        : new Retrial(reject, parts, flaw, complete);
+        ? Retrial.declined(reject, "the record is no row change, or its table no longer takes it")
+        : new Retrial(reject, parts, flaw, false, complete);
   }
 
   private List<Event> decode(Message message) throws BadRecordException {

@@ -12,9 +12,15 @@ import org.jspecify.annotations.Nullable;
  * A reject that has been decoded again. It loads whole or not at all.
  *
  * @param flaw why it is still a reject, if it is
+ * @param ownFlaw whether that is a limit of {@code retry}, and so no new reason for the reject
  * @param complete whether the parts are all that it has to say, as they are without a flaw
  */
-record Retrial(StoredReject reject, List<Part> parts, @Nullable String flaw, boolean complete) {
+record Retrial(
+    StoredReject reject,
+    List<Part> parts,
+    @Nullable String flaw,
+    boolean ownFlaw,
+    boolean complete) {
   /**
    * What it does to one row. With a flaw, the cells only show which columns it gives.
    *
@@ -31,7 +37,12 @@ record Retrial(StoredReject reject, List<Part> parts, @Nullable String flaw, boo
   }
 
   static Retrial flawed(StoredReject reject, String flaw) {
-    return new Retrial(reject, List.of(), flaw, false);
+    return new Retrial(reject, List.of(), flaw, false, false);
+  }
+
+  /** Of one that {@code retry} will not load. */
+  static Retrial declined(StoredReject reject, String why) {
+    return new Retrial(reject, List.of(), why, true, false);
   }
 
   /** Whether it is a folded row that the database refused, and not a record. */

@@ -6,7 +6,6 @@ import dev.plumline.db.Database;
 import dev.plumline.db.Session;
 import dev.plumline.decode.Shapes;
 import dev.plumline.follow.TargetShapes;
-import dev.plumline.ledger.Liveness;
 import dev.plumline.ledger.Run;
 import dev.plumline.ledger.WorkSchema;
 import dev.plumline.retry.RetryReport.Left;
@@ -33,8 +32,6 @@ import java.util.TreeSet;
  */
 public final class Retry {
   private static final int MOST_REASONS = 100;
-  private static final String UNNOTED =
-      "nothing is known of what was written since, as for all rejects of release 1.1 and of exports; feed the record to the job again or run sync, and delete the reject";
 
   private final Database database;
   private final SideStaging staging;
@@ -80,7 +77,8 @@ public final class Retry {
       work.check(session);
       work.create(session, plan.server());
       run = Run.submit(session, false);
-      until = Liveness.clock(session);
+      activity.doing("Waiting for the job's commit to end");
+      until = session.transaction(inside -> lastReject(inside, work));
     }
     try (Database database = work.connect(plan, run);
         Shapes shapes = TargetShapes.factory(plan, run).open();
@@ -95,6 +93,17 @@ public final class Retry {
     }
   }
 
+  /** Later ones are left to the next retry, so that this one ends. */
+  private static Instant lastReject(Session session, WorkSchema work) throws SQLException {
+    session.lock(work.commitLock());
+    UnnotedRejects.separate(session, work);
+    return session.one(
+        "SELECT coalesce(max(rejected_at), 'epoch') FROM %s WHERE job = ?"
+            .formatted(work.table("rejects")),
+        row -> row.getTimestamp(1).toInstant(),
+        work.job());
+  }
+
   /** Gives how many rejects it has removed. */
   private long pass(Set<String> tables, Instant until, boolean loads)
       throws SQLException, InterruptedException {
@@ -105,7 +114,7 @@ public final class Retry {
       activity.doing(loads ? "Loading rejects" : "Reading rejects", seen);
       Instant after = done;
       List<StoredReject> rejects =
-          database.retrying(session -> list.batch(session, tables, after, until));
+          database.retrying(session -> list.batch(session, tables, after, until, rereader.flat()));
       if (rejects.isEmpty()) {
         return removed;
       }
@@ -144,9 +153,6 @@ public final class Retry {
 
   private RetryReport report(Session session, Set<String> tables) throws SQLException {
     List<Left> reasons = new ArrayList<>(left.values());
-    list.unnoted(session, UNNOTED).stream()
-        .filter(group -> tables.contains(group.table()))
-        .forEach(reasons::add);
     reasons.sort(Comparator.comparingLong(Left::rejects).reversed());
     Map<String, Long> remaining = list.counts(session);
     List<String> notes = new ArrayList<>();

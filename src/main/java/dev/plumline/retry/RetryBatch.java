@@ -6,10 +6,11 @@ import dev.plumline.change.Origin;
 import dev.plumline.change.Receipt.Staged;
 import dev.plumline.config.JobSpec.ErrorLimit;
 import dev.plumline.db.Session;
-import dev.plumline.ledger.RejectNotes;
+import dev.plumline.ledger.TableWrites;
 import dev.plumline.ledger.WorkSchema;
 import dev.plumline.merge.Merge;
 import dev.plumline.merge.RejectBudget;
+import dev.plumline.merge.sql.ParkedSql;
 import dev.plumline.retry.KeyMarker.Key;
 import dev.plumline.retry.KeyRetry.Loading;
 import dev.plumline.retry.Retrial.Part;
@@ -18,6 +19,7 @@ import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Target;
 import dev.plumline.stage.SideStaging;
+import dev.plumline.stage.StagingSql;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
@@ -46,6 +48,7 @@ final class RetryBatch {
   private final SideStaging staging;
   private final List<Retrial> batch;
   private final Map<Instant, String> doubts;
+  private final Map<String, Instant> writtenAnew;
   private final BatchMarkers markers;
 
   // What has become of each reject. One that stays has its reason in one of the two maps.
@@ -64,6 +67,7 @@ final class RetryBatch {
     Set<Instant> present =
         new RejectList(work).present(session, read.stream().map(one -> one.reject().id()).toList());
     batch = read.stream().filter(one -> present.contains(one.reject().id())).toList();
+    writtenAnew = new TableWrites(work).replaced(session);
     BatchMarkers found = new BatchMarkers(session, plan, batch);
     Adoption adoption = new Adoption(session, plan, found);
     markers = adoption.adopt(batch) ? new BatchMarkers(session, plan, batch) : found;
@@ -97,7 +101,9 @@ final class RetryBatch {
     Map<Instant, String> reasons = new HashMap<>();
     for (Retrial one : batch) {
       String flaw = flaws.get(one.reject().id());
-      if (flaw != null && !flaw.equals(one.reject().reason())) {
+      // Without a note, its reason is what tells a row from a record.
+      boolean keepsReason = one.ownFlaw() || !one.reject().noted();
+      if (flaw != null && !keepsReason && !flaw.equals(one.reject().reason())) {
         reasons.put(one.reject().id(), plan.server().storable(flaw));
       }
     }
@@ -112,14 +118,14 @@ final class RetryBatch {
   /** Judges a reject by its markers. */
   private boolean isToLoad(Retrial retrial) {
     Instant id = retrial.reject().id();
-    if (doubts.containsKey(id)) {
-      return false;
-    }
     List<Part> open = retrial.parts().stream().filter(part -> !isReplaced(retrial, part)).toList();
-    if (open.isEmpty()
-        && !retrial.parts().isEmpty()
-        && (retrial.complete() || isDeleted(retrial))) {
+    boolean overtaken =
+        open.isEmpty() && !retrial.parts().isEmpty() && (retrial.complete() || isDeleted(retrial));
+    if (overtaken || isWrittenAnew(retrial.reject())) {
+      doubts.remove(id);
       replaced.add(id);
+    } else if (doubts.containsKey(id)) {
+      return false;
     } else if (retrial.flaw() != null) {
       flaws.put(id, retrial.flaw());
     } else if (open.stream()
@@ -134,6 +140,11 @@ final class RetryBatch {
       return true;
     }
     return false;
+  }
+
+  private boolean isWrittenAnew(StoredReject reject) {
+    return reject.id().isBefore(writtenAnew.getOrDefault(reject.table(), Instant.EPOCH))
+        && !UnnotedRejects.ofExport(reject);
   }
 
   private Optional<KeyMarker> marker(Retrial retrial, Part part) {
@@ -207,7 +218,7 @@ final class RetryBatch {
         (line, reason) -> sources.get(line).forEach(one -> flaws.put(one.reject().id(), reason)));
     if (refused.isEmpty()) {
       remember(keys);
-      new RejectNotes(work).wrote(session, deletes);
+      new TableWrites(work).wrote(session, deletes);
     }
     return refused.isEmpty();
   }
@@ -251,11 +262,20 @@ final class RetryBatch {
 
   private void remember(List<KeyRetry> keys) throws SQLException {
     Map<Long, LoadedRow> written = new LinkedHashMap<>();
-    keys.stream()
-        .flatMap(key -> key.loading.stream())
-        .filter(one -> !one.retrial().isRow())
-        .forEach(one -> written.put(one.marker().id(), one.loaded()));
+    keys.forEach(key -> written.putAll(key.loaded()));
     markers.loaded(written);
     markers.update(keys.stream().flatMap(key -> key.others().stream()).toList());
+    unpark(keys.stream().filter(KeyRetry::endsRefusal).toList());
+  }
+
+  /** Keeps the job from writing all that its state knows over rows that may have been edited. */
+  private void unpark(List<KeyRetry> keys) throws SQLException {
+    if (!keys.isEmpty() && work.hasTable(session, work.parked().name())) {
+      session.update(
+          "DELETE FROM %s WHERE cells IS NULL AND (table_name, _key) IN (SELECT unnest(?::text[]), unnest(?::text[]))"
+              .formatted(new ParkedSql(work).table()),
+          keys.stream().map(key -> key.feed.target().id()).toArray(String[]::new),
+          keys.stream().map(key -> StagingSql.key(key.key())).toArray(String[]::new));
+    }
   }
 }

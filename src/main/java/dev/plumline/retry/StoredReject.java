@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param id its {@code rejected_at}
  * @param table empty if it belongs to none
+ * @param noted false if what follows {@code raw} was told from the reject alone
  * @param context null for a row that the database refused
  * @param edited whether a reader's record has been changed since
  * @param deletes whether a refused row was to remove the stored one first
@@ -21,6 +22,7 @@ record StoredReject(
     String reason,
     String record,
     byte @Nullable [] raw,
+    boolean noted,
     @Nullable RejectContext context,
     boolean edited,
     boolean deletes,

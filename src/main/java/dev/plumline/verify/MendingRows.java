@@ -6,8 +6,8 @@ import dev.plumline.change.Receipt.StagedColumn;
 import dev.plumline.db.Session;
 import dev.plumline.db.Sql;
 import dev.plumline.ledger.Markers;
-import dev.plumline.ledger.RejectNotes;
 import dev.plumline.ledger.TableCounts;
+import dev.plumline.ledger.TableWrites;
 import dev.plumline.ledger.WorkSchema;
 import dev.plumline.merge.Merge;
 import dev.plumline.merge.sql.ParkedSql;
@@ -69,7 +69,7 @@ record MendingRows(Session session, Mirror mirror, Suspects suspects) {
         markers.overtake(
             session, mirror.target(), "sync", StagedKeys.written(mirror.target(), written));
       }
-      new RejectNotes(work()).wrote(session, Map.of(mirror.id(), true));
+      new TableWrites(work()).wrote(session, Map.of(mirror.id(), true));
     }
   }
 

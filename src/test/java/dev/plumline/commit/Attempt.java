@@ -25,7 +25,7 @@ import org.apache.flink.streaming.util.OneInputStreamOperatorTestHarness;
  * One attempt of a continuous run, stepped by hand, so that a test can crash it at any point by
  * closing it.
  */
-final class Attempt implements AutoCloseable {
+public final class Attempt implements AutoCloseable {
   final KeyedOneInputStreamOperatorTestHarness<RowKey, Event, Event> fold;
   private final OneInputStreamOperatorTestHarness<Event, Receipt> stage;
   private final OneInputStreamOperatorTestHarness<Receipt, Void> commit;
@@ -34,9 +34,9 @@ final class Attempt implements AutoCloseable {
   private Decoder decoder;
   private long offset;
 
-  record Checkpoint(OperatorSubtaskState fold, OperatorSubtaskState commit) {}
+  public record Checkpoint(OperatorSubtaskState fold, OperatorSubtaskState commit) {}
 
-  Attempt(Launch launch, Checkpoint restored) throws Exception {
+  public Attempt(Launch launch, Checkpoint restored) throws Exception {
     this(launch, restored, new FoldOperator(launch.plan()));
   }
 
@@ -68,11 +68,11 @@ final class Attempt implements AutoCloseable {
   }
 
   /** Single quotes stand for double ones. */
-  Attempt feed(String... records) throws Exception {
+  public Attempt feed(String... records) throws Exception {
     return feedTopic("topic", records);
   }
 
-  Attempt feedTopic(String topic, String... records) throws Exception {
+  public Attempt feedTopic(String topic, String... records) throws Exception {
     for (String record : records) {
       List<Event> events = new ArrayList<>();
       Message.Place place =
@@ -82,6 +82,11 @@ final class Attempt implements AutoCloseable {
           new Message.Json(place, null, record.replace('\'', '"').getBytes(UTF_8)), events::add);
       for (Event event : events) {
         fold.processElement(event, 0);
+        if (event instanceof Event.Reject reject) {
+          for (Event marker : reject.markers()) {
+            fold.processElement(marker, 0);
+          }
+        }
       }
     }
     return passOn();
@@ -96,16 +101,16 @@ final class Attempt implements AutoCloseable {
     return passOn();
   }
 
-  Checkpoint checkpoint(long id) throws Exception {
+  public Checkpoint checkpoint(long id) throws Exception {
     stage(id);
     return new Checkpoint(fold.snapshot(id, 0), commit.snapshot(id, 0));
   }
 
-  void complete(long id) throws Exception {
+  public void complete(long id) throws Exception {
     commit.notifyOfCompletedCheckpoint(id);
   }
 
-  Checkpoint commit(long id) throws Exception {
+  public Checkpoint commit(long id) throws Exception {
     Checkpoint checkpoint = checkpoint(id);
     complete(id);
     return checkpoint;
