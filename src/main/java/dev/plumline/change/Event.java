@@ -17,8 +17,8 @@ public sealed interface Event {
    * What one record says about one row.
    *
    * @param keyspace the feed's
-   * @param delete whether a merged row is removed; its cells are then the key alone. Without a key,
-   *     they are the old row. Never set for an appended row
+   * @param delete whether a merged row is deleted; its cells are then the key, and what the feed's
+   *     rules add. Without a key, they are the old row. Never set for an appended row
    * @param key the key forms of the key columns, each after its length; empty unless the table is
    *     merged
    * @param order the sort forms of the {@code order-by} values, one after another; empty for source
@@ -66,6 +66,11 @@ public sealed interface Event {
     public Change unordered() {
       return new Change(
           table, keyspace, delete, key, new byte[0], file, origin, part, cells, millis);
+    }
+
+    /** Whether it is a delete that its feed does not turn into an update. */
+    public boolean removes(Feed feed) {
+      return delete && !feed.target().rules().onDelete().soft();
     }
 
     /** Whether it deletes the old key of a row that a Kafka record gave a new one. */

@@ -1,5 +1,6 @@
 package dev.plumline.change;
 
+import dev.plumline.config.TableSpec.Share;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -12,6 +13,7 @@ public sealed interface Receipt {
    * {@code lastId}.
    *
    * @param table the target's id, or null for rejects
+   * @param entry the number of the table's entry that the rows are of
    * @param after the last checkpoint that the writer had passed. No key is staged twice after the
    *     same one
    * @param deletes how many of the rows delete their key
@@ -23,6 +25,7 @@ public sealed interface Receipt {
    */
   record Staged(
       @Nullable String table,
+      int entry,
       String stagingTable,
       long after,
       long firstId,
@@ -48,7 +51,23 @@ public sealed interface Receipt {
     public static Staged rejects(
         String stagingTable, long after, long firstId, long rows, boolean keyed) {
       return new Staged(
-          null, stagingTable, after, firstId, firstId + rows - 1, 0, 0, keyed, 0, List.of(), null);
+          null,
+          0,
+          stagingTable,
+          after,
+          firstId,
+          firstId + rows - 1,
+          0,
+          0,
+          keyed,
+          0,
+          List.of(),
+          null);
+    }
+
+    /** The name of the rows' feed. */
+    public String feed() {
+      return table + new Share(entry, List.of()).suffix();
     }
 
     public long rows() {

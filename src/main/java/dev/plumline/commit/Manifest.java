@@ -9,6 +9,7 @@ import dev.plumline.fold.Layouts.StoredColumn;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
+import dev.plumline.schema.RowRules;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +20,7 @@ import java.util.TreeSet;
 /**
  * What state was built under. A restore compares it with the new plan.
  *
- * @param tables by id
+ * @param tables by the feeds' names
  */
 record Manifest(String sourceType, Map<String, Shape> tables) {
   /**
@@ -42,7 +43,7 @@ record Manifest(String sourceType, Map<String, Shape> tables) {
     Map<String, Shape> tables = new TreeMap<>();
     for (Feed feed : plan.feeds()) {
       KeyForm form = KeyForm.of(plan, feed);
-      tables.put(feed.id(), new Shape(form.key(), form.order(), StoredColumn.of(feed)));
+      tables.put(feed.name(), new Shape(form.key(), form.order(), StoredColumn.of(feed)));
     }
     return new Manifest(plan.job().source().input().type(), tables);
   }
@@ -55,7 +56,7 @@ record Manifest(String sourceType, Map<String, Shape> tables) {
     Set<String> widening =
         plan.feeds().stream()
             .filter(feed -> feed.spec().evolve().contains(Evolve.WIDEN))
-            .map(Feed::id)
+            .map(Feed::name)
             .collect(toSet());
     if (!sourceType.equals(now.sourceType)) {
       refusals.add("source.type was " + sourceType + " and is now " + now.sourceType);
@@ -82,22 +83,23 @@ record Manifest(String sourceType, Map<String, Shape> tables) {
     List<String> lines = new ArrayList<>();
     Set<String> gone = new TreeSet<>(tables.keySet());
     for (Feed feed : plan.feeds()) {
-      gone.remove(feed.id());
-      Shape was = tables.get(feed.id());
+      gone.remove(feed.name());
+      Shape was = tables.get(feed.name());
       if (was == null) {
-        lines.add(feed.id() + ": new, with no history");
+        lines.add(feed.name() + ": new, with no history");
         continue;
       }
       List<String> dropped =
           was.columns().stream()
               .filter(column -> !column.survivesIn(feed))
               .map(StoredColumn::name)
+              .filter(name -> !RowRules.isHidden(name))
               .toList();
       List<String> added =
-          new ArrayList<>(feed.target().columns().stream().map(Column::name).toList());
+          new ArrayList<>(feed.target().tableColumns().stream().map(Column::name).toList());
       was.columns().forEach(column -> added.remove(column.name()));
       lines.add(
-          feed.id()
+          feed.name()
               + ": kept"
               + (dropped.isEmpty() ? "" : "; drops the state of " + String.join(", ", dropped))
               + (added.isEmpty() ? "" : "; adds " + String.join(", ", added)));

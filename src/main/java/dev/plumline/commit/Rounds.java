@@ -12,6 +12,7 @@ import dev.plumline.ledger.Commit;
 import dev.plumline.ledger.TableCounts;
 import dev.plumline.ledger.WorkSchema;
 import dev.plumline.schema.Feed;
+import dev.plumline.schema.RowRules;
 import dev.plumline.schema.Target;
 import dev.plumline.stage.RejectRows;
 import dev.plumline.stage.StagedRows;
@@ -69,8 +70,8 @@ final class Rounds {
 
   private void add(String id, List<Staged> receipts) throws SQLException {
     Staged first = receipts.get(0);
-    Optional<Feed> feed = live.feed(id);
-    if (feed.isPresent() ? !feed.get().target().loads() : !live.now().covers(id)) {
+    Optional<Feed> feed = live.feed(first.feed());
+    if (feed.isPresent() ? !feed.get().target().loads() : !live.now().covers(first.feed())) {
       LOG.warn("Rows were staged for {}, which the job no longer loads; they are dropped", id);
       return;
     }
@@ -80,7 +81,7 @@ final class Rounds {
             .flatMap(now -> shape == null ? Optional.of(now) : now.by(shape.key()));
     StagedRows rows = StagedRows.of(work, receipts);
     if (target.isEmpty()) {
-      String reason = feed.isEmpty() ? live.whyLost(id) : "a column of its key is gone";
+      String reason = feed.isEmpty() ? live.whyLost(first.feed()) : "a column of its key is gone";
       boolean merged = shape == null ? first.keyed() : !shape.key().isEmpty();
       count(id, TableCounts.rejected(RejectRows.strand(session, work, id, rows, merged, reason)));
       return;
@@ -101,7 +102,9 @@ final class Rounds {
   private void countDropped(Target target, StagedRows rows) throws SQLException {
     for (int place = 0; place < rows.columns().size(); place++) {
       StagedColumn column = rows.columns().get(place);
-      if (column.valued() && target.table().column(column.name()).isEmpty()) {
+      if (column.valued()
+          && !RowRules.isHidden(column.name())
+          && target.table().column(column.name()).isEmpty()) {
         String won = column.stale() ? " AND coalesce(get_bit(_stale, " + place + "), 0) = 0" : "";
         long values =
             session.number("SELECT count(c) FROM " + rows.select("c" + place + " c", won) + " s");

@@ -44,6 +44,11 @@ public record JobSpec(
         name, source, upstream, target, batch, stateTtl, errors, Map.of(), tables, traceId);
   }
 
+  public JobSpec withTables(List<TableSpec> others) {
+    return new JobSpec(
+        name, source, upstream, target, batch, stateTtl, errors, flink, others, traceId);
+  }
+
   /** The same job against another database, once an embedded one has an address. */
   public JobSpec withLogin(Login login) {
     return new JobSpec(

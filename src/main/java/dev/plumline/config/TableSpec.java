@@ -116,10 +116,24 @@ public record TableSpec(
    * An entry's place among those of its table.
    *
    * @param number tells it from the others, in this run and in later ones
-   * @param withOthers whether the table has other entries
+   * @param others the table's other entries
    */
-  public record Share(int number, boolean withOthers) implements Serializable {
-    public static final Share ALONE = new Share(0, false);
+  public record Share(int number, List<TableSpec> others) implements Serializable {
+    public static final Share ALONE = new Share(0, List.of());
+
+    public boolean withOthers() {
+      return !others.isEmpty();
+    }
+
+    /** What follows the table's id in the name of a feed. */
+    public String suffix() {
+      return number == 0 ? "" : "#" + (number + 1);
+    }
+
+    /** The table's id in the name of a feed. */
+    public static String tableOf(String feed) {
+      return feed.replaceFirst("#\\d+$", "");
+    }
   }
 
   /** What a row counts as that the table already holds. */

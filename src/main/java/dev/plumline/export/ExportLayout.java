@@ -48,7 +48,7 @@ record ExportLayout(
     }
     IntStream places =
         spec.columns().isEmpty()
-            ? IntStream.range(0, feed.target().columns().size())
+            ? IntStream.range(0, feed.target().tableColumns().size())
             : spec.columns().stream()
                 .filter(name -> !mayLack(feed, name))
                 .mapToInt(name -> place(feed, name, "export.columns"));
@@ -128,7 +128,7 @@ record ExportLayout(
     } else {
       why = "which the table's columns setting leaves out";
     }
-    String written = feed.target().columns().stream().map(Column::name).collect(joining(", "));
+    String written = feed.target().tableColumns().stream().map(Column::name).collect(joining(", "));
     throw new SetupException(
         "%s of %s names \"%s\", %s; choose from %s"
             .formatted(setting, feed.id(), name, why, written));

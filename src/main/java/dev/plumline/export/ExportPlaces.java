@@ -24,11 +24,11 @@ public final class ExportPlaces {
     }
     ExportLayout layout = ExportLayout.of(plan, feed);
     List<String> place = List.of(layout.store().root(), layout.spec().prefix());
-    String other = feed.awaitsSource() ? null : tablesByPlace.putIfAbsent(place, feed.id());
-    if (other != null && !other.equals(feed.id())) {
+    String other = feed.awaitsSource() ? null : tablesByPlace.putIfAbsent(place, feed.name());
+    if (other != null && !other.equals(feed.name())) {
       throw new SetupException(
           "%s and %s would mix their files in %s; put {schema} and {table} in export.path, or give each table an entry with its own export.path or export.prefix"
-              .formatted(other, feed.id(), layout.store().root()));
+              .formatted(other, feed.name(), layout.store().root()));
     }
   }
 }

@@ -45,7 +45,7 @@ final class LineFormat implements RowFormat {
   /** For a reject's record: JSON with all of the row's columns that are not absent. */
   static String record(Plan plan, Feed feed, Cells row) {
     List<FileColumn> fields = new ArrayList<>();
-    for (int place = 0; place < feed.target().columns().size(); place++) {
+    for (int place = 0; place < feed.target().tableColumns().size(); place++) {
       if (!row.absent(place)) {
         fields.add(new FileColumn(feed.target().columns().get(place).name(), "", place));
       }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * Each feed's latest truncate. It counts as a delete of every key, which a row meets when it is
  * next read. So what is older goes and what is newer stays, in whatever order they come.
  *
- * @param feeds by id
+ * @param feeds by name
  */
 public record Floors(Map<String, Floor> feeds) {
   static final StoredJson<Floors> FORMAT =
@@ -50,6 +50,6 @@ public record Floors(Map<String, Floor> feeds) {
   }
 
   @Nullable Floor of(Lane lane) {
-    return feeds.isEmpty() ? null : feeds.get(lane.id);
+    return feeds.isEmpty() ? null : feeds.get(lane.name);
   }
 }

@@ -164,7 +164,7 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
   private void warnOfShiftedLabels(Feed feed) {
     String id = feed.id();
     EnumOrder order = EnumOrder.of(plan, feed);
-    if (layouts.of(id).values().stream()
+    if (layouts.of(feed.name()).values().stream()
         .anyMatch(was -> was.labels() != null && order.lostSince(was.labels()))) {
       warn(
           id,
@@ -332,10 +332,11 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
   /** Leaves the row as it is after the change in {@link #next}. */
   private Fold.Effect fold(Lane lane, Change change, Folded before, Bytes version) {
     boolean arrived = change.file() == Change.BY_ARRIVAL;
+    boolean removes = change.removes(lane.feed);
     return lane.byLogPosition
         ? fold.applyLogged(
-            before.bytes(), before.from(), version, change.delete(), change.cells(), arrived, next)
-        : fold.apply(before.bytes(), before.from(), version, change.delete(), change.cells(), next);
+            before.bytes(), before.from(), version, removes, change.cells(), arrived, next)
+        : fold.apply(before.bytes(), before.from(), version, removes, change.cells(), next);
   }
 
   private Bytes version(Lane lane, Versions from, Change change, Folded before) {

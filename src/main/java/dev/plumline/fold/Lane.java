@@ -14,7 +14,7 @@ final class Lane {
   /** What the events that leave the fold call it. */
   final int number;
 
-  final String id;
+  final String name;
   final long keyspace;
   final long form;
   final boolean merges;
@@ -34,7 +34,7 @@ final class Lane {
     this.number = number;
     this.feed = feed;
     this.form = form;
-    id = feed.id();
+    name = feed.name();
     keyspace = feed.keyspace();
     merges = feed.target().merges();
     bySource = feed.spec().orderBy().isEmpty();

@@ -58,7 +58,7 @@ final class Lanes {
     this.onShape = BiConsumerWithException.unchecked(onShape);
     inlets = new Feeds<>(plan, this::inlet);
     for (Feed feed : plan.feeds()) {
-      planned.put(feed.id(), byNumber.size());
+      planned.put(feed.name(), byNumber.size());
       byNumber.add(null);
     }
   }
@@ -80,7 +80,7 @@ final class Lanes {
       inlets.get(number);
     }
     return byForm.values().stream()
-        .filter(lane -> lane.merges && lane.form == form && lane.feed.id().equals(feed))
+        .filter(lane -> lane.merges && lane.form == form && lane.feed.name().equals(feed))
         .findAny()
         .orElse(null);
   }
@@ -91,10 +91,11 @@ final class Lanes {
 
   private Inlet inlet(Feed feed) {
     long form = KeyForm.of(plan, feed).fingerprint();
-    List<?> name = List.of(feed.id(), feed.target().mode(), form);
+    List<?> name = List.of(feed.name(), feed.target().mode(), form);
     Lane lane = byForm.get(name);
     if (lane == null) {
-      int number = feed.revision() == 0 ? requireNonNull(planned.get(feed.id())) : byNumber.size();
+      int number =
+          feed.revision() == 0 ? requireNonNull(planned.get(feed.name())) : byNumber.size();
       lane = new Lane(plan, number, feed, form);
       if (number == byNumber.size()) {
         byNumber.add(lane);

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Subtasks learn of shapes at different times. A layout's number comes from its content, so they
  * agree on it, and a restore can join what they know.
  *
- * @param tables by id, and then by number
+ * @param tables by the feeds' names, and then by number
  */
 public record Layouts(Map<String, Map<Integer, Layout>> tables) {
   static final StoredJson<Layouts> FORMAT =
@@ -112,7 +112,7 @@ public record Layouts(Map<String, Map<Integer, Layout>> tables) {
           (id, own) -> own.forEach((number, one) -> all.of(id).merge(number, one, Layout::and)));
     }
     Map<String, Feed> feeds = new HashMap<>();
-    plan.feeds().forEach(feed -> feeds.put(feed.id(), feed));
+    plan.feeds().forEach(feed -> feeds.put(feed.name(), feed));
     all.tables.forEach(
         (id, own) -> {
           Feed feed = feeds.get(id);
@@ -151,7 +151,7 @@ public record Layouts(Map<String, Map<Integer, Layout>> tables) {
 
   /** Forgets for good what the feed lacks, so that a column which returns has no history. */
   void keepOnly(Feed feed) {
-    of(feed.id())
+    of(feed.name())
         .replaceAll(
             (number, layout) ->
                 layout.with(
@@ -163,7 +163,7 @@ public record Layouts(Map<String, Map<Integer, Layout>> tables) {
   /** The number under which rows of this shape are stored. */
   int number(Plan plan, Feed feed) {
     Layout layout = layout(plan, feed);
-    Map<Integer, Layout> own = of(feed.id());
+    Map<Integer, Layout> own = of(feed.name());
     Optional<Integer> known =
         own.keySet().stream().filter(number -> layout.equals(own.get(number))).findFirst();
     if (known.isPresent()) {

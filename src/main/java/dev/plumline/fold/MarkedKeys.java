@@ -75,7 +75,7 @@ final class MarkedKeys {
 
     var marked =
         new MarkedRow(
-            lane.feed.id(),
+            lane.name,
             lane.keyspace,
             lane.form,
             change.key(),

@@ -26,9 +26,10 @@ public final class Replay {
   public void apply(Change change, int rank) {
     Bytes next = new Bytes();
     if (byLogPosition) {
-      fold.applyLogged(row, 0, version(change, rank), change.delete(), change.cells(), false, next);
+      fold.applyLogged(
+          row, 0, version(change, rank), change.removes(feed), change.cells(), false, next);
     } else {
-      fold.apply(row, 0, version(change, rank), change.delete(), change.cells(), next);
+      fold.apply(row, 0, version(change, rank), change.removes(feed), change.cells(), next);
     }
     deleted |= fold.deleted();
     row = next.toArray();

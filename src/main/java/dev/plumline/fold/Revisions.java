@@ -53,7 +53,7 @@ final class Revisions {
       byte[] previous = cellsIfLive(before);
       byte[] known =
           Objects.requireNonNullElse(after.live() ? cellsIfLive(after) : previous, change.cells());
-      boolean live = !change.delete();
+      boolean live = !change.removes(lane.feed);
       out.accept(
           new Revision(
               lane.number,

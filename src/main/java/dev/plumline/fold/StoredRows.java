@@ -234,7 +234,7 @@ final class StoredRows {
   }
 
   private Folded renumber(Lane lane, int number, Folded row) {
-    Layouts.Layout was = layouts.of(lane.feed.id()).get(number);
+    Layouts.Layout was = layouts.of(lane.name).get(number);
     if (was == null || was.form() != lane.form || was.columns().isEmpty()) {
       return Folded.NOTHING;
     }

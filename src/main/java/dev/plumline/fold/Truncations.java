@@ -36,7 +36,7 @@ final class Truncations {
   boolean take(Lane lane, Change truncate) {
     versions.passTruncate();
     if (!floors.raise(
-        lane.id,
+        lane.name,
         new Floor(
             versions.of(truncate).toArray(), lane.byLogPosition ? truncate.order() : NO_CELLS))) {
       return false;

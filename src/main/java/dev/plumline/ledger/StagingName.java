@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * for rejects.
  *
  * @param job a fingerprint of the job's name
- * @param target a fingerprint of the target's id, or {@link #REJECTS}
+ * @param target a fingerprint of the target's name, or {@link #REJECTS}
  * @param shape empty for the shape that the run was planned with, else a fingerprint after an
  *     {@code _}
  */
@@ -34,7 +34,7 @@ public record StagingName(
         fingerprint(plan.job().name()),
         plan.bounded(),
         run.id(),
-        feed == null ? REJECTS : fingerprint(feed.id()),
+        feed == null ? REJECTS : fingerprint(feed.name()),
         feed == null || feed.revision() == 0
             ? ""
             : "_"

@@ -10,7 +10,10 @@ import dev.plumline.ledger.WorkSchema;
 import dev.plumline.merge.ConstraintScreen.Violation;
 import dev.plumline.merge.RowQueue.Order;
 import dev.plumline.merge.sql.Step;
+import dev.plumline.schema.Column;
+import dev.plumline.schema.Names;
 import dev.plumline.schema.Plan;
+import dev.plumline.schema.RowRules;
 import dev.plumline.schema.Target;
 import dev.plumline.stage.StagedRows;
 import java.sql.SQLException;
@@ -143,6 +146,9 @@ public final class Merge {
   }
 
   private void applyAll(List<MergeBatch> batches) throws SQLException {
+    for (MergeBatch batch : batches) {
+      leaveStored(batch);
+    }
     order = Order.FORWARDS;
     // Back and forth while that gets any row in, which undoes a chain of references either way.
     for (long before = Long.MAX_VALUE; ; before = clashes) {
@@ -153,6 +159,15 @@ public final class Merge {
       }
       batches.forEach(batch -> batch.again(lots));
       order = order == Order.FORWARDS ? Order.BACKWARDS : Order.FORWARDS;
+    }
+  }
+
+  /** Under {@code keep}, a row that another entry is about to insert does not count as stored. */
+  private void leaveStored(MergeBatch batch) throws SQLException {
+    RowRules rules = batch.target.rules();
+    if (rules.keeps() && rules.share().withOthers()) {
+      String ids = steps.merging(batch.target, batch.rows, Step.WRITE).storedIds();
+      batch.rows = batch.rows.rest(lots.take(batch.rows, "_id IN " + Lots.apart(ids)).rows());
     }
   }
 
@@ -170,6 +185,7 @@ public final class Merge {
         new ArrayList<>(
             batches.stream()
                 .filter(batch -> batch.target.merges() && batch.rows.anyDeletes())
+                .filter(batch -> !batch.target.rules().keeps())
                 .toList());
     Collections.reverse(deleting);
     Map<MergeBatch, StagedRows> referenced = new HashMap<>();
@@ -237,7 +253,8 @@ public final class Merge {
       throws SQLException {
     boolean clash =
         violation == Violation.FOREIGN_KEY
-            || (violation == Violation.UNIQUE && batch.target.removes());
+            || (violation == Violation.UNIQUE && batch.target.removes())
+            || (violation == Violation.CHECK && needsOtherEntry(batch.target, reason));
     if (clash && (batch.mayWait || budget.hopeful(clashes))) {
       long moved = lots.move(rows, batch.clashes.lot(), reason);
       batch.clashes = batch.clashes.plus(moved);
@@ -245,6 +262,17 @@ public final class Merge {
     } else {
       reject(batch, lots.move(rows, batch.rejects.lot(), reason), reason);
     }
+  }
+
+  /** Whether a row was refused for a NULL in a column that another entry of its table gives. */
+  private static boolean needsOtherEntry(Target target, String reason) {
+    List<Column> columns = target.table().columns();
+    return target.rules().share().others().stream()
+        .flatMap(other -> other.columns().stream())
+        .map(name -> Names.find(columns, name))
+        .filter(place -> place >= 0)
+        .map(columns::get)
+        .anyMatch(column -> reason.startsWith("null value in column \"" + column.name() + '"'));
   }
 
   /** Counts rows that have joined the batch's rejects. */

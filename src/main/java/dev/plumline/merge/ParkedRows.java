@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.groupingBy;
 import dev.plumline.change.Receipt.Staged;
 import dev.plumline.db.Session;
 import dev.plumline.ledger.WorkSchema;
+import dev.plumline.merge.sql.MergeSql;
 import dev.plumline.merge.sql.ParkedSql;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Target;
@@ -79,10 +80,10 @@ final class ParkedRows {
   }
 
   private List<Target> inPlanOrder(Set<Target> some, Set<Target> others) {
-    Map<String, List<Target>> byId =
-        Stream.concat(some.stream(), others.stream()).distinct().collect(groupingBy(Target::id));
+    Map<String, List<Target>> byName =
+        Stream.concat(some.stream(), others.stream()).distinct().collect(groupingBy(Target::name));
     return plan.feeds().stream()
-        .flatMap(feed -> byId.getOrDefault(feed.id(), List.of()).stream())
+        .flatMap(feed -> byName.getOrDefault(feed.name(), List.of()).stream())
         .toList();
   }
 
@@ -95,9 +96,12 @@ final class ParkedRows {
   /** Puts the staged rows whose keys are parked in the place of those, and gives their number. */
   private long replace(Target target, StagedRows staged, Lot lot) throws SQLException {
     String own = ParkedSql.belongsTo(target);
+    // A delete that is an update does not bring the values that were refused before it.
+    String replaces =
+        MergeSql.makesRow(target, staged).map(" AND (p.waits OR %s)"::formatted).orElse("");
     String ids =
-        "SELECT _id FROM %s g WHERE _key IN (SELECT _key FROM %s WHERE %s)"
-            .formatted(staged.select("_id, _key"), sql.table(), own);
+        "SELECT _id FROM %s g, (SELECT _key, cells IS NOT NULL AS waits FROM %s WHERE %s) p WHERE p._key = g._key%s"
+            .formatted(staged.select("*"), sql.table(), own, replaces);
     StagedRows newer = lots.take(staged, "_id IN " + Lots.apart(ids));
     if (newer.rows() > 0) {
       session.execute(sql.insertWaiting(target, newer, newer.lot(), records));
@@ -130,6 +134,11 @@ final class ParkedRows {
     if (rows.layout() instanceof StagedRows.Staging) {
       create();
       session.execute(sql.insertWaiting(target, rows, Lot.REST, records));
+      if (target.rules().onDelete().soft()) {
+        session.execute(
+            "DELETE FROM %s WHERE %s AND cells IS NULL AND _key IN %s"
+                .formatted(sql.table(), ParkedSql.belongsTo(target), rows.select("_key")));
+      }
       return lots.open(rows);
     }
     StagedRows overdue = lots.take(rows, ParkedSql.overdue(wait));

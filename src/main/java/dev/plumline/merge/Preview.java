@@ -50,12 +50,15 @@ public final class Preview {
       return statements;
     }
     MergeSql sql = new MergeSql(plan.server(), target, rows, new Lookup.ByScan(List.of(), false));
-    List<String> statements = new ArrayList<>(List.of(sql.delete(Step.DELETE)));
-    if (sql.moves()) {
+    List<String> statements = new ArrayList<>();
+    if (target.rules().onDelete() == TableSpec.OnDelete.REMOVE && !target.rules().keeps()) {
+      statements.add(sql.delete(Step.DELETE));
+    }
+    if (sql.updates() && sql.moves()) {
       var current = target.table().columns().stream().filter(column -> !column.generated());
       statements.addAll(sql.move(current.map(Column::name).toList()));
     }
-    sql.update().ifPresent(statements::add);
+    sql.update().filter(update -> sql.updates()).ifPresent(statements::add);
     statements.addAll(sql.insert());
     return statements;
   }

@@ -45,7 +45,7 @@ final class Steps {
   private TableCounts write(Target target, StagedRows rows) throws SQLException {
     InsertSql sql = writing(target, rows);
     long updated = 0;
-    if (sql instanceof MergeSql merge) {
+    if (sql instanceof MergeSql merge && merge.updates()) {
       long moved = merge.moves() ? move(target, merge.move(currentColumns(target))) : 0;
       Optional<String> update = merge.update();
       updated = update.isPresent() ? session.execute(update.get()) : moved;

@@ -17,7 +17,9 @@ public record Column(String name, ColumnType type, @Nullable String defaultSql, 
     PLAIN,
     IDENTITY_BY_DEFAULT,
     IDENTITY_ALWAYS,
-    GENERATED
+    GENERATED,
+    /** It is not in the table: see {@link RowRules}. */
+    HIDDEN
   }
 
   public boolean identity() {
@@ -26,6 +28,10 @@ public record Column(String name, ColumnType type, @Nullable String defaultSql, 
 
   public boolean generated() {
     return filling == Filling.GENERATED;
+  }
+
+  public boolean hidden() {
+    return filling == Filling.HIDDEN;
   }
 
   public String sql() {

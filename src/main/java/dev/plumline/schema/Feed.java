@@ -28,14 +28,19 @@ public record Feed(
     this(spec, target, fields, null, null, 0);
   }
 
-  /** What its keys and counts are stored under: its target's id. */
+  /** What its counts and rejects are stored under: its table's id. */
   public String id() {
     return target.id();
   }
 
+  /** What its state is stored under. */
+  public String name() {
+    return target.name();
+  }
+
   /** The same as a number, which is part of each stored key. */
   public long keyspace() {
-    return Fingerprint.of(id());
+    return Fingerprint.of(name());
   }
 
   /** Whether a record that is read twice shows twice, as an appended or an exported row. */

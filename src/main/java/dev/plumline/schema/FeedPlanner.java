@@ -51,16 +51,38 @@ public record FeedPlanner(TableSpec spec, Table table, boolean strict) {
           "%s has no key, and equal rows cannot be told apart in a view, a foreign table or a replicated table; give it a key, or use a plain table"
               .formatted(table.id()));
     }
+    Map<String, String> fields = byColumn("fields", spec.fields());
+    List<Integer> key = mode == Mode.MERGE ? key(names, columns) : List.of();
+    new SharedTable(table.id(), spec, name -> has(name) ? column("columns", name).name() : name)
+        .requireApart(names);
+    var planner = new RulesPlanner(spec, table, fields, strict);
+    RowRules rules = mode == Mode.MERGE ? planner.merged(columns) : planner.unmerged();
+    Column mark = rules.mark();
+    if (mark != null) {
+      if (key.contains(columns.indexOf(mark))
+          || rules.version().contains(mark)
+          || fields.containsKey(mark.name())
+          || computed.containsKey(mark.name())) {
+        throw new SetupException(
+            "%s: only deletes write the mark column %s; leave it out of key, order-by, fields and set, or name another in mark-column"
+                .formatted(table.id(), mark.name()));
+      }
+      if (!columns.contains(mark)) {
+        columns.add(mark);
+      }
+    }
+    columns.addAll(rules.hidden());
     Target target =
         new Target(
             table,
             mode,
             List.copyOf(columns),
-            mode == Mode.MERGE ? key(names, columns) : List.of(),
+            key,
             computed,
             spec.deleteWhen(),
-            spec.maintain());
-    return new Feed(spec, target, byColumn("fields", spec.fields()));
+            spec.maintain(),
+            rules);
+    return new Feed(spec, target, fields);
   }
 
   /** The entry's key, else the table's primary key. */

@@ -7,11 +7,11 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * A table as the job writes it: all that staging and the merge need to know.
+ * A table as one entry writes it: all that staging and the merge need to know.
  *
  * @param columns the columns that records fill, in the order of the {@code columns} setting, else
  *     the table's. A cell's number is its place here. Generated and {@code set} columns are not
- *     among them
+ *     among them. The hidden columns of its rules come last
  * @param key places in {@code columns}; empty unless the table is merged
  * @param computed the {@code set} setting, by the columns' exact names
  * @param deleteFields the fields that say, in a reject's record, that the row was to be deleted
@@ -24,11 +24,22 @@ public record Target(
     List<Integer> key,
     Map<String, String> computed,
     Map<String, String> deleteFields,
-    boolean maintained)
+    boolean maintained,
+    RowRules rules)
     implements Serializable {
 
   public String id() {
     return table.id();
+  }
+
+  /** Tells it from the other entries of its table. The first one has the table's id. */
+  public String name() {
+    return id() + rules.share().suffix();
+  }
+
+  /** Those of its columns that the table has. */
+  public List<Column> tableColumns() {
+    return columns.stream().filter(column -> !column.hidden()).toList();
   }
 
   public boolean merges() {
@@ -69,7 +80,8 @@ public record Target(
     List<Integer> places = stagedKey.stream().map(names::indexOf).toList();
     return places.contains(-1)
         ? Optional.empty()
-        : Optional.of(new Target(table, mode, columns, places, computed, deleteFields, maintained));
+        : Optional.of(
+            new Target(table, mode, columns, places, computed, deleteFields, maintained, rules));
   }
 
   /**

@@ -179,6 +179,7 @@ final class RowWindow {
         values.set(DELETE + 1, "f");
         IntStream.range(0, bits.length)
             .filter(column -> !target.key().contains(column))
+            .filter(column -> !target.columns().get(column).hidden())
             .forEach(column -> values.set(NULLS + 1 + column, null));
       }
       text.beginRow();
@@ -214,6 +215,7 @@ final class RowWindow {
     }
     return new Receipt.Staged(
         target.id(),
+        target.rules().share().number(),
         staging.toString(),
         after,
         firstId,

@@ -14,6 +14,7 @@ import dev.plumline.schema.FeedPlanner;
 import dev.plumline.schema.FoundTables;
 import dev.plumline.schema.Names;
 import dev.plumline.schema.Plan;
+import dev.plumline.schema.RowRules;
 import dev.plumline.schema.Table;
 import dev.plumline.schema.Target;
 import dev.plumline.upstream.SourceDatabase;
@@ -207,6 +208,6 @@ record Mirrors(Plan plan, Session session, Upstream upstream) {
     Map<String, String> computed = new LinkedHashMap<>();
     feeds.forEach(feed -> computed.putAll(feed.target().computed()));
     List<Integer> key = first.keyColumns().stream().map(columns::indexOf).toList();
-    return new Target(table, first.mode(), columns, key, computed, Map.of(), false);
+    return new Target(table, first.mode(), columns, key, computed, Map.of(), false, RowRules.PLAIN);
   }
 }

@@ -15,6 +15,7 @@ import dev.plumline.message.Message.Unreadable;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
+import dev.plumline.schema.RowRules;
 import dev.plumline.schema.Table;
 import dev.plumline.schema.Target;
 import dev.plumline.source.file.FileInput;
@@ -84,7 +85,8 @@ public final class Cutting {
             List.of(
                 new Feed(
                     spec,
-                    new Target(table, spec.mode(), columns, key, Map.of(), Map.of(), true),
+                    new Target(
+                        table, spec.mode(), columns, key, Map.of(), Map.of(), true, RowRules.PLAIN),
                     spec.fields())));
     Charset charset = Charset.forName(((FileInput) job.source().input()).encoding());
     List<Message> messages = new ArrayList<>();

@@ -6,11 +6,13 @@ import static java.util.stream.Collectors.joining;
 import dev.plumline.change.Receipt.StagedColumn;
 import dev.plumline.db.Sql;
 import dev.plumline.schema.Column;
+import dev.plumline.schema.RowRules;
 import dev.plumline.schema.Table;
 import dev.plumline.schema.Target;
 import dev.plumline.stage.StagedRows;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -35,11 +37,26 @@ final class ColumnSql {
       int place = staged.place(column.name());
       if (place >= 0
           && (isKey(column)
+              || column.hidden()
               || staged.columns().get(place).valued()
               || staged.columns().get(place).nulled())) {
         given.put(column, place);
       }
     }
+  }
+
+  GuardSql guard() {
+    return new GuardSql(target.rules(), this);
+  }
+
+  boolean isGiven(Column column) {
+    return given.containsKey(column);
+  }
+
+  /** Whether a record has given the column a value since the row was last sent. */
+  String won(Column column) {
+    String fresh = " AND coalesce(get_bit(g._stale, %s), 0) = 0".formatted(given.get(column));
+    return "g.c" + given.get(column) + " IS NOT NULL" + (about(column).stale() ? fresh : "");
   }
 
   Stream<Column> given() {
@@ -85,7 +102,7 @@ final class ColumnSql {
         || (given.containsKey(column) && !about(column).absent());
   }
 
-  /** A column's value in a row that exists. It keeps its own where the staged one is stale. */
+  /** A column's value in a row that exists. */
   String updated(Column column) {
     return resolved(
         column,
@@ -94,11 +111,36 @@ final class ColumnSql {
           if (!given.containsKey(other)) {
             return cast(stored, other.type().declared());
           }
-          return !isKey(other) && about(other).stale()
-              ? "CASE WHEN get_bit(g._stale, %s) = 1 THEN %s ELSE %s END"
-                  .formatted(given.get(other), stored, givenOr(other, stored))
-              : givenOr(other, stored);
+          String fresh = overwritten(other);
+          String kept = guard().fills(other) ? "coalesce(%s, %s)".formatted(stored, fresh) : stored;
+          return guard()
+              .outlivesRow()
+              .filter(newer -> !isKey(other))
+              .map(newer -> "CASE WHEN %s THEN %s ELSE %s END".formatted(newer, kept, fresh))
+              .orElse(fresh);
         });
+  }
+
+  /** The same if the stored row is the older. It keeps its own where the staged one is stale. */
+  private String overwritten(Column column) {
+    String stored = "t." + column.sql();
+    return !isKey(column) && about(column).stale()
+        ? "CASE WHEN get_bit(g._stale, %s) = 1 THEN %s ELSE %s END"
+            .formatted(given.get(column), stored, givenOr(column, stored))
+        : givenOr(column, stored);
+  }
+
+  /** Whether the staged row is to change the stored one; empty if each is. */
+  Optional<String> updates() {
+    String fills =
+        written()
+            .filter(column -> isGiven(column) && !isKey(column) && guard().fills(column))
+            .map(
+                column ->
+                    " OR t.%s IS NULL AND NOT (%s IS NULL)"
+                        .formatted(column.sql(), overwritten(column)))
+            .collect(joining());
+    return guard().outlivesRow().map(newer -> "(NOT " + newer + fills + ")");
   }
 
   /** A column's value in a new row. */
@@ -151,7 +193,11 @@ final class ColumnSql {
     // After any other change of type, the value is read as it would have been at a start.
     String was = about(column).type();
     String through = was == null || column.type().takesValuesOf(was) ? "::" : "::text::";
-    return "g.c" + given.get(column) + through + column.type().sql();
+    String value = "g.c" + given.get(column) + through + column.type().sql();
+    return column.equals(target.rules().mark()) && !column.type().name().equals("bool")
+        ? "CASE WHEN %s = '%s' THEN %s ELSE %1$s END"
+            .formatted(value, RowRules.COMMIT_TIME, cast("now()", column.type().sql()))
+        : value;
   }
 
   /** The line break ends any comment in the user's SQL. */

@@ -27,7 +27,36 @@ public final class MergeSql extends InsertSql {
   }
 
   public String delete(Step step) {
-    return delete(rows(step), match(step));
+    return delete(rows(step), deleted(step));
+  }
+
+  /** The match of a delete, which spares a newer stored row. */
+  String deleted(Step step) {
+    return match(step) + and(values.guard().outlivesDelete().map(newer -> "NOT " + newer));
+  }
+
+  /** The match of an update. The insert must not share its guard, or it would add the key again. */
+  private String updated() {
+    return match(Step.WRITE) + and(values.updates());
+  }
+
+  private static String and(Optional<String> condition) {
+    return condition.map(sql -> "\n  AND " + sql).orElse("");
+  }
+
+  /** A query for the {@code _id} of each live staged row whose key is stored. */
+  public String storedIds() {
+    return "SELECT _id FROM " + matches("g._id") + " s";
+  }
+
+  /** What holds of a staged row, {@code g}, that is more than a delete; empty if each is. */
+  public static Optional<String> makesRow(Target target, StagedRows staged) {
+    return new ColumnSql(target, staged).guard().makesRow();
+  }
+
+  /** Whether stored rows are updated. Beside other entries, {@code keep} has set them aside. */
+  public boolean updates() {
+    return !target.rules().keeps() || target.rules().share().withOthers();
   }
 
   private String delete(String rows, String condition) {
@@ -51,7 +80,7 @@ public final class MergeSql extends InsertSql {
    */
   public List<String> move(List<String> current) {
     String moves =
-        match(Step.WRITE)
+        updated()
             + placing().stream().map(this::changes).collect(joining(" OR ", "\n  AND (", ")"));
     String moved =
         current.stream()
@@ -79,7 +108,8 @@ public final class MergeSql extends InsertSql {
             .written()
             .filter(column -> !values.isKey(column) && !places(column))
             .filter(column -> column.filling() != Column.Filling.IDENTITY_ALWAYS)
-            .map(column -> column.sql() + " = " + values.updated(column)));
+            .map(column -> column.sql() + " = " + values.updated(column)),
+        updated());
   }
 
   /**
@@ -93,25 +123,27 @@ public final class MergeSql extends InsertSql {
         current.stream()
             .filter(name -> !target.keyNames().contains(name))
             .filter(name -> table.column(name).filter(Column::identity).isEmpty())
-            .map(name -> Sql.identifier(name) + " = " + inserted(name)));
+            .map(name -> Sql.identifier(name) + " = " + inserted(name)),
+        match(Step.WRITE));
   }
 
   private String inserted(String name) {
     return table.column(name).map(values::inserted).orElse("DEFAULT");
   }
 
-  private Optional<String> update(Stream<String> each) {
+  private Optional<String> update(Stream<String> each, String condition) {
     String assignments = each.collect(joining(",\n    "));
     String update =
         "UPDATE %s t\nSET %s\nFROM %s g\nWHERE %s"
-            .formatted(table.sql(), assignments, liveRows(), match(Step.WRITE));
+            .formatted(table.sql(), assignments, liveRows(), condition);
     return assignments.isEmpty() ? Optional.empty() : Optional.of(update);
   }
 
   @Override
   List<String> insertConditions() {
     String stored = matches(keys().map(key -> "t." + key.sql()).collect(joining(", ")));
-    return List.of("NOT EXISTS (SELECT 1 FROM %s t WHERE %s)".formatted(stored, sameKey()));
+    String missing = "NOT EXISTS (SELECT 1 FROM %s t WHERE %s)".formatted(stored, sameKey());
+    return Stream.concat(values.guard().makesRow().stream(), Stream.of(missing)).toList();
   }
 
   @Override

@@ -31,9 +31,14 @@ public record ParkedSql(String table) {
     this(work.table(work.parked().name()));
   }
 
-  /** The first two columns of a table's rows. Keys mean nothing under other key columns. */
+  /**
+   * The first two columns of a table's rows. Keys mean nothing under other key columns, or to
+   * another entry.
+   */
   private static String owner(Target target) {
-    return Sql.literal(target.id()) + ", " + Sql.literal(String.join(", ", target.keyNames()));
+    return Sql.literal(target.id())
+        + ", "
+        + Sql.literal(String.join(", ", target.keyNames()) + target.rules().share().suffix());
   }
 
   public static String belongsTo(Target target) {

@@ -88,7 +88,7 @@ public sealed class ScreenSql {
             equal(qualified("_child", key.columns()), qualified("t", key.referenced())),
             merge.table.sql(),
             merge.rows(step),
-            merge.match(step));
+            merge.deleted(step));
   }
 
   /**
@@ -235,8 +235,14 @@ public sealed class ScreenSql {
 
     @Override
     String from() {
-      return "%s LEFT JOIN %s t ON %s"
-          .formatted(super.from(), merge.matches("t.*"), merge.sameKey());
+      return "%s LEFT JOIN %s t ON %s WHERE CASE WHEN t.%s IS NULL THEN %s ELSE %s END"
+          .formatted(
+              super.from(),
+              merge.matches("t.*"),
+              merge.sameKey(),
+              Sql.identifier(target.keyNames().get(0)),
+              values.guard().makesRow().orElse("true"),
+              merge.updates() ? values.updates().orElse("true") : "false");
     }
 
     @Override

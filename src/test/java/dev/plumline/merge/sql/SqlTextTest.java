@@ -10,6 +10,7 @@ import dev.plumline.jobfile.JobFile;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
+import dev.plumline.schema.RowRules;
 import dev.plumline.schema.Table;
 import dev.plumline.schema.Table.Distribution;
 import dev.plumline.schema.Target;
@@ -114,7 +115,8 @@ class SqlTextTest {
             mode.equals("merge") ? List.of(0) : List.of(),
             Map.of(),
             Map.of(),
-            true);
+            true,
+            RowRules.PLAIN);
     Plan plan =
         new Plan(job, server, "public", List.of(new Feed(job.tables().get(0), table, Map.of())));
     // Some rows leave the second column out or have it stale, and some also set the third to NULL.
