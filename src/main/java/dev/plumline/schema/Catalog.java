@@ -151,11 +151,11 @@ public final class Catalog {
     return tables;
   }
 
-  /** The type of an SQL type name, with no length or precision. */
-  public ColumnType type(String sqlName) throws SQLException {
+  /** The type of an SQL type name. Its length or precision is the modifier's, and -1 is none. */
+  public ColumnType type(String sqlName, int modifier) throws SQLException {
     // A name that is not found must not spoil the caller's transaction.
     long oid = session.rehearse(inside -> inside.number("SELECT ?::regtype::oid", sqlName));
-    return resolve(oid, -1).type();
+    return resolve(oid, modifier).type();
   }
 
   private Optional<Table> describe(long oid) throws SQLException {

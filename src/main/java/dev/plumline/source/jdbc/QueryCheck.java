@@ -15,10 +15,23 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /** Has the source database describe a job's queries, without running them. */
 final class QueryCheck {
-  record Heading(List<String> names, List<String> types) {}
+  /** The modifiers are PostgreSQL's, and only a decimal has one. */
+  record Heading(List<String> names, List<String> types, List<Integer> modifiers) {
+    /** Keeps the modifiers that another query has too, so that none of its values is rounded. */
+    Heading agreedWith(Heading other) {
+      return new Heading(
+          names,
+          types,
+          IntStream.range(0, names.size())
+              .mapToObj(
+                  i -> modifiers.get(i).equals(other.modifiers.get(i)) ? modifiers.get(i) : -1)
+              .toList());
+    }
+  }
 
   private QueryCheck() {}
 
@@ -28,7 +41,7 @@ final class QueryCheck {
     List<Column> columns = new ArrayList<>();
     try {
       for (int i = 0; i < result.names().size(); i++) {
-        ColumnType type = type(target, result.types().get(i));
+        ColumnType type = type(target, result.types().get(i), result.modifiers().get(i));
         columns.add(new Column(result.names().get(i), type, null, Column.Filling.PLAIN));
       }
     } catch (SQLException e) {
@@ -38,12 +51,12 @@ final class QueryCheck {
     return columns;
   }
 
-  private static ColumnType type(Catalog target, String name) throws SQLException {
+  private static ColumnType type(Catalog target, String name, int modifier) throws SQLException {
     try {
-      return target.type(name);
+      return target.type(name, modifier);
     } catch (SQLException e) {
       if (String.valueOf(e.getSQLState()).matches("42...|3F000")) {
-        return target.type("text");
+        return target.type("text", -1);
       }
       throw e;
     }
@@ -59,7 +72,7 @@ final class QueryCheck {
               "source.query: the first query gives %d columns, but this one gives %d: %s"
                   .formatted(first.names().size(), result.names().size(), query));
         }
-        first = first == null ? result : first;
+        first = first == null ? result : first.agreedWith(result);
       }
       return requireNonNull(first);
     } catch (SQLException e) {
@@ -85,24 +98,35 @@ final class QueryCheck {
       }
       List<String> names = QueryRows.labels(result);
       List<String> types = new ArrayList<>();
+      List<Integer> modifiers = new ArrayList<>();
       for (String name : names) {
         if (!input.positional() && Collections.frequency(names, name) > 1) {
           throw new SetupException(
               "source.query: the result has two columns named %s; rename one with AS"
                   .formatted(name));
         }
-        types.add(
-            ColumnText.of(database.engine(), ServerClock.UTC, result, types.size() + 1).type());
+        int column = types.size() + 1;
+        String type = ColumnText.of(database.engine(), ServerClock.UTC, result, column).type();
+        types.add(type);
+        // Other databases may hold more digits than their drivers say.
+        boolean exact = database.engine() != SourceDatabase.Engine.OTHER;
+        modifiers.add(exact && type.matches("_?numeric") ? decimal(result, column) : -1);
       }
       if (input.splitBy() != null) {
         String unused = QueryParts.splitColumn(connection, result, input.splitBy());
       }
-      return new Heading(names, types);
+      return new Heading(names, types, modifiers);
     } catch (SQLException e) {
       throw new SetupException(
           "source.query: %s refuses it: %s\n%s"
               .formatted(database, database.describe(e), query.strip()),
           e);
     }
+  }
+
+  private static int decimal(ResultSetMetaData result, int column) throws SQLException {
+    int digits = result.getPrecision(column);
+    int scale = result.getScale(column);
+    return digits > 0 && scale >= 0 && scale <= digits ? (digits << 16 | scale) + 4 : -1;
   }
 }

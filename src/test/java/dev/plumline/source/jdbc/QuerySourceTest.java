@@ -9,6 +9,7 @@ import dev.plumline.config.SetupException;
 import dev.plumline.db.Session;
 import dev.plumline.message.Message;
 import dev.plumline.schema.Catalog;
+import dev.plumline.schema.Column;
 import dev.plumline.source.Connector;
 import dev.plumline.source.SourceRun;
 import dev.plumline.testing.MariaDb;
@@ -50,10 +51,12 @@ class QuerySourceTest {
   }
 
   private List<String> columns(JobSpec job) {
+    return types(job).stream().map(column -> column.name() + " " + column.type().name()).toList();
+  }
+
+  private List<Column> types(JobSpec job) {
     try (Session session = db.session()) {
-      return Connector.of(job).queryColumns(job, new Catalog(session, db.server())).stream()
-          .map(column -> column.name() + " " + column.type().name())
-          .toList();
+      return Connector.of(job).queryColumns(job, new Catalog(session, db.server()));
     }
   }
 
@@ -83,6 +86,15 @@ class QuerySourceTest {
             "i interval",
             "o bool",
             "x text");
+  }
+
+  @Test
+  void decimalKeepsTheDigitsThatAllQueriesGiveIt() {
+    String query = "'SELECT 1::numeric(9,2) a, 1::numeric(9,%s) b, 1.5 c, NULL::numeric(4,1)[] d'";
+    JobSpec job = job("query: [%s, %s]".formatted(query.formatted(2), query.formatted(3)));
+    assertThat(types(job))
+        .extracting(column -> column.type().declared())
+        .containsExactly("numeric(9,2)", "numeric", "numeric", "numeric(4,1)[]");
   }
 
   @Test
@@ -199,7 +211,8 @@ class QuerySourceTest {
         datetime|'0000-00-00'|null|timestamp
         timestamp(6) null|'2024-03-10 07:30:00.999999'|2024-03-10 02:30:00.999999+00|timestamptz
         time(6)|'-838:59:58.000001'|-838:59:58.000001|interval
-        time(6)|'-00:00:01.000001'|-00:00:01.000001|interval"""
+        time(6)|'-00:00:01.000001'|-00:00:01.000001|interval
+        decimal(5,2) unsigned|999.99|999.99|numeric"""
             .lines()
             .map(line -> line.split("\\|", -1))
             .toList();
@@ -237,6 +250,9 @@ class QuerySourceTest {
               IntStream.range(0, types.size())
                   .mapToObj(i -> "c" + i + " " + types.get(i)[3])
                   .toList());
+      assertThat(types(job))
+          .extracting(column -> column.type().declared())
+          .contains("numeric(20,0)", "numeric(65,30)", "numeric(5,2)");
 
       JobSpec endless =
           SourceRun.job(
