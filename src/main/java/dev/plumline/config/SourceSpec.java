@@ -10,17 +10,33 @@ import org.jspecify.annotations.Nullable;
  * Where records come from, and how they are written.
  *
  * @param format its word in the job file. A query's rows count as {@code csv}: flat, and all text
+ * @param cdc whether a record names its source table, and may be an update or a delete
+ * @param namesKeys whether a message may name the fields of its key
  * @param registry where the schemas of Avro messages are
  */
 public record SourceSpec(
     Input input,
     String format,
+    boolean cdc,
+    boolean namesKeys,
     ZoneId timeZone,
     List<String> dateFormats,
     Csv csv,
     Debezium debezium,
     @Nullable Login registry)
     implements Serializable {
+
+  /** Of plain records. */
+  public SourceSpec(
+      Input input,
+      String format,
+      ZoneId timeZone,
+      List<String> dateFormats,
+      Csv csv,
+      Debezium debezium,
+      @Nullable Login registry) {
+    this(input, format, false, false, timeZone, dateFormats, csv, debezium, registry);
+  }
 
   /** The place that is read, with the traits that packages before the sources need. */
   public interface Input extends Serializable {

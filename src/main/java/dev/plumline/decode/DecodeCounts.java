@@ -88,7 +88,7 @@ final class DecodeCounts {
   }
 
   void takeInto(Map<String, Event.TableTally> tallies) {
-    if (records > talliedRecords) {
+    if (records > talliedRecords || !warnings.isEmpty()) {
       long fresh = records - talliedRecords;
       tallies.put(id, new Event.TableTally(fresh, dropped - talliedDropped, List.copyOf(warnings)));
       talliedRecords = records;

@@ -25,6 +25,7 @@ import dev.plumline.schema.Column;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Routing;
+import dev.plumline.schema.SourceTable;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -67,6 +68,9 @@ public final class Decoder {
   private long furtherRows;
   private long oldestMillis;
   private boolean exhausted;
+
+  /** The source table of the record at hand. */
+  private SourceTable from = new SourceTable("", null, null, null);
 
   /** One of so many decoders. */
   public record Subtask(int index, int count) {}
@@ -159,8 +163,7 @@ public final class Decoder {
     if (route != null && route.tables().isEmpty()) {
       skip(route);
     } else if (route != null && route.tables().size() == 1) {
-      route.tables().get(0).counts.records++;
-      held.add(reject(route.tables().get(0).id(), message, reason, message.text()));
+      rejectIn(route.tables().get(0), message, new BadRecordException(reason));
     } else {
       held.add(reject(null, message, reason, message.text()));
     }
@@ -238,7 +241,8 @@ public final class Decoder {
         null,
         (table, decoder) -> {
           try {
-            Envelope envelope = Envelope.plain(Op.INSERT, flatRow(message, decoder));
+            Envelope envelope =
+                Envelope.plain(Op.INSERT, flatRow(message, names(message, decoder)));
             ValueEncoding encoding =
                 message.bitStrings().isEmpty() && mysqlZone == null
                     ? ValueEncoding.TEXT
@@ -259,13 +263,14 @@ public final class Decoder {
   private void deliver(Message.Data message, @Nullable Envelope envelope, Delivery delivery)
       throws BadRecordException {
     Router.Route route = router.route(message.place().topic(), envelope);
+    from = route.source();
     boolean found = false;
     boolean taken = false;
     for (int i = 0; i < route.tables().size(); i++) {
       FollowedTable table = route.tables().get(i);
-      TableDecoder decoder;
+      TableDecoder decoder = table.ready();
       try {
-        decoder = table.decoder();
+        decoder = decoder != null ? decoder : table.decoder(firstRow(table, message, envelope));
       } catch (BadRecordException e) {
         rejectIn(table, message, e);
         taken = true;
@@ -281,17 +286,37 @@ public final class Decoder {
     }
   }
 
+  /** A record's first row, for a table that may not be there yet. */
+  private Sample firstRow(FollowedTable table, Message.Data message, @Nullable Envelope envelope)
+      throws BadRecordException {
+    if (envelope != null) {
+      return sample(message, envelope.edits().get(0));
+    }
+    Message.Fields fields = (Message.Fields) message;
+    List<String> names =
+        fields.names().isEmpty() && table.entry().creates() ? table.positions() : fields.names();
+    return sample(
+        message, new Edit(Op.INSERT, names.isEmpty() ? null : flatRow(fields, names), null));
+  }
+
+  private Sample sample(Message.Data message, Edit edit) {
+    Origin origin = message.place().origin();
+    return message instanceof Message.Fields fields
+        ? new Sample(from, origin, null, fields.shape(), edit.op(), edit.row())
+        : new Sample(from, origin, dialect, null, edit.op(), edit.row());
+  }
+
   private void rejectIn(FollowedTable table, Message.Data message, BadRecordException why) {
+    String owner = tables.keepCounts(table) ? table.id() : null;
     table.counts.records++;
-    held.add(reject(table.id(), message, why.reason(), message.text()));
+    held.add(reject(owner, message, why.reason(), message.text()));
   }
 
   private static List<String> names(Message.Fields message, TableDecoder table) {
     return message.names().isEmpty() ? table.mapping.positions : message.names();
   }
 
-  private JsonValue flatRow(Message.Fields message, TableDecoder table) throws BadRecordException {
-    List<String> names = names(message, table);
+  private JsonValue flatRow(Message.Fields message, List<String> names) throws BadRecordException {
     @Nullable String[] values = message.values();
     if (!message.names().isEmpty()) {
       return flatRow.readRow(names, values);
@@ -335,17 +360,16 @@ public final class Decoder {
     List<Edit> edits = values.envelope().edits();
     long bytes = 0;
     for (int i = 0; i < edits.size(); i++) {
+      Sample row = sample(message, edits.get(i));
       try {
-        int first = firstPart(values.place(), edits.size());
-        TableDecoder decoder = table.present();
-        if (table.changedFor(decoder.over(edits.get(i)))) {
+        Event.Change change = decodeRow(table, values, i, row);
+        if (change == null) {
           return false;
         }
-        Event.Change change = decoder.decode(values, edits.get(i), first, first + 1 + i, vacated);
         held.add(change);
         bytes += change.cells().length;
       } catch (BadRecordException e) {
-        if (table.changedForReject()) {
+        if (table.changedForReject(row)) {
           return false;
         }
         byte[] text = edits.size() == 1 ? message.text() : dialect.only(edits.get(i));
@@ -355,6 +379,34 @@ public final class Decoder {
       Rejects.limitGrowth(bytes);
     }
     return true;
+  }
+
+  /** Null if the table turned out to have changed, or was changed for it. */
+  private Event.@Nullable Change decodeRow(
+      FollowedTable table, RecordValues values, int index, Sample row) throws BadRecordException {
+    Edit edit = values.envelope().edits().get(index);
+    int first = firstPart(values.place(), values.envelope().edits().size());
+    TableDecoder decoder = table.present();
+    if (table.changedToFit(row, List.of()) || table.changedFor(row, decoder.over(edit))) {
+      return null;
+    }
+    try {
+      return decoder.decode(values, edit, first, first + 1 + index, vacated);
+    } catch (BadRecordException e) {
+      if (!decoder.widens()) {
+        throw e;
+      }
+    }
+    if (table.changedToFit(row, decoder.misfits(values))) {
+      return null;
+    }
+    // No column is to be widened, so the row is rounded or refused as it is without evolve.
+    decoder.mapping.setExact(false);
+    try {
+      return decoder.decode(values, edit, first, first + 1 + index, vacated);
+    } finally {
+      decoder.mapping.setExact(true);
+    }
   }
 
   /**

@@ -90,6 +90,19 @@ public final class FeedMapping {
         format.has(Trait.CDC));
   }
 
+  /** Has its converters refuse the values that they would round or cut, or take them again. */
+  void setExact(boolean exact) {
+    Stream.of(columns)
+        .forEach(
+            column ->
+                column.target().converter().setExact(exact && column.selector() instanceof Field));
+    for (OrderValue each : order) {
+      if (each.column() != null && each.selector() instanceof Field) {
+        each.column().target().converter().setExact(exact);
+      }
+    }
+  }
+
   /** For each {@code order-by} value, the column that it is read as, if any. */
   public List<Optional<TargetColumn>> orderColumns() {
     return order.stream()
@@ -99,7 +112,8 @@ public final class FeedMapping {
 
   /** The fields that fill the columns, for finding a file's header. */
   InputFile.Wanted wanted() {
-    return new InputFile.Wanted(fieldNames(columns).stream().distinct().toList(), fieldNames(key));
+    return new InputFile.Wanted(
+        fieldNames(columns).stream().distinct().toList(), fieldNames(key), InputFile.Taker.KNOWN);
   }
 
   /** The fields that fill these columns, leaving out facts. */

@@ -1,5 +1,6 @@
 package dev.plumline.decode;
 
+import dev.plumline.config.TableSpec;
 import dev.plumline.message.BadRecordException;
 import dev.plumline.schema.Destination;
 import dev.plumline.schema.Feed;
@@ -11,47 +12,88 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One table as a decoder follows it. Its shape is looked at again for the first record after each
- * checkpoint, and whenever a record suggests that it has changed.
+ * checkpoint, and whenever a record suggests that it has changed. Under {@code evolve}, it is made
+ * to fit each row before that is decoded.
  */
 final class FollowedTable {
   private static final int MOST_FIELDS_ASKED = 2000;
   private static final int LOOKS_FOR_REJECTS = 10;
 
   DecodeCounts counts;
-  private final Destination destination;
+
   private final FollowedTables all;
 
   /** The hashes of the unknown fields that have had their look. */
   private final Set<Integer> asked = new HashSet<>();
 
+  private Destination destination;
+  private @Nullable Fitter fitter;
   private @Nullable Feed feed;
   private @Nullable TableDecoder decoder;
   private @Nullable String unusable;
   private long lookedIn = -1;
   private int looksLeft;
 
+  /** Whether the last look was for a row that could not have told the table's key. */
+  private boolean lookedBlind;
+
   /** The decoder's own number for the table, once it has announced a shape. */
   private int number = -1;
 
   FollowedTable(Destination destination, @Nullable Feed known, FollowedTables all) {
-    this.destination = destination;
     this.all = all;
     feed = known;
-    counts = new DecodeCounts(id(), destination.entry());
+    turnTo(destination);
+  }
+
+  private void turnTo(Destination to) {
+    destination = to;
+    counts = new DecodeCounts(id(), to.entry());
+    fitter = all.shapes.fitter(to, this::warn);
   }
 
   String id() {
     return feed != null ? feed.id() : destination.table().id();
   }
 
-  /** Null while the target lacks the table. */
-  @Nullable TableDecoder decoder() throws BadRecordException {
+  TableSpec entry() {
+    return destination.entry();
+  }
+
+  /** The names that fields without names take, in a table that is yet to be made. */
+  List<String> positions() {
+    return entry().columns().stream()
+        .filter(name -> !entry().fieldOf(name).startsWith("$") && !entry().set().containsKey(name))
+        .map(entry()::fieldOf)
+        .toList();
+  }
+
+  private void warn(String sentence) {
+    all.keepCounts(this);
+    counts.warn(sentence, text -> text);
+  }
+
+  /** Null if the table has to be looked at first, or cannot take a record. */
+  @Nullable TableDecoder ready() {
+    return lookedIn == all.interval() && unusable == null ? decoder : null;
+  }
+
+  /** Null while the target lacks the table, and this row does not make it. */
+  @Nullable TableDecoder decoder(Sample row) throws BadRecordException {
     if (lookedIn != all.interval()) {
       lookedIn = all.interval();
       looksLeft = LOOKS_FOR_REJECTS;
-      look();
+      if (fitter != null) {
+        fitter.nextInterval();
+      }
+      look(row);
     } else if (unusable != null) {
-      changedForReject();
+      changedForReject(row);
+    } else if (lookedBlind && row.showsKey()) {
+      look(row);
+    }
+    while (decoder == null && unusable == null && entry().creates() && step(row, List.of())) {
+      look(row);
     }
     if (unusable != null) {
       throw new BadRecordException(unusable);
@@ -67,31 +109,48 @@ final class FollowedTable {
     return decoder;
   }
 
+  /** Has the table hold the row, as far as its entry allows, and says whether it has changed. */
+  boolean changedToFit(Sample row, List<Fitter.Misfit> misfits) throws BadRecordException {
+    while (step(row, misfits)) {
+      if (look(row)) {
+        // It may be gone, and is then made again.
+        decoder(row);
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private boolean step(Sample row, List<Fitter.Misfit> misfits) throws BadRecordException {
+    return fitter != null && fitter.fit(row, misfits);
+  }
+
   /** Whether the table has changed, as fields that had no column may mean. */
-  boolean changedFor(List<String> unknown) {
+  boolean changedFor(Sample row, List<String> unknown) {
     boolean anyNew = false;
     for (int i = 0; i < unknown.size() && asked.size() < MOST_FIELDS_ASKED; i++) {
       anyNew |= asked.add(unknown.get(i).hashCode());
     }
-    return anyNew && look();
+    return anyNew && look(row);
   }
 
   /** Whether the table has changed, as a record that does not fit it may mean. */
-  boolean changedForReject() {
+  boolean changedForReject(Sample row) {
     if (looksLeft == 0) {
       return false;
     }
     looksLeft--;
-    return look();
+    return look(row);
   }
 
-  private boolean look() {
+  private boolean look(Sample row) {
     TableDecoder before = decoder;
+    lookedBlind = !row.showsKey();
     try {
       boolean known = feed != null && !feed.awaitsSource();
       Optional<Feed> now = known ? all.shapes.current(feed) : Optional.empty();
-      if (now.isEmpty() && (!known || destination.entry().creates())) {
-        now = all.shapes.open(destination);
+      if (now.isEmpty() && (!known || entry().creates())) {
+        now = open(row);
       }
       unusable = null;
       now.ifPresentOrElse(this::adopt, this::lose);
@@ -101,6 +160,20 @@ final class FollowedTable {
       counts.warn(unusable, reason -> "its records are rejects, since " + reason);
     }
     return decoder != before;
+  }
+
+  /** A name that was free may since have gone to a source table with another spelling. */
+  private Optional<Feed> open(Sample row) throws BadRecordException {
+    Optional<Feed> opened = all.shapes.open(destination, row);
+    Optional<Destination> other = opened.flatMap(its -> all.elsewhere(destination, its));
+    if (other.isEmpty()) {
+      return opened;
+    }
+    all.release(this);
+    lose();
+    number = -1;
+    turnTo(other.get());
+    return open(row);
   }
 
   @SuppressWarnings("ReferenceEquality")
@@ -115,11 +188,17 @@ final class FollowedTable {
       number = all.announce(number, now);
     }
     decoder = all.decoder(now, planned < 0 ? number : planned, counts);
+    if (fitter != null) {
+      fitter.reshaped();
+    }
   }
 
   private void lose() {
     if (feed != null) {
       all.forget(feed);
+      if (fitter != null) {
+        fitter.reshaped();
+      }
     }
     feed = null;
     decoder = null;

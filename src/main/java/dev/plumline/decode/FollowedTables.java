@@ -1,6 +1,7 @@
 package dev.plumline.decode;
 
 import dev.plumline.change.Event;
+import dev.plumline.config.TableSpec;
 import dev.plumline.format.Dialect;
 import dev.plumline.schema.Destination;
 import dev.plumline.schema.Feed;
@@ -11,6 +12,7 @@ import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 
@@ -19,6 +21,9 @@ import java.util.function.Consumer;
  * under a number that no other decoder uses.
  */
 final class FollowedTables {
+  /** Of the tables that could not be made, so many have counts and warnings of their own. */
+  private static final int MOST_MISSING = 1000;
+
   final Shapes shapes;
   final TableDecoder.Scratch scratch = new TableDecoder.Scratch();
   private final Plan plan;
@@ -31,6 +36,7 @@ final class FollowedTables {
   private final Map<String, DecodeCounts> counts = new LinkedHashMap<>();
   private BiConsumer<String, DecodeCounts> watcher = (id, own) -> {};
   private int announced;
+  private int missing;
   private long interval;
 
   FollowedTables(
@@ -66,6 +72,36 @@ final class FollowedTables {
 
   void keep(FollowedTable table) {
     tables.put(table.id(), table);
+    count(table);
+  }
+
+  void release(FollowedTable table) {
+    tables.remove(table.id(), table);
+  }
+
+  /** Has even a missing table's counts go into tallies, and says whether there was room. */
+  boolean keepCounts(FollowedTable table) {
+    if (!counts.containsKey(table.id())) {
+      if (missing == MOST_MISSING) {
+        return false;
+      }
+      missing++;
+    }
+    count(table);
+    return true;
+  }
+
+  /** Where a source table goes instead, if the job has made this table for another. */
+  Optional<Destination> elsewhere(Destination wanted, Feed there) {
+    TableSpec entry = wanted.entry();
+    return entry.creates() && !plan.spelling(entry, wanted.source()).equals(there.spelling())
+        ? shapes
+            .locate(entry, wanted.source())
+            .filter(other -> !other.table().equals(wanted.table()))
+        : Optional.empty();
+  }
+
+  private void count(FollowedTable table) {
 
     DecodeCounts known = counts.putIfAbsent(table.id(), table.counts);
     if (known == null) {

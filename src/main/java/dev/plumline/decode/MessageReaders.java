@@ -1,14 +1,21 @@
 package dev.plumline.decode;
 
 import dev.plumline.config.SourceSpec;
+import dev.plumline.config.TableSpec;
 import dev.plumline.format.InputFile;
+import dev.plumline.format.InputFile.Taker;
+import dev.plumline.format.InputFile.Wanted;
 import dev.plumline.format.MessageReader;
+import dev.plumline.schema.Destination;
+import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Routing;
+import dev.plumline.schema.SourceTable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.Charset;
 import java.util.List;
+import java.util.Optional;
 
 /** Opens files for cutting into records, in a job's format and encoding. */
 public final class MessageReaders {
@@ -31,12 +38,32 @@ public final class MessageReaders {
    */
   public MessageReader open(InputStream content, String name, long number) throws IOException {
     SourceSpec source = plan.job().source();
-    List<InputFile.Wanted> wanted =
-        routing.planned(InputFile.topic(name)).stream()
-            .map(feed -> new FeedMapping(plan, feed).wanted())
-            .toList();
     return Formats.of(source)
         .cutter()
-        .open(content, new InputFile(name, number, charset, source, wanted));
+        .open(content, new InputFile(name, number, charset, source, wanted(InputFile.topic(name))));
+  }
+
+  private List<Wanted> wanted(String topic) {
+    List<Feed> known = routing.planned(topic);
+    if (!known.isEmpty()) {
+      return known.stream().map(feed -> new FeedMapping(plan, feed).wanted()).toList();
+    }
+    return routing
+        .of(
+            new SourceTable(topic, null, null, null),
+            (entry, source) ->
+                Optional.of(new Destination(entry, source, plan.spelling(entry, source), false)))
+        .stream()
+        .map(destination -> unplanned(destination.entry()))
+        .toList();
+  }
+
+  private static Wanted unplanned(TableSpec entry) {
+    if (entry.template() && !entry.creates()) {
+      return new Wanted(List.of(), List.of(), Taker.POSSIBLE);
+    }
+    List<String> key =
+        entry.key().stream().map(entry::fieldOf).filter(field -> !field.startsWith("$")).toList();
+    return new Wanted(List.of(), key, Taker.NEW);
   }
 }

@@ -17,6 +17,7 @@ import dev.plumline.value.Bytes;
 import java.time.Instant;
 import java.time.LocalDateTime;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the values of one record in their stored forms. */
@@ -53,6 +54,30 @@ record RecordValues(Message.Place place, Envelope envelope, ValueEncoding encodi
       return text == null ? Stored.NULL : column.target().fromText(text, out.clear());
     } catch (BadValueException e) {
       throw refusal(requireNonNull(text), column, e.getMessage());
+    }
+  }
+
+  /** The row's value for a column, if that refuses it. */
+  Optional<Fitter.Misfit> misfit(ColumnMapping column, RowFields row, Op op, Bytes scratch)
+      throws BadRecordException {
+    JsonValue value = column.selector() instanceof Field field ? field.in(row) : null;
+    if (value == null) {
+      return Optional.empty();
+    }
+    try {
+      read(column, row, op, scratch);
+      return Optional.empty();
+    } catch (BadRecordException e) {
+      Field field = (Field) column.selector();
+      String name = field.isNested() ? field.written() : row.bare() ? column.name() : value.name;
+      ValueEncoding how = field.isNested() ? ValueEncoding.JSON : encoding;
+      return Optional.of(
+          new Fitter.Misfit(
+              name,
+              value,
+              how,
+              column.target().type(),
+              e.reason().replace(Rejects.quoted(value.text()), "")));
     }
   }
 

@@ -14,14 +14,24 @@ import org.jspecify.annotations.Nullable;
  * One row, as a witness of its source table's shape. It is valid until the next record is read.
  *
  * @param dialect has just read its message; null for a row of CSV or of a query
+ * @param columns what a query says of its result
  * @param row anything but an object is the value of a one-column key
  */
 public record Sample(
-    SourceTable source, Origin origin, @Nullable Dialect dialect, Op op, @Nullable JsonValue row) {
-
+    SourceTable source,
+    Origin origin,
+    @Nullable Dialect dialect,
+    @Nullable SourceShape columns,
+    Op op,
+    @Nullable JsonValue row) {
   /** How its message describes the table, if it does. */
   public @Nullable SourceShape description() throws BadRecordException {
-    return dialect == null ? null : dialect.shape();
+    return dialect == null ? columns : dialect.shape();
+  }
+
+  /** Whether its message would name the key, if the source table had one. */
+  public boolean showsKey() {
+    return op != Op.TRUNCATE;
   }
 
   /** The fields that its message names as the key. */

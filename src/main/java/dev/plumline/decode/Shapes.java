@@ -8,6 +8,8 @@ import dev.plumline.schema.SourceTable;
 import java.io.Closeable;
 import java.io.Serializable;
 import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The target's tables as they are now, for one decoder. A {@link BadRecordException} says why a
@@ -31,14 +33,22 @@ public interface Shapes extends Closeable {
     return Optional.empty();
   }
 
-  /** The feed of a destination that has none yet; empty if the table is not there. */
-  default Optional<Feed> open(Destination destination) throws BadRecordException {
+  /**
+   * The feed of a destination that has none yet; empty if the table is not there, or if its key is
+   * for the source to tell and this row cannot.
+   */
+  default Optional<Feed> open(Destination destination, Sample row) throws BadRecordException {
     return Optional.empty();
   }
 
   /** The very same feed if its table has not changed; empty if the table is gone. */
   default Optional<Feed> current(Feed feed) throws BadRecordException {
     return Optional.of(feed);
+  }
+
+  /** Null if the destination's entry allows no DDL. */
+  default @Nullable Fitter fitter(Destination destination, Consumer<String> warn) {
+    return null;
   }
 
   /** Whether any table has come or gone since the last call. */

@@ -54,6 +54,7 @@ final class TableDecoder {
   private final boolean overwrite;
 
   private final boolean readsFields;
+  private final boolean widens;
   private final List<String> lost = new ArrayList<>();
 
   /** By place: whether the row's cell is made already. */
@@ -82,6 +83,8 @@ final class TableDecoder {
     oldRow = new OldRow(feed, mapping, dialect, scratch);
     readsFields = !FeedMapping.fields(mapping.columns).isEmpty();
     made = new boolean[mapping.columns.length];
+    widens = feed.spec().evolve().contains(TableSpec.Evolve.WIDEN);
+    mapping.setExact(widens);
   }
 
   /** Turns to a row, and gives those of its fields that have no column. */
@@ -94,6 +97,21 @@ final class TableDecoder {
       row.overKey(onlyKeyField(image), image);
     }
     return row.unknown();
+  }
+
+  /** Whether it refuses a value that it would round, so that the column can be widened first. */
+  boolean widens() {
+    return widens;
+  }
+
+  /** The values of the row that it has just refused which their columns cannot hold as they are. */
+  List<Fitter.Misfit> misfits(RecordValues values) throws BadRecordException {
+    boolean keyOnly = feed.target().merges() && (op == Op.DELETE || op == Op.TOMBSTONE);
+    List<Fitter.Misfit> misfits = new ArrayList<>();
+    for (ColumnMapping column : keyOnly ? mapping.key : mapping.columns) {
+      values.misfit(column, row, op, scratch.value).ifPresent(misfits::add);
+    }
+    return misfits;
   }
 
   /**

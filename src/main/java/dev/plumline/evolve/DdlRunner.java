@@ -13,10 +13,12 @@ import dev.plumline.ledger.WorkSchema;
 import dev.plumline.schema.TableName;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -68,6 +70,8 @@ public final class DdlRunner {
     }
   }
 
+  private static final Set<Kind> ALL = EnumSet.allOf(Kind.class);
+
   private final JobSpec job;
   private final Server server;
   private final WorkSchema work;
@@ -84,7 +88,7 @@ public final class DdlRunner {
 
   /** What {@link #fit} would run. It changes nothing, and needs no work schema. */
   public Fitted foresee(Session session, Fit fit) throws SQLException {
-    return attempt(session, fit, Map.of(), false);
+    return attempt(session, fit, ALL, Map.of(), false);
   }
 
   /**
@@ -92,11 +96,39 @@ public final class DdlRunner {
    * is soon given up with a passing fault, so call this in {@code Database.retrying}, which pauses.
    */
   public Fitted fit(Session session, Fit fit) throws SQLException {
+    return fit(session, fit, ALL, inside -> {});
+  }
+
+  /**
+   * As {@link #fit}, but it leaves a table alone that has come meanwhile, which may be another
+   * source table's.
+   *
+   * @param made runs in the transaction that makes the table
+   */
+  Fitted create(Session session, Fit fit, Session.Task made) throws SQLException {
+    return fit(session, fit, EnumSet.of(Kind.CREATE), made);
+  }
+
+  /** As {@link #fit}, but it does not make a table again that has gone meanwhile. */
+  Fitted alter(Session session, Fit fit) throws SQLException {
+    return fit(session, fit, EnumSet.complementOf(EnumSet.of(Kind.CREATE)), inside -> {});
+  }
+
+  private Fitted fit(Session session, Fit fit, Set<Kind> kinds, Session.Task done)
+      throws SQLException {
     Map<Alteration, String> refusals = new HashMap<>();
     while (true) {
       try {
         running = null;
-        Fitted fitted = session.transaction(inside -> attempt(inside, fit, refusals, true));
+        Fitted fitted =
+            session.transaction(
+                inside -> {
+                  Fitted outcome = attempt(inside, fit, kinds, refusals, true);
+                  if (!outcome.statements().isEmpty()) {
+                    done.run(inside);
+                  }
+                  return outcome;
+                });
         busyTries = 0;
         return fitted;
       } catch (SQLException e) {
@@ -128,7 +160,8 @@ public final class DdlRunner {
     return new Ddl(fit, table, server.greenplum(), job.source().timeZone(), typer);
   }
 
-  private Fitted attempt(Session session, Fit fit, Map<Alteration, String> refusals, boolean run)
+  private Fitted attempt(
+      Session session, Fit fit, Set<Kind> kinds, Map<Alteration, String> refusals, boolean run)
       throws SQLException {
     TableName table = fit.table();
     if (table.isReserved(job)) {
@@ -143,6 +176,9 @@ public final class DdlRunner {
     List<String> statements = new ArrayList<>();
     List<Refused> refused = new ArrayList<>();
     for (Alteration alteration : ddl.alterations) {
+      if (!kinds.contains(alteration.kind())) {
+        continue;
+      }
       if (refusals.containsKey(alteration)) {
         refused.add(new Refused(alteration, refusals.get(alteration)));
         continue;

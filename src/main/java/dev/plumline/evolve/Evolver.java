@@ -2,11 +2,13 @@ package dev.plumline.evolve;
 
 import dev.plumline.change.JobFailure;
 import dev.plumline.config.SetupException;
+import dev.plumline.config.TableSpec;
 import dev.plumline.db.Session;
 import dev.plumline.decode.Fitter;
 import dev.plumline.decode.Sample;
 import dev.plumline.message.BadRecordException;
 import dev.plumline.schema.Destination;
+import dev.plumline.schema.FoundTables.Found;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.SourceShape;
 import dev.plumline.schema.SourceTable;
@@ -45,13 +47,27 @@ public final class Evolver {
     return destination.entry().alters() ? new TableFitter(this, destination, warn) : null;
   }
 
-  /** The fields of a record's key: upstream's, else its message's, else none. */
-  public List<String> key(Sample row) throws BadRecordException {
-    return key(describe(row.source()), row);
+  /**
+   * A table under the key that its source has: upstream's, else the message's. Null if this row
+   * cannot tell that there is none.
+   */
+  public @Nullable Found keyed(Destination to, Sample row) throws BadRecordException {
+    return keyed(to, describe(row.source()), row);
   }
 
-  static List<String> key(@Nullable SourceShape upstream, Sample row) throws BadRecordException {
-    return upstream != null && !upstream.key().isEmpty() ? upstream.key() : row.keyFields();
+  @Nullable Found keyed(Destination to, @Nullable SourceShape upstream, Sample row)
+      throws BadRecordException {
+    TableSpec entry = to.entry();
+    List<String> fields =
+        upstream != null && !upstream.key().isEmpty() ? upstream.key() : row.keyFields();
+    if (fields.isEmpty()
+        && upstream == null
+        && !row.showsKey()
+        && plan.job().source().namesKeys()) {
+      return null;
+    }
+    List<String> key = fields.stream().map(entry::columnOf).toList();
+    return new Found(to.table(), to.source(), key.isEmpty() && plan.mayLackKey(entry), key);
   }
 
   /** Null without {@code upstream}, or if that lacks the table. */

@@ -2,16 +2,17 @@ package dev.plumline.evolve;
 
 import dev.plumline.config.TableSpec;
 import dev.plumline.decode.Fitter;
-import dev.plumline.decode.Formats;
 import dev.plumline.decode.Sample;
 import dev.plumline.evolve.Alteration.Kind;
 import dev.plumline.evolve.DdlRunner.Fitted;
 import dev.plumline.evolve.Fit.Evidence;
-import dev.plumline.format.SourceFormat.Trait;
 import dev.plumline.message.BadRecordException;
 import dev.plumline.message.Envelope.Op;
 import dev.plumline.message.JsonValue;
 import dev.plumline.schema.Destination;
+import dev.plumline.schema.FoundTables;
+import dev.plumline.schema.FoundTables.Found;
+import dev.plumline.schema.Planner;
 import dev.plumline.schema.TableName;
 import dev.plumline.value.ColumnType;
 import dev.plumline.value.Converter;
@@ -41,6 +42,7 @@ final class TableFitter implements Fitter {
   }
 
   private final Evolver evolver;
+  private final Destination destination;
   private final TableSpec entry;
   private final TableName table;
   private final Consumer<String> warn;
@@ -56,10 +58,11 @@ final class TableFitter implements Fitter {
 
   TableFitter(Evolver evolver, Destination destination, Consumer<String> warn) {
     this.evolver = evolver;
+    this.destination = destination;
     this.warn = warn;
     entry = destination.entry();
     table = destination.table();
-    cdc = Formats.of(evolver.plan.job().source()).has(Trait.CDC);
+    cdc = evolver.plan.job().source().cdc();
     descriptions = new Descriptions(evolver);
     seen = new SeenRows(Findings.pointers(entry));
   }
@@ -105,22 +108,21 @@ final class TableFitter implements Fitter {
       findings = findings(sample, row, whole);
     }
     Set<String> outgrown = outgrow(findings, misfits);
-    boolean wantsKey =
-        facts == null && entry.mode() == TableSpec.Mode.MERGE && entry.key().isEmpty();
-    List<String> key = wantsKey ? Evolver.key(descriptions.upstream(sample), sample) : List.of();
-    if (facts == null && (evolver.full || !mayCreate(sample, wantsKey && key.isEmpty()))) {
+    Found made = facts == null ? toMake(sample) : null;
+    if (facts == null && made == null) {
       return false;
     }
-    Fit fit = findings.fit(table, key, sample.origin().toString());
+    Fit fit =
+        findings.fit(table, made == null ? List.of() : made.key(), sample.origin().toString());
     Ddl needs = evolver.runner.needs(fit, facts);
     if (needs.alterations.stream().anyMatch(each -> !tried.containsKey(new Try(each)))) {
-      run(fit, needs);
+      run(fit, needs, made);
       return true;
     }
     if (needs.full) {
       warn.accept(Ddl.FULL);
     }
-    if (needs.obstacle != null && row != null) {
+    if (needs.obstacle != null && sample.op() != Op.TRUNCATE) {
       throw new BadRecordException(needs.obstacle);
     }
     requireDone(needs, fit, given(findings, row), outgrown);
@@ -169,24 +171,32 @@ final class TableFitter implements Fitter {
     return converter;
   }
 
-  /** A truncate's message names no key, and so must not decide that the table has none. */
-  private boolean mayCreate(Sample sample, boolean keyless) throws BadRecordException {
-    if (!entry.creates()
-        || (keyless && (sample.op() == Op.TRUNCATE || sample.op() == Op.TOMBSTONE))) {
-      return false;
+  /** The missing table, with its key. Null if it is not to be made for this row. */
+  private @Nullable Found toMake(Sample sample) throws BadRecordException {
+    if (!entry.creates() || evolver.full) {
+      return null;
     }
-    if (keyless && !(cdc && entry.template())) {
-      String reason =
-          "there is no key for the new table; name the columns that identify a row in key, or append with mode: copy";
-      warn.accept(reason);
-      throw new BadRecordException(reason);
+    if (entry.mode() != TableSpec.Mode.MERGE || !entry.key().isEmpty()) {
+      return new Found(table, destination.source(), false, entry.key());
     }
-    return true;
+    Found found = evolver.keyed(destination, descriptions.upstream(sample), sample);
+    if (found != null && !found.tellsKey()) {
+      warn.accept(Planner.NO_KEY);
+      throw new BadRecordException(Planner.NO_KEY);
+    }
+    return found;
   }
 
-  private void run(Fit fit, Ddl needs) {
+  private void run(Fit fit, Ddl needs, @Nullable Found made) {
+    DdlRunner runner = evolver.runner;
+    FoundTables list = new FoundTables(evolver.plan);
     Fitted fitted =
-        evolver.target.ask("Changing " + table.id(), session -> evolver.runner.fit(session, fit));
+        evolver.target.ask(
+            "Changing " + table.id(),
+            session ->
+                made == null
+                    ? runner.alter(session, fit)
+                    : runner.create(session, fit, inside -> list.add(inside, made)));
     if (tried.size() > MOST_TRIES) {
       tried.clear();
     }

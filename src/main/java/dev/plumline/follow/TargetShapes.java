@@ -7,7 +7,10 @@ import dev.plumline.db.Database;
 import dev.plumline.db.Fault;
 import dev.plumline.db.Session;
 import dev.plumline.decode.FeedMapping;
+import dev.plumline.decode.Fitter;
+import dev.plumline.decode.Sample;
 import dev.plumline.decode.Shapes;
+import dev.plumline.evolve.Evolver;
 import dev.plumline.export.ExportPlaces;
 import dev.plumline.ledger.Run;
 import dev.plumline.ledger.WorkSchema;
@@ -21,6 +24,7 @@ import dev.plumline.schema.FoundTables;
 import dev.plumline.schema.FoundTables.Found;
 import dev.plumline.schema.Locator;
 import dev.plumline.schema.Plan;
+import dev.plumline.schema.Planner;
 import dev.plumline.schema.SourceTable;
 import dev.plumline.schema.Table;
 import dev.plumline.upstream.Upstream;
@@ -28,6 +32,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,6 +45,7 @@ public final class TargetShapes implements Shapes {
   private final Database database;
   private final ExportPlaces exports;
   private final @Nullable Upstream upstream;
+  private final Evolver evolver;
   private String tables = "";
 
   public TargetShapes(Plan plan, Run run) {
@@ -48,6 +54,7 @@ public final class TargetShapes implements Shapes {
     database = work.connect(plan, run);
     exports = new ExportPlaces(plan);
     upstream = plan.job().upstream() == null ? null : Upstream.waiting(plan.job());
+    evolver = new Evolver(plan, this::ask, upstream);
   }
 
   public static Factory factory(Plan plan, Run run) {
@@ -69,27 +76,48 @@ public final class TargetShapes implements Shapes {
   }
 
   @Override
-  public Optional<Feed> open(Destination destination) throws BadRecordException {
-    return reading(session -> open(session, destination));
+  public @Nullable Fitter fitter(Destination destination, Consumer<String> warn) {
+    return evolver.fitter(destination, warn);
   }
 
-  private Optional<Feed> open(Session session, Destination destination) throws SQLException {
+  @Override
+  public Optional<Feed> open(Destination destination, Sample row) throws BadRecordException {
+    return reading(session -> open(session, destination, row));
+  }
+
+  private Optional<Feed> open(Session session, Destination destination, Sample row)
+      throws SQLException {
     Optional<Table> table = catalog(session).table(destination.table());
     if (table.isEmpty()) {
       return Optional.empty();
     }
     FoundTables list = new FoundTables(plan);
-    Found earlier = list.of(session, destination.table());
     FeedPlanner planner = new FeedPlanner(destination.entry(), table.get(), false);
+    Found earlier = list.of(session, destination.table());
+    Found found = earlier;
+    if (Planner.lacksKey(planner, earlier)) {
+      found = keyed(destination, row);
+      if (found == null) {
+        return Optional.empty();
+      }
+    }
     Feed feed =
-        earlier == null
+        found == null
             ? plan.foundBy(planner.plan(List.of(), false), destination.source())
-            : plan.foundBy(planner.plan(earlier.key(), earlier.keyless()), earlier.source());
+            : plan.foundBy(planner.plan(found.key(), found.keyless()), found.source());
     verify(session, feed);
-    if (earlier == null) {
+    if (earlier == null || !earlier.equals(found)) {
       list.add(session, feed);
     }
     return Optional.of(feed);
+  }
+
+  private @Nullable Found keyed(Destination destination, Sample row) {
+    try {
+      return evolver.keyed(destination, row);
+    } catch (BadRecordException e) {
+      throw new SetupException(e.reason(), e);
+    }
   }
 
   @Override
@@ -145,10 +173,14 @@ public final class TargetShapes implements Shapes {
   }
 
   private <T> T ask(Session.Work<T> question) {
+    return ask("Reading the target's catalog", question);
+  }
+
+  private <T> T ask(String doing, Session.Work<T> question) {
     try {
       return database.retrying(question);
     } catch (SQLException e) {
-      throw new JobFailure("Reading the target's catalog failed: " + Fault.describe(e), e);
+      throw new JobFailure(doing + " failed: " + Fault.describe(e), e);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new CancellationException(e.getMessage());

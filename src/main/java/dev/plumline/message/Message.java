@@ -75,14 +75,25 @@ public sealed interface Message {
    *     go by position
    * @param written the row as its file has it; null for a query's
    * @param bitStrings the places of the values that are bit strings, whose digits are not decimal
+   * @param shape what a query says of its columns, the same instance for each row
    */
   record Fields(
       Place place,
       List<String> names,
       @Nullable String[] values,
       byte @Nullable [] written,
-      List<Integer> bitStrings)
+      List<Integer> bitStrings,
+      @Nullable SourceShape shape)
       implements Data {
+    public Fields(
+        Place place,
+        List<String> names,
+        @Nullable String[] values,
+        byte @Nullable [] written,
+        List<Integer> bitStrings) {
+      this(place, names, values, written, bitStrings, null);
+    }
+
     @Override
     public byte[] text() {
       return written != null ? written : Rejects.csv(values);

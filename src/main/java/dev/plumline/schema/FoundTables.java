@@ -1,6 +1,5 @@
 package dev.plumline.schema;
 
-import dev.plumline.config.TableSpec.Mode;
 import dev.plumline.db.Session;
 import dev.plumline.db.Sql;
 import java.sql.SQLException;
@@ -23,7 +22,12 @@ public record FoundTables(Plan plan) {
    *
    * @param key empty if it is not merged
    */
-  public record Found(TableName table, SourceTable source, boolean keyless, List<String> key) {}
+  public record Found(TableName table, SourceTable source, boolean keyless, List<String> key) {
+    /** Whether it says how to merge the table, which it does not if that was appended to. */
+    public boolean tellsKey() {
+      return keyless || !key.isEmpty();
+    }
+  }
 
   private TableName name() {
     return new TableName(plan.job().target().workSchema(), TABLE);
@@ -67,17 +71,25 @@ public record FoundTables(Plan plan) {
 
   /** Notes a feed that has a source. */
   public void add(Session session, Feed feed) throws SQLException {
-    SourceTable source = Objects.requireNonNull(feed.source());
     Target target = feed.target();
+    SourceTable source = Objects.requireNonNull(feed.source());
+    add(
+        session,
+        new Found(target.table().qualified(), source, target.keyless(), target.keyNames()));
+  }
+
+  /** Notes a table, in place of all that was noted of it. */
+  public void add(Session session, Found found) throws SQLException {
+    SourceTable source = found.source();
     session.update(
         "INSERT INTO " + name().sql() + " VALUES (?, ?, ?, ?, ?, ?, clock_timestamp())",
         plan.job().name(),
-        target.table().schema(),
-        target.table().name(),
+        found.table().schema(),
+        found.table().name(),
         Stream.of(source.topic(), source.database(), source.schema(), source.table())
             .map(part -> part == null ? null : part.replace('\0', '_'))
             .toArray(String[]::new),
-        target.mode() == Mode.KEYLESS,
-        target.keyNames().toArray(String[]::new));
+        found.keyless(),
+        found.key().toArray(String[]::new));
   }
 }

@@ -59,8 +59,18 @@ public record Plan(JobSpec job, Server server, String defaultSchema, List<Feed> 
         .anyMatch(entry -> NameTemplate.of(entry.name()).covers(id));
   }
 
+  /** Whether a merged table of the entry is kept as a multiset, if it has no key from anywhere. */
+  public boolean mayLackKey(TableSpec entry) {
+    return entry.template() && job.source().cdc();
+  }
+
+  /** Whether a table that has no key of its own can leave that to its first record. */
+  public boolean leavesKeyToRecords(TableSpec entry) {
+    return job.upstream() != null || job.source().namesKeys() || mayLackKey(entry);
+  }
+
   /** The name that an entry has for a source table, in the source's spelling. */
-  TableName spelling(TableSpec entry, SourceTable source) {
+  public TableName spelling(TableSpec entry, SourceTable source) {
     boolean files = job.source().input().readsFiles();
     return NameTemplate.of(entry.name()).fill(source, defaultSchema, files);
   }

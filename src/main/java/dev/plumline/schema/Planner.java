@@ -9,19 +9,28 @@ import dev.plumline.db.Server;
 import dev.plumline.db.Session;
 import dev.plumline.schema.FoundTables.Found;
 import java.sql.SQLException;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Joins a job file to the target's catalog, and refuses what does not fit. */
 public final class Planner {
+  /** Why a table that is to be merged cannot be made. */
+  public static final String NO_KEY =
+      "there is no key for the new table; name the columns that identify a row in key, or append with mode: copy";
+
   private final Plan plan;
   private final Session session;
   private final Catalog catalog;
   private final Map<TableName, Found> found = new LinkedHashMap<>();
   private final Map<String, Feed> feeds = new LinkedHashMap<>();
+
+  /** The tables that an entry has, even those that get a feed only with their first record. */
+  private final Set<String> claimed = new HashSet<>();
 
   private Planner(Plan plan, Session session) throws SQLException {
     this.plan = plan;
@@ -82,8 +91,14 @@ public final class Planner {
           "Table %s does not exist in the target; create it, or let target.init-sql or evolve do so. Names fold to lower case unless they are in double quotes"
               .formatted(spec.name()));
     }
+    if (table.isEmpty()
+        && spec.mode() == Mode.MERGE
+        && spec.key().isEmpty()
+        && !plan.leavesKeyToRecords(spec)) {
+      throw new SetupException(spec.name() + ": " + NO_KEY);
+    }
     if (table.isPresent()) {
-      if (feeds.containsKey(table.get().id())) {
+      if (claimed.contains(table.get().id())) {
         throw new SetupException(
             "Table " + table.get().id() + " is named twice in tables; keep one entry");
       }
@@ -99,7 +114,7 @@ public final class Planner {
               .formatted(spec.name()));
     }
     for (Table table : tables) {
-      if (!feeds.containsKey(table.id())) {
+      if (!claimed.contains(table.id())) {
         add(spec, table);
       }
     }
@@ -107,7 +122,18 @@ public final class Planner {
 
   private void add(TableSpec spec, Table table) {
     var planner = new FeedPlanner(spec, table, !spec.evolve().contains(Evolve.ADD));
-    feeds.put(table.id(), feed(planner, found.get(table.qualified())));
+    Found earlier = found.get(table.qualified());
+    claimed.add(table.id());
+    if (!lacksKey(planner, earlier) || !plan.leavesKeyToRecords(spec)) {
+      feeds.put(table.id(), feed(planner, earlier));
+    }
+  }
+
+  /** Whether a table is to be merged, by a key that only its source can tell. */
+  public static boolean lacksKey(FeedPlanner planner, @Nullable Found earlier) {
+    return planner.spec().mode() == Mode.MERGE
+        && planner.ownKey().isEmpty()
+        && (earlier == null || !earlier.tellsKey());
   }
 
   private Feed feed(FeedPlanner planner, @Nullable Found earlier) {

@@ -98,6 +98,8 @@ class FlatRowTest extends DecodingTest {
         new SourceSpec(
             source.input(),
             source.format(),
+            source.cdc(),
+            source.namesKeys(),
             source.timeZone(),
             List.of(),
             new SourceSpec.Csv(null, null, null, false, "", false, 0, List.of(2, 0)),

@@ -46,6 +46,7 @@ class PackageOrderTest {
               "stage",
               "merge.sql",
               "merge",
+              "evolve",
               "follow",
               "commit",
               "jobfile.sections",

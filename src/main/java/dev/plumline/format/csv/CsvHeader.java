@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import dev.plumline.config.SourceSpec;
+import dev.plumline.format.InputFile.Taker;
 import dev.plumline.format.InputFile.Wanted;
 import dev.plumline.format.csv.RowParser.ParsedRow;
 import dev.plumline.format.text.ReadBuffer;
@@ -55,13 +56,17 @@ record CsvHeader(CsvDialect dialect, List<String> names, int linesAbove) {
         for (Wanted table : tables) {
           List<String> named = namedBy(cells, table);
           if (named.size() > bestNamed.size()) {
-            if (!row.decoded()) {
+            if (!row.decoded() && table.taker() != Taker.POSSIBLE) {
               throw file.refusal("its header " + file.encodingAdvice());
             }
             CsvDialect dialect = entry.getKey();
             boolean padded = dialect.padded() || (given == null && isPadded(cells));
             CsvDialect found = new CsvDialect(csv, dialect.delimiter(), padded);
-            best = new CsvHeader(found, names(cells), line);
+            best =
+                new CsvHeader(
+                    found,
+                    names(padded ? cells.stream().map(String::strip).toList() : cells),
+                    line);
             bestNamed = named;
           }
         }
@@ -87,6 +92,11 @@ record CsvHeader(CsvDialect dialect, List<String> names, int linesAbove) {
 
   /** The fields that these cells name, with any repeats; none unless the key is among them. */
   private static List<String> namedBy(List<String> cells, Wanted table) {
+    if (table.taker() != Taker.KNOWN) {
+      return table.key().stream().allMatch(name -> Names.indexOf(cells, name) >= 0)
+          ? cells.stream().filter(cell -> !cell.isBlank()).distinct().toList()
+          : List.of();
+    }
     List<String> named =
         cells.stream()
             .map(cell -> Names.indexOf(table.fields(), cell))

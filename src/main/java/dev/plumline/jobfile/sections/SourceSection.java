@@ -111,6 +111,11 @@ public final class SourceSection {
     return new SourceSpec(
         input,
         format.name(),
+        format.has(Trait.CDC),
+        // Debezium names a key only in the key of a Kafka message.
+        input.readsFiles()
+            ? format.has(Trait.CDC) && !format.has(Trait.DEBEZIUM)
+            : !input.isQuery(),
         source.get(TIME_ZONE),
         source.list(DATE_FORMAT),
         csv(csv),

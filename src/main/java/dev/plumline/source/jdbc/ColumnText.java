@@ -1,5 +1,9 @@
 package dev.plumline.source.jdbc;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.plumline.schema.types.DeclaredType;
+import dev.plumline.schema.types.TypeTable;
 import dev.plumline.upstream.SourceDatabase;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -64,6 +68,15 @@ record ColumnText(String type, Getter getter) {
       case MYSQL -> mysql(clock, result, column);
       case OTHER -> standard(result, column);
     };
+  }
+
+  /** That of a column which is made for it. Drivers agree only on these types' sizes. */
+  String targetType(ResultSetMetaData result, int column) throws SQLException {
+    DeclaredType declared =
+        type.matches("numeric|varchar|bpchar") && result.getScale(column) >= 0
+            ? new DeclaredType(type, result.getPrecision(column), result.getScale(column))
+            : DeclaredType.parse(type);
+    return requireNonNullElse(TypeTable.POSTGRESQL.typeOf(declared), "text");
   }
 
   boolean isBitString() {

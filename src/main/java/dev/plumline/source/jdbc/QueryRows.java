@@ -3,6 +3,7 @@ package dev.plumline.source.jdbc;
 import dev.plumline.change.Origin;
 import dev.plumline.message.Message;
 import dev.plumline.message.Message.Place;
+import dev.plumline.schema.SourceShape;
 import dev.plumline.upstream.SourceDatabase;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
@@ -31,6 +32,7 @@ final class QueryRows implements ResultExtractor<Message> {
   private transient ColumnText[] columns = new ColumnText[0];
   private transient List<String> names = List.of();
   private transient List<Integer> bitStrings = List.of();
+  private transient @Nullable SourceShape shape;
   private String source = "";
   private long file;
   private long row;
@@ -99,7 +101,7 @@ final class QueryRows implements ResultExtractor<Message> {
     }
     Place place = new Place(Message.QUERY_TOPIC, file, new Origin(source, row), 0, 0);
     return new QueryReader.Row(
-        new Message.Fields(place, names, values, null, bitStrings), width, flaw);
+        new Message.Fields(place, names, values, null, bitStrings, shape), width, flaw);
   }
 
   private void describe(ResultSetMetaData result) throws SQLException {
@@ -110,5 +112,10 @@ final class QueryRows implements ResultExtractor<Message> {
     }
     bitStrings =
         IntStream.range(0, columns.length).filter(i -> columns[i].isBitString()).boxed().toList();
+    List<SourceShape.Field> fields = new ArrayList<>();
+    for (int i = 0; i < names.size(); i++) {
+      fields.add(new SourceShape.Field(names.get(i), columns[i].targetType(result, i + 1), false));
+    }
+    shape = positional ? null : SourceShape.ofMessage(fields);
   }
 }
