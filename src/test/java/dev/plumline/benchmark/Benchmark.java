@@ -46,6 +46,7 @@ final class Benchmark implements Callable<Integer> {
               Map.entry("parquet", new Parquet()),
               Map.entry("prefixes", new Prefixes()),
               Map.entry("large-records", new LargeRecords()),
+              Map.entry("segments", new Segments()),
               Map.entry("refusals", new Refusals()),
               Map.entry("verify", new Verify()),
               Map.entry("load", new Load())));

@@ -18,12 +18,17 @@ final class Job {
 
   /** The text is the job file without its target. */
   Job(Trial trial, String yaml) throws IOException {
+    this(trial, yaml, "");
+  }
+
+  /** The same with more settings of the target, each after a comma. */
+  Job(Trial trial, String yaml, String target) throws IOException {
     this.trial = trial;
     file =
         Files.writeString(
             trial.directory.resolve("job.yaml"),
-            "%s\ntarget: {url: %s, username: %s, password: '${PGPASSWORD:-}'}\n"
-                .formatted(yaml, quoted(trial.database.url), quoted(trial.database.user)));
+            "%s\ntarget: {url: %s, username: %s, password: '${PGPASSWORD:-}'%s}\n"
+                .formatted(yaml, quoted(trial.database.url), quoted(trial.database.user), target));
   }
 
   /** A value as a job file must spell it. */

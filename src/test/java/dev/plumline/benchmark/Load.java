@@ -153,7 +153,7 @@ final class Load implements Scenario {
         .seconds();
   }
 
-  private static double psql(Trial trial, Path file) throws Exception {
+  static double psql(Trial trial, Path file) throws Exception {
     Files.createSymbolicLink(trial.directory.resolve("rows.csv"), file);
     return trial.psql("--command", "\\copy t FROM rows.csv CSV HEADER");
   }
