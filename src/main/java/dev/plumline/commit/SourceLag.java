@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * positions that are committed, so it needs no time from the records, which may be old or have
  * none.
  */
-final class SourceLag {
+public final class SourceLag {
   /** The longer a partition is behind, the coarser its marks, so that they stay few. */
   private static final int MARKS_PER_AGE = 20;
 
@@ -44,6 +44,14 @@ final class SourceLag {
   /** Until the first look, it stands as it did {@code before} this attempt. */
   SourceLag(Instant before) {
     lookedAt = before;
+  }
+
+  /** Whether a source that has these ends holds anything beyond what is committed. */
+  public static boolean isBehind(Positions committed, Positions ends) {
+    SourceLag lag = new SourceLag(Instant.EPOCH);
+    lag.committed(committed);
+    lag.saw(ends, Instant.EPOCH);
+    return lag.standing().backlog() > 0;
   }
 
   /** Hears what the source held when it was asked at this time. */

@@ -58,6 +58,11 @@ final class PostgresCatalog implements UpstreamCatalog {
       WHERE attrelid = indrelid AND attnum = numbers[place] ORDER BY place"""
           .formatted(OID);
 
+  /** A grant on columns does not cover it, and some of Greenplum's tables have none. */
+  private static final String HAS_CTID =
+      "SELECT 1 WHERE has_table_privilege(%s, 'SELECT') AND NOT EXISTS (SELECT 1 FROM pg_class WHERE relname = 'gp_id')"
+          .formatted(OID);
+
   private static final String ANCESTORS =
       """
       WITH RECURSIVE line (id, depth) AS (
@@ -127,8 +132,10 @@ final class PostgresCatalog implements UpstreamCatalog {
         "SELECT 1 FROM pg_inherits JOIN pg_class c ON c.oid = inhrelid WHERE inhparent = %s AND NOT %s LIMIT 1"
             .formatted(OID, isPartition);
     boolean only = !query(connection, children, row -> 1, schema, name).isEmpty();
-    return UpstreamTable.of(
-        table, columns, key, (only ? "ONLY " : "") + Sql.qualified(schema, name));
+    UpstreamTable described =
+        UpstreamTable.of(table, columns, key, (only ? "ONLY " : "") + Sql.qualified(schema, name));
+    boolean placed = !query(connection, HAS_CTID, row -> 1, schema, name).isEmpty();
+    return placed ? described.stampedBy("ctid") : described;
   }
 
   /** Any type that the table lacks has a text form. So has an enum, whatever its name. */

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.plumline.db.Activity;
 import dev.plumline.db.Fault;
 import dev.plumline.db.Session;
+import dev.plumline.ledger.Liveness;
 import dev.plumline.ledger.TableCounts;
 import dev.plumline.schema.Column;
 import dev.plumline.verify.Finding.Differences;
@@ -32,6 +33,7 @@ final class Comparison {
   private @Nullable Finding outcome;
   private DiffSql.@Nullable Scope scope;
   private long rows;
+  private Instant readAt = Instant.EPOCH;
 
   /** Something that is done to it. */
   interface Step {
@@ -63,7 +65,7 @@ final class Comparison {
 
   /** Compares all rows. A table that is equal is then done with. */
   void lookAtAll(boolean withValues) throws SQLException {
-    rows = copy(null);
+    rows = copy(null, false);
     Optional<String> repeated = repeatedKey();
     if (repeated.isPresent()) {
       outcome = Finding.of(mirror.id(), Verdict.UNJUDGED, mirror.sourceNames(), repeated.get());
@@ -76,10 +78,16 @@ final class Comparison {
     copier.drop(mirror);
   }
 
-  private long copy(@Nullable List<List<String>> keys) throws SQLException {
+  private long copy(@Nullable List<List<String>> keys, boolean stamped) throws SQLException {
+    if (keys == null) {
+      readAt = Liveness.clock(session);
+    }
     String doing = "Reading upstream for " + mirror.id();
     activity.doing(doing);
-    return copier.copy(mirror, keys, Instant.MAX, read -> activity.doing(doing, read));
+    return copier.copy(
+        mirror,
+        new Copier.Reading(keys, stamped, Instant.MAX),
+        read -> activity.doing(doing, read));
   }
 
   /** Says so if upstream has a key twice, since only the stream knows which row should win. */
@@ -128,7 +136,7 @@ final class Comparison {
             ? null
             : suspects.pick(Suspects.OPEN, MOST_LOOKED_UP);
     scope = picked == null ? null : picked.scope();
-    copy(picked == null ? null : picked.keys());
+    copy(picked == null ? null : suspects.keys(picked), true);
   }
 
   /** Holds what was read again against the table as it is now. */
@@ -141,6 +149,11 @@ final class Comparison {
   /** How many rows upstream had. */
   long rows() {
     return rows;
+  }
+
+  /** The target's time just before all of upstream's rows were last read. */
+  Instant readAt() {
+    return readAt;
   }
 
   void note(String sentence) {

@@ -17,14 +17,15 @@ import java.sql.SQLException;
 import java.time.Instant;
 import java.util.List;
 import java.util.function.LongConsumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyIn;
 
 /**
  * Streams upstream's rows into temporary tables of the target, converted as the job would convert
- * them. A row has {@code _from}, the number of its source, and {@code _flaw} if a value does not
- * fit its column.
+ * them. A row has {@code _from}, the number of its source, {@code _flaw} if a value does not fit
+ * its column, and {@code _stamp} if that is asked for and upstream has one.
  */
 final class Copier implements AutoCloseable {
   private final Session session;
@@ -38,26 +39,25 @@ final class Copier implements AutoCloseable {
   }
 
   /**
-   * Makes the copies of a table, and gives the number of their rows.
+   * How upstream is read.
    *
    * @param keys as text, for copies that need only hold those; null for whole ones
    * @param deadline when to give up on upstream, with {@link QueryReader.TooSlow}
+   */
+  record Reading(@Nullable List<List<String>> keys, boolean stamped, Instant deadline) {}
+
+  /**
+   * Makes the copies of a table, and gives the number of their rows.
+   *
    * @param progress hears how many rows have been copied
    */
-  long copy(
-      Mirror mirror, @Nullable List<List<String>> keys, Instant deadline, LongConsumer progress)
-      throws SQLException {
+  long copy(Mirror mirror, Reading reading, LongConsumer progress) throws SQLException {
     long rows = 0;
     for (Part part : mirror.parts()) {
       create(mirror, part);
       for (Source source : part.sources()) {
-        List<Clause> clauses =
-            keys == null
-                ? List.of(Clause.ALL)
-                : new KeyFilter(source, mirror.identity(), mysql).clauses(keys);
         long before = rows;
-        rows +=
-            stream(mirror, part, source, clauses, deadline, more -> progress.accept(before + more));
+        rows += stream(mirror, part, source, reading, more -> progress.accept(before + more));
       }
       session.execute(
           "ANALYZE %s (%s)".formatted(mirror.copy(part), mirror.cells(mirror.identity())));
@@ -75,7 +75,7 @@ final class Copier implements AutoCloseable {
   private void create(Mirror mirror, Part part) throws SQLException {
     String columns = Mirror.list(part.given(), column -> mirror.cell(column) + " " + type(column));
     session.execute(
-        "CREATE TABLE %s (_from int, _flaw text, %s)%s"
+        "CREATE TABLE %s (_from int, _flaw text, _stamp text, %s)%s"
             .formatted(mirror.copy(part), columns, distribution(mirror)));
   }
 
@@ -95,22 +95,11 @@ final class Copier implements AutoCloseable {
   }
 
   private long stream(
-      Mirror mirror,
-      Part part,
-      Source source,
-      List<Clause> clauses,
-      Instant deadline,
-      LongConsumer progress)
+      Mirror mirror, Part part, Source source, Reading reading, LongConsumer progress)
       throws SQLException {
     RowDecoder decoder = source.decoder();
-    String select =
-        decoder.needed().stream()
-            .map(field -> selected(source, part, field))
-            .collect(joining(", ", "SELECT ", " FROM " + source.table().from()));
-    List<QueryReader.Query> queries =
-        clauses.stream()
-            .map(clause -> new QueryReader.Query(select + clause.where(), clause.values()))
-            .toList();
+    String stamp = reading.stamped() ? source.table().stamp() : null;
+    List<QueryReader.Query> queries = queries(mirror, part, source, stamp, reading.keys());
     int from = part.sources().indexOf(source);
     int[] places = part.given().stream().mapToInt(decoder::placeOf).toArray();
     CopyIn copy =
@@ -124,7 +113,7 @@ final class Copier implements AutoCloseable {
       reader.read(
           source.name(),
           queries,
-          deadline,
+          reading.deadline(),
           batch -> {
             CopyText text = new CopyText();
             for (QueryReader.Row row : batch) {
@@ -133,6 +122,7 @@ final class Copier implements AutoCloseable {
                 String flaw = row.flaw() == null ? decoded.flaw() : row.flaw();
                 text.beginRow(from);
                 text.add(flaw == null ? null : mirror.plan().server().storable(flaw));
+                text.add(stamp == null ? null : row.fields().values()[decoder.needed().size()]);
                 add(decoded.cells(), places, text);
               }
             }
@@ -146,6 +136,26 @@ final class Copier implements AutoCloseable {
         copy.cancelCopy();
       }
     }
+  }
+
+  private List<QueryReader.Query> queries(
+      Mirror mirror,
+      Part part,
+      Source source,
+      @Nullable String stamp,
+      @Nullable List<List<String>> keys) {
+    String select =
+        Stream.concat(
+                source.decoder().needed().stream().map(field -> selected(source, part, field)),
+                Stream.ofNullable(stamp))
+            .collect(joining(", ", "SELECT ", " FROM " + source.table().from()));
+    List<Clause> clauses =
+        keys == null
+            ? List.of(Clause.ALL)
+            : new KeyFilter(source, mirror.identity(), mysql).clauses(keys);
+    return clauses.stream()
+        .map(clause -> new QueryReader.Query(select + clause.where(), clause.values()))
+        .toList();
   }
 
   /** Money's text depends on the locale, and a stream writes an array as JSON does. */

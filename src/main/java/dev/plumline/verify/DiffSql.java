@@ -18,7 +18,8 @@ sealed interface DiffSql permits KeyedDiffSql, MultisetDiffSql {
   }
 
   /**
-   * One row for each key that differs. Beside the cells of {@link Mirror#identity}, it has:
+   * One row for each key that differs, or each keyless row. Beside the cells of {@link
+   * Mirror#identity}, it has:
    *
    * <ul>
    *   <li>{@code _key}: those as one text;
@@ -26,6 +27,7 @@ sealed interface DiffSql permits KeyedDiffSql, MultisetDiffSql {
    *   <li>{@code _columns}: the names of those that differ;
    *   <li>{@code _flaw}: why no write can mend it, if that is so;
    *   <li>{@code _version}: a text that stays the same for as long as the stream leaves it alone.
+   *       It ends with upstream's stamps, if the copies have those.
    * </ul>
    *
    * @param withValues whether it also has the row that mends it: {@code _delete}, {@code _live},

@@ -2,14 +2,13 @@ package dev.plumline.verify;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.plumline.config.TableSpec.OnDelete;
 import dev.plumline.db.Sql;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Table;
-import dev.plumline.verify.Mirror.OnDelete;
 import dev.plumline.verify.Mirror.Part;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -39,7 +38,7 @@ final class KeyedDiffSql implements DiffSql {
     for (Part part : mirror.parts()) {
       String values = Mirror.list(part.given(), column -> DiffSql.copied(mirror, column));
       sides.add(
-          "(SELECT u.* FROM (SELECT _from AS _from%d, _flaw AS _flaw%1$d, %s FROM %s) u%s) u%1$d"
+          "(SELECT u.* FROM (SELECT _from AS _from%d, _flaw AS _flaw%1$d, _stamp AS _stamp%1$d, %s FROM %s) u%s) u%1$d"
               .formatted(number(part), values, mirror.copy(part), only));
     }
     sides.add(storedRows(scope, only) + " t");
@@ -52,7 +51,7 @@ final class KeyedDiffSql implements DiffSql {
         SELECT %s %s, ROW(%2$s)::text AS _key,
                %s::int::bigint AS _missing, %s::bigint AS _extra, %s::int::bigint AS _different,
                CASE WHEN %5$s THEN %s END AS _columns, %s AS _flaw,
-               coalesce(_place::text, md5(ROW(%s)::text)) AS _version%s
+               coalesce(_place::text || '/', concat(md5(ROW(%s)::text), %s)) AS _version%s
         FROM %s
         WHERE %3$s OR %4$s > 0 OR %5$s"""
         .formatted(
@@ -65,6 +64,7 @@ final class KeyedDiffSql implements DiffSql {
             "coalesce(%s, CASE WHEN _copies > 0 AND NOT (ROW(%s) IS NOT NULL) THEN 'its key is NULL, so delete it yourself' END)"
                 .formatted(flaw(), keys),
             mirror.cells(mirror.compared()),
+            ofEachPart("_stamp"),
             withValues ? ",\n" + mending() : "",
             sides.get(0) + joins);
   }
@@ -74,18 +74,16 @@ final class KeyedDiffSql implements DiffSql {
    * the rows that have its key.
    */
   private String storedRows(@Nullable Scope scope, String only) {
-    // An append-optimized table has no xmin.
-    String system = mirror.plan().server().greenplum() ? "t.ctid" : "t.xmin";
     String keyList =
         Mirror.list(key, column -> ValueSql.stored(column) + " AS " + mirror.cell(column));
     String values =
-        Stream.concat(mirror.compared().stream(), Stream.ofNullable(mirror.mark()))
+        Stream.concat(mirror.compared().stream(), mirror.marks().stream())
             .map(column -> ", " + ValueSql.stored(column) + " AS " + twin(column))
             .collect(joining());
     String from = table.sql() + " t" + (scope == null ? "" : byIndex(scope));
     String rows =
         "(SELECT %s%s, %s AS _place FROM %s) r%s"
-            .formatted(keyList, values, table.stored() ? system : "md5(t::text)", from, only);
+            .formatted(keyList, values, ValueSql.stamp(mirror), from, only);
     return mirror.unique()
         ? "(SELECT r.*, 1 AS _copies FROM %s)".formatted(rows)
         : """
@@ -106,24 +104,22 @@ final class KeyedDiffSql implements DiffSql {
         .formatted(ValueSql.stored(first), mirror.cell(first), scope.table());
   }
 
+  /** A marked row counts as absent. */
   private String missing() {
-    return "(%s AND _copies IS NULL OR %s AND %s)".formatted(wanted(), marked(), unmarks());
+    String revived =
+        any(mirror.parts().stream().map(part -> present(part) + " AND " + marked(part)));
+    return "(%s AND _copies IS NULL OR %s)".formatted(wanted(), revived);
   }
 
-  /** The number of rows too many. One that is only to be cleared counts too. */
+  /** The number of rows too many. One that is only to be marked or cleared counts too. */
   private String extra() {
-    if (mirror.keeps()) {
-      return "0";
-    }
-    return "(CASE WHEN _copies IS NULL THEN 0 WHEN NOT %s AND (%s OR NOT %s AND %s) THEN _copies WHEN %3$s THEN _copies - 1 ELSE 0 END)"
-        .formatted(marked(), gone(), wanted(), anyDiffers());
+    return "(CASE WHEN _copies IS NULL THEN 0 WHEN %s OR %s OR NOT %s AND %s THEN _copies WHEN %3$s THEN _copies - 1 ELSE 0 END)"
+        .formatted(toRemove(), anyToMark(), wanted(), anyDiffers());
   }
 
   private String different() {
-    return mirror.keeps()
-        ? "false"
-        : "(_copies IS NOT NULL AND %s AND NOT %s AND NOT %s AND (%s IS NOT NULL OR %s))"
-            .formatted(wanted(), marked(), gone(), flaw(), anyDiffers());
+    return "(_copies IS NOT NULL AND %s AND (%s IS NOT NULL OR %s) AND NOT %s AND NOT %s)"
+        .formatted(wanted(), flaw(), anyDiffers(), missing(), anyToMark());
   }
 
   /** Whether upstream has the key. */
@@ -135,35 +131,43 @@ final class KeyedDiffSql implements DiffSql {
     return "_from" + number(part) + " IS NOT NULL";
   }
 
-  private String marked() {
-    Column mark = mirror.mark();
-    return mark == null ? "false" : ValueSql.marked(mark, twin(mark));
+  private String marked(Part part) {
+    return any(part.mark().map(mark -> ValueSql.marked(mark, twin(mark))));
   }
 
-  /** Whether upstream has the key in a source whose records take the mark away. */
-  private String unmarks() {
-    return any(parts(OnDelete.MARK::equals).map(this::present));
+  /** Whether no source has the key, and the deletes that said so would have removed the row. */
+  private String toRemove() {
+    List<Part> removing =
+        mirror.parts().stream().filter(part -> part.onDelete() == OnDelete.REMOVE).toList();
+    return "(NOT %s AND %s)"
+        .formatted(
+            wanted(),
+            removing.equals(mirror.parts()) ? "true" : any(removing.stream().map(this::leftOver)));
   }
 
-  /** Whether the row is to be deleted, or marked. */
-  private String gone() {
-    boolean mayStay = parts(rule -> rule == OnDelete.CLEAR || rule == OnDelete.IGNORE).count() > 0;
-    return "(NOT %s AND %s OR %s)"
-        .formatted(wanted(), mayStay ? leftOver(OnDelete.REMOVE) : "true", leftOver(OnDelete.MARK));
+  private String anyToMark() {
+    return any(mirror.parts().stream().map(this::toMark));
   }
 
-  /** Whether the row has values of an entry whose sources lack the key. */
-  private String leftOver(OnDelete rule) {
+  /** Another entry may have made the row, so that no delete of this one's ever came. */
+  private String toMark(Part part) {
     return any(
-        parts(rule::equals)
-            .flatMap(
-                part ->
-                    part.compared().stream()
-                        .filter(column -> column.defaultSql() == null)
-                        .map(
-                            column ->
-                                "NOT %s AND %s::text IS NOT NULL"
-                                    .formatted(present(part), twin(column)))));
+        part.mark()
+            .map(
+                mark ->
+                    "_copies IS NOT NULL AND NOT %s AND NOT %s AND %s"
+                        .formatted(
+                            present(part),
+                            marked(part),
+                            mirror.parts().size() == 1 ? "true" : leftOver(part))));
+  }
+
+  /** Whether the row has values that only this entry can have given it. */
+  private String leftOver(Part part) {
+    return any(
+        part.compared().stream()
+            .filter(column -> column.defaultSql() == null)
+            .map(column -> twin(column) + "::text IS NOT NULL"));
   }
 
   private String anyDiffers() {
@@ -185,11 +189,9 @@ final class KeyedDiffSql implements DiffSql {
   }
 
   private String differs(Part part, Column column) {
-    boolean single =
-        part.sources().stream().anyMatch(source -> "real".equals(source.decoder().typeOf(column)));
     return known(part, column)
         + " AND "
-        + ValueSql.differs(column.type(), twin(column), mirror.cell(column), single);
+        + ValueSql.differs(part, column, twin(column), mirror.cell(column));
   }
 
   /**
@@ -198,8 +200,8 @@ final class KeyedDiffSql implements DiffSql {
    */
   private String known(Part part, Column column) {
     boolean empties =
-        part.onDelete() == OnDelete.CLEAR
-            || (part.onDelete() == OnDelete.REMOVE && column.defaultSql() == null);
+        (part.onDelete() == OnDelete.CLEAR || part.onDelete() == OnDelete.REMOVE)
+            && (column.defaultSql() == null || mirror.parts().size() == 1);
     String giving =
         IntStream.range(0, part.sources().size())
             .filter(i -> part.sources().get(i).decoder().typeOf(column) != null)
@@ -209,19 +211,20 @@ final class KeyedDiffSql implements DiffSql {
   }
 
   private String flaw() {
-    return mirror.parts().stream()
-        .map(part -> "_flaw" + number(part))
-        .collect(joining(", ", "coalesce(", ")"));
+    return "coalesce(" + ofEachPart("_flaw") + ")";
+  }
+
+  private String ofEachPart(String column) {
+    return mirror.parts().stream().map(part -> column + number(part)).collect(joining(", "));
   }
 
   /** The row that mends a difference, with the columns that staging gives it. */
   private String mending() {
-    String removes = mirror.mark() == null && !mirror.keeps() ? gone() : "false";
     List<String> nulls = new ArrayList<>();
     List<String> list = new ArrayList<>();
     list.add(
         "(%s OR coalesce(_copies, 1) > 1 AND %s) AS _delete, NOT %1$s AS _live"
-            .formatted(removes, wanted()));
+            .formatted(toRemove(), wanted()));
     for (Column column : mirror.target().columns()) {
       Given given = given(column);
       nulls.add("(%s AND %s::text IS NULL)::int::bit".formatted(given.when(), given.value()));
@@ -239,23 +242,23 @@ final class KeyedDiffSql implements DiffSql {
   private record Given(String when, String value) {}
 
   private Given given(Column column) {
-    if (column.equals(mirror.mark())) {
-      String value =
-          ValueSql.isFlag(column) ? gone() : "(CASE WHEN %s THEN now() END)".formatted(gone());
-      return new Given(any(Stream.of(gone(), missing())), value + "::" + column.type().sql());
-    }
     String cell = mirror.cell(column);
     for (Part part : mirror.parts()) {
+      if (part.mark().anyMatch(column::equals)) {
+        String value =
+            ValueSql.isFlag(column)
+                ? toMark(part)
+                : "(CASE WHEN %s THEN now() END)".formatted(toMark(part));
+        return new Given(
+            any(Stream.of(toMark(part), present(part))), value + "::" + column.type().sql());
+      }
       if (part.compared().contains(column)) {
-        return new Given(known(part, column) + " AND NOT " + gone(), cell);
+        return new Given(known(part, column), cell);
       }
     }
     // A fact is that of the last record, which a stored row keeps.
-    return new Given(missing() + " AND " + cell + " IS NOT NULL", cell);
-  }
-
-  private Stream<Part> parts(Predicate<OnDelete> rule) {
-    return mirror.parts().stream().filter(part -> rule.test(part.onDelete()));
+    return new Given(
+        "(%s OR coalesce(_copies, 1) > 1) AND %s IS NOT NULL".formatted(missing(), cell), cell);
   }
 
   private int number(Part part) {

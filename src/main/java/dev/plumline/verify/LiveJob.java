@@ -1,22 +1,35 @@
 package dev.plumline.verify;
 
 import dev.plumline.change.JobFailure;
+import dev.plumline.change.Positions;
+import dev.plumline.commit.SourceLag;
 import dev.plumline.config.JobSpec;
 import dev.plumline.db.Activity;
 import dev.plumline.db.Session;
 import dev.plumline.ledger.Liveness;
+import dev.plumline.ledger.PositionLog;
 import dev.plumline.ledger.WorkSchema;
+import dev.plumline.source.Connector;
+import dev.plumline.source.SourceEnds;
+import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The job's continuous run, wherever that is, as the target knows it. There may be none. */
 record LiveJob(Session session, JobSpec job, Activity activity) {
+  private static final Logger LOG = LoggerFactory.getLogger(LiveJob.class);
+
   /** A change is given this long to get from upstream into the job's source. */
   private static final Duration CAPTURE = Duration.ofSeconds(2);
+
+  /** A job that gets no further for this long, beyond two commits, is not waited for. */
+  private static final Duration STUCK = Duration.ofMinutes(5);
 
   private static final long POLL_MILLIS = 200;
 
@@ -35,6 +48,22 @@ record LiveJob(Session session, JobSpec job, Activity activity) {
     return !job.source().input().bounded()
         && !runs(liveness)
         && liveness.state() != Liveness.State.NONE;
+  }
+
+  /** Whether it is paused, and its source holds records that it has not committed, or may. */
+  boolean pausedBehind() throws SQLException {
+    if (!paused()) {
+      return false;
+    }
+    activity.doing("Asking the job's source what it has yet to load");
+    List<PositionLog.AfterCommit> commits = new PositionLog(job).read(session);
+    Positions committed = commits.isEmpty() ? new Positions() : commits.get(0).positions();
+    try (SourceEnds ends = Connector.of(job).ends()) {
+      return committed == null || SourceLag.isBehind(committed, ends.now());
+    } catch (IOException | RuntimeException e) {
+      LOG.info("The source did not say where it ends", e);
+      return true;
+    }
   }
 
   /**
@@ -57,15 +86,14 @@ record LiveJob(Session session, JobSpec job, Activity activity) {
     }
   }
 
-  /** A number that changes with each commit to the table. */
+  /** A number that changes with each commit to the table, also with another job's. */
   long lastCommit(String table) throws SQLException {
     WorkSchema work = new WorkSchema(job);
     return !work.hasTable(session, "table_commits")
         ? 0
         : session.number(
-            "SELECT coalesce(max(number), 0) FROM %s WHERE job = ? AND table_name = ?"
+            "SELECT sum(n) FROM (SELECT max(number) AS n FROM %s WHERE table_name = ? GROUP BY job) j"
                 .formatted(work.table("table_commits")),
-            work.job(),
             table);
   }
 
@@ -93,13 +121,7 @@ record LiveJob(Session session, JobSpec job, Activity activity) {
         reached = liveness.caughtUpAt();
         advanced = liveness.now();
       }
-      if (liveness
-          .now()
-          .isAfter(
-              advanced
-                  .plus(twoCommits)
-                  .plus(job.target().retryFor())
-                  .plus(CAPTURE.multipliedBy(15)))) {
+      if (liveness.now().isAfter(advanced.plus(twoCommits).plus(STUCK))) {
         throw new JobFailure(
             "The running job is not catching up with its source, so rows in flight cannot be told from differences. See status for what holds it up");
       }

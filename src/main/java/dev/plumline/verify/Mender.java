@@ -12,10 +12,9 @@ import dev.plumline.verify.Suspects.Picked;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Collections;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Mends one table's suspects, a few at a time. Each lot is read from upstream again and written
@@ -33,7 +32,10 @@ final class Mender {
   /** The most that it waits, with commits held back, for upstream or for a lock. */
   private static final Duration PATIENCE = Duration.ofSeconds(2);
 
-  private static final int MOST_SLOW_READS = 5;
+  /** A lot that takes longer is undone, and tried again in parts. */
+  private static final Duration LIMIT = Duration.ofMillis(3500);
+
+  private static final int MOST_SLOW_READS = 20;
 
   final Mirror mirror;
   private final Session session;
@@ -49,7 +51,7 @@ final class Mender {
   private TableCounts mended = TableCounts.NONE;
   private long size = FIRST_ROWS;
   private Duration held = Duration.ZERO;
-  private Duration quickest = Duration.ofDays(1);
+  private @Nullable Duration quickest;
 
   /** It is made before upstream is first read. */
   Mender(Session session, Copier copier, LiveJob job, Activity activity, Comparison comparison)
@@ -89,59 +91,68 @@ final class Mender {
   }
 
   private void mendAll(String condition) throws SQLException, InterruptedException {
-    Instant busyUntil = Instant.now().plus(mirror.plan().job().target().retryFor());
+    Instant mendedAt = Instant.now();
     int slowReads = 0;
     for (long done = 0; ; ) {
       activity.doing("Mending " + mirror.id(), mended.written());
       Picked picked = suspects.pick(condition + " AND _id > " + done, size);
-      if (picked.keys().isEmpty()) {
+      if (picked.count() == 0) {
         return;
       }
+      boolean live = job.runs();
       try {
-        mended = mended.plus(session.transaction(inside -> write(picked)));
+        mended = mended.plus(session.transaction(inside -> write(picked, live)));
         done = picked.last();
         slowReads = 0;
-        busyUntil = Instant.now().plus(mirror.plan().job().target().retryFor());
-        resize(picked.keys().size());
-      } catch (QueryReader.TooSlow e) {
-        if (++slowReads == MOST_SLOW_READS) {
+        mendedAt = Instant.now();
+        resize(picked.count());
+      } catch (SQLException e) {
+        if (e instanceof QueryReader.TooSlow && ++slowReads == MOST_SLOW_READS) {
           throw new SQLException(
               "upstream takes over %d s to find rows by their key, which is too long to hold the job back; index the key there, or stop the job for this sync"
                   .formatted(PATIENCE.toSeconds()),
               e);
         }
-        size = Math.max(1, picked.keys().size() / 4);
-        held = PATIENCE;
-      } catch (SQLException e) {
-        boolean busy = Fault.lockBusy(e) || "40P01".equals(e.getSQLState());
-        if (!busy || Instant.now().isAfter(busyUntil)) {
+        if (e instanceof QueryReader.TooSlow || (TimeLimit.cancelled(e) && picked.count() > 1)) {
+          size = Math.max(1, picked.count() / 8);
+        } else if (!isBusy(e, mendedAt)) {
           throw e;
         }
         held = PATIENCE;
       }
-      if (job.runs()) {
+      if (live) {
         Thread.sleep(held.toMillis() / 2);
       }
     }
   }
 
-  private TableCounts write(Picked picked) throws SQLException {
-    lock();
-    Instant locked = Instant.now();
-    String source = null;
-    if (!mirror.keyless() && job.lastCommit(mirror.id()) != commitBefore) {
-      copier.copy(
-          mirror, picked.keys(), job.runs() ? locked.plus(PATIENCE) : Instant.MAX, read -> {});
-      source = suspects.compare(picked.scope(), true);
-      copier.drop(mirror);
-    }
-    TableCounts written = rows.write(picked, source);
-    held = Duration.between(locked, Instant.now());
-    return written;
+  /** Whether another session was in the way, and may still be waited for. */
+  private boolean isBusy(SQLException error, Instant since) {
+    return (Fault.lockBusy(error) || "40P01".equals(error.getSQLState()))
+        && Instant.now().isBefore(since.plus(mirror.plan().job().target().retryFor()));
   }
 
-  private void lock() throws SQLException {
+  private TableCounts write(Picked picked, boolean live) throws SQLException {
     session.lock(work.commitLock());
+    Instant locked = Instant.now();
+    // What one row takes, the job's own commits take too.
+    try (TimeLimit unused =
+        live && picked.count() > 1 ? new TimeLimit(session, atLeast(LIMIT, 3)) : null) {
+      lockTable();
+      String fresh = null;
+      if (!mirror.keyless() && job.lastCommit(mirror.id()) != commitBefore) {
+        Instant deadline = live ? locked.plus(PATIENCE) : Instant.MAX;
+        copier.copy(mirror, new Copier.Reading(suspects.keys(picked), false, deadline), read -> {});
+        fresh = suspects.compare(picked.scope(), true);
+        copier.drop(mirror);
+      }
+      TableCounts written = rows.write(picked, fresh);
+      held = Duration.between(locked, Instant.now());
+      return written;
+    }
+  }
+
+  private void lockTable() throws SQLException {
     session.execute("SET LOCAL lock_timeout = " + PATIENCE.toMillis());
     // A command that is suspended, or cut off from the database, must not keep the lock.
     session.execute(
@@ -149,25 +160,52 @@ final class Mender {
     Merge.lock(session, mirror.plan().server(), mirror.target());
   }
 
-  /** A table that must be scanned costs as much for a few rows as for many, so it gets many. */
   private void resize(long last) {
-    quickest = Collections.min(List.of(quickest, held));
-    long aim = Math.max(AIM.toMillis(), quickest.toMillis() * 3 / 2);
-    long fitting = last * aim / Math.max(1, held.toMillis());
+    quickest = quickest == null || held.compareTo(quickest) < 0 ? held : quickest;
+    long fitting = last * atLeast(AIM, 1.5).toMillis() / Math.max(1, held.toMillis());
     size = Math.max(1, Math.min(MOST_ROWS, Math.min(4 * size, fitting)));
   }
 
-  /** Settles the table's outcome. It was compared with upstream as that was after this time. */
-  void finish(Instant started) throws SQLException, InterruptedException {
+  /**
+   * A time, or so many times that of the quickest lot. A table that must be scanned costs as much
+   * for a few rows as for many, so it gets many.
+   */
+  private Duration atLeast(Duration time, double times) {
+    long scans = quickest == null ? 0 : Math.round(quickest.toMillis() * times);
+    return Duration.ofMillis(Math.max(time.toMillis(), scans));
+  }
+
+  /**
+   * Readies a keyless table, where the stream's own copy of a change would be one too many. Its
+   * deletes that have found no row must not take those that are about to come.
+   */
+  void readyKeyless() throws SQLException, InterruptedException {
+    comparison.attempt(
+        () -> {
+          if (job.pausedBehind()) {
+            comparison.note(
+                "left as it is: it has no key, so the changes that the job has yet to load would count twice; start the job, and run sync again");
+            comparison.finish(TableCounts.NONE, suspects.rows(Suspects.STANDING));
+          } else if (rows.hasParked()) {
+            var unused = job.catchUp();
+            rows.forgetParked(comparison.readAt());
+          }
+        });
+  }
+
+  /** Settles the table's outcome. If it is equal, no older row may be written to it later. */
+  void finish() throws SQLException, InterruptedException {
     comparison.attempt(
         () -> comparison.finish(mended, suspects.rows("coalesce(_flaw, _reason) IS NOT NULL")));
     Finding.Verdict verdict = comparison.finding().verdict();
     if (verdict == Finding.Verdict.EQUAL || verdict == Finding.Verdict.MENDED) {
-      rows.forgetParked(started);
+      if (!mirror.keyless()) {
+        rows.forgetParked(comparison.readAt());
+      }
       session.atomically(
           inside -> {
             session.lock(work.commitLock());
-            new Markers(work).replacedBefore(session, mirror.id(), started);
+            new Markers(work).replacedBefore(session, mirror.id(), comparison.readAt());
           });
     }
   }

@@ -62,6 +62,14 @@ public final class Mending implements AutoCloseable {
   /** Compares the tables, and gives what it found in the order of their names. */
   public List<Finding> verify(TableChoice choice) throws SQLException, InterruptedException {
     List<Comparison> tables = comparisons(chosen(choice));
+    // A table or a column may be in flight too.
+    boolean lacks =
+        findings.stream().anyMatch(finding -> finding.verdict() == Finding.Verdict.ABSENT)
+            || tables.stream().anyMatch(table -> table.mirror.lacksColumns());
+    if (lacks && job.catchUp()) {
+      findings.clear();
+      tables = comparisons(chosen(choice));
+    }
     for (Comparison table : tables) {
       table.attempt(() -> table.lookAtAll(false));
     }
@@ -101,7 +109,7 @@ public final class Mending implements AutoCloseable {
   }
 
   private List<Pairing> chosen(TableChoice choice) throws SQLException {
-    List<Pairing> all = new Pairings(plan, session).with(upstream);
+    List<Pairing> all = new Pairings(plan, session, upstream).all();
     Set<String> ids = choice.among(all.stream().map(pairing -> pairing.table().id()).toList());
     boolean wanted = plan.job().tables().stream().anyMatch(Mirrors::mirrors);
     if (wanted && all.stream().allMatch(pairing -> pairing.sourceNames().isEmpty())) {

@@ -99,7 +99,10 @@ record MendingRows(Session session, Mirror mirror, Suspects suspects) {
 
   /** A row that waits is no newer than the one that mended its key, and must not load over that. */
   private void dropWaiting(String chosen) throws SQLException {
-    String own = ParkedSql.belongsTo(mirror.target());
+    String own =
+        mirror.parts().stream()
+            .map(part -> ParkedSql.belongsTo(part.entry()))
+            .collect(joining(" OR ", "(", ")"));
     List<Column> key = mirror.target().keyColumns();
     String sameKey =
         key.stream()
@@ -134,7 +137,7 @@ record MendingRows(Session session, Mirror mirror, Suspects suspects) {
     }
   }
 
-  private boolean hasParked() throws SQLException {
+  boolean hasParked() throws SQLException {
     return work().hasTable(session, work().parked().name())
         && session.exists("SELECT 1 FROM " + parked() + " WHERE table_name = ?", mirror.id());
   }

@@ -2,6 +2,7 @@ package dev.plumline.verify;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.plumline.config.TableSpec.OnDelete;
 import dev.plumline.decode.RowDecoder;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Plan;
@@ -9,7 +10,7 @@ import dev.plumline.schema.Target;
 import dev.plumline.upstream.UpstreamTable;
 import java.util.List;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
 
 /**
  * A table of the target, and the tables of upstream that it should equal.
@@ -17,9 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param number tells its temporary tables from those of the others
  * @param target with the columns of all its entries, and no rule of any
  * @param parts one for each of its entries
- * @param mark the column that says that a row is deleted
- * @param keeps whether stored rows stay as they are, so that only missing ones count
- * @param lacksColumns whether upstream has columns that {@code evolve} has yet to add
+ * @param lacksColumns whether the table lacks a column that it should have
  * @param notes what is not compared, a sentence each
  */
 record Mirror(
@@ -27,17 +26,8 @@ record Mirror(
     Plan plan,
     Target target,
     List<Part> parts,
-    @Nullable Column mark,
-    boolean keeps,
     boolean lacksColumns,
     List<String> notes) {
-
-  enum OnDelete {
-    REMOVE,
-    MARK,
-    CLEAR,
-    IGNORE
-  }
 
   /** A table of upstream, and how its rows become an entry's. */
   record Source(UpstreamTable table, RowDecoder decoder) {
@@ -49,10 +39,20 @@ record Mirror(
   /**
    * What one entry gives the table.
    *
+   * @param entry the table as the job writes it for this entry
    * @param given the columns that any of its sources fills, the key's among them
    * @param compared those that hold upstream's own values, and are not of the key
    */
-  record Part(OnDelete onDelete, List<Source> sources, List<Column> given, List<Column> compared) {}
+  record Part(Target entry, List<Source> sources, List<Column> given, List<Column> compared) {
+    OnDelete onDelete() {
+      return entry.rules().onDelete();
+    }
+
+    /** The column that says that a row is deleted, if there is one. */
+    Stream<Column> mark() {
+      return Stream.ofNullable(entry.rules().mark());
+    }
+  }
 
   String id() {
     return target.id();
@@ -64,6 +64,10 @@ record Mirror(
 
   List<Column> compared() {
     return parts.stream().flatMap(part -> part.compared().stream()).toList();
+  }
+
+  List<Column> marks() {
+    return parts.stream().flatMap(Part::mark).toList();
   }
 
   /** The columns that tell one row from another. */

@@ -32,6 +32,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** Works out what can be compared of a table, and how. */
 record Mirrors(Plan plan, Session session, Upstream upstream) {
@@ -96,7 +97,6 @@ record Mirrors(Plan plan, Session session, Upstream upstream) {
   private Mirror of(int number, Pairing pairing, Table table)
       throws SQLException, Incomparable, BadRecordException {
     List<Part> parts = new ArrayList<>();
-    List<Feed> feeds = new ArrayList<>();
     List<String> notes = new ArrayList<>();
     boolean lacksColumns = false;
     for (var entry : pairing.entries().entrySet()) {
@@ -106,12 +106,11 @@ record Mirrors(Plan plan, Session session, Upstream upstream) {
       Map<Origin, UpstreamTable> described = describe(entry.getValue());
       Feed feed = feed(entry.getKey(), table, described.values().iterator().next());
       Part part = part(feed, described);
-      feeds.add(feed);
       parts.add(part);
       lacksColumns |= noteUncompared(feed, part, notes);
     }
-    Target target = target(table, feeds, parts);
-    return new Mirror(number, plan, target, parts, null, false, lacksColumns, notes);
+    Target target = target(table, parts);
+    return new Mirror(number, plan, target, parts, lacksColumns, notes);
   }
 
   private Map<Origin, UpstreamTable> describe(List<Origin> origins) throws Incomparable {
@@ -161,17 +160,17 @@ record Mirrors(Plan plan, Session session, Upstream upstream) {
     Predicate<Column> fromField =
         column -> sources.stream().anyMatch(source -> source.decoder().fieldOf(column) >= 0);
     List<Column> given =
-        feed.target().columns().stream()
+        feed.target().tableColumns().stream()
             .filter(
                 column ->
                     sources.stream().anyMatch(source -> source.decoder().placeOf(column) >= 0))
             .toList();
     List<Column> compared =
         given.stream().filter(fromField).filter(column -> !key.contains(column)).toList();
-    return new Part(Mirror.OnDelete.REMOVE, sources, given, compared);
+    return new Part(feed.target(), sources, given, compared);
   }
 
-  /** Names the columns that only one side has. Says whether the job should have added any. */
+  /** Names the columns that only one side has. Says whether the table should have any of them. */
   private static boolean noteUncompared(Feed feed, Part part, List<String> notes) {
     TableSpec entry = feed.spec();
     List<String> unknown =
@@ -188,25 +187,34 @@ record Mirrors(Plan plan, Session session, Upstream upstream) {
       notes.add("not compared, since the target lacks them: " + String.join(", ", unknown));
     }
     List<String> unfed =
-        feed.target().columns().stream()
-            .filter(column -> !part.given().contains(column))
+        feed.target().tableColumns().stream()
+            .filter(
+                column -> !part.given().contains(column) && part.mark().noneMatch(column::equals))
             .map(Column::name)
             .toList();
     if (!unfed.isEmpty()) {
       notes.add("not compared, since upstream lacks them: " + String.join(", ", unfed));
     }
-    return lacks;
+    boolean unmarkable = entry.markColumn() != null && part.mark().findAny().isEmpty();
+    if (unmarkable) {
+      notes.add("the target lacks the mark column " + entry.markColumn());
+    }
+    return lacks || unmarkable;
   }
 
   /**
-   * The table with the columns that upstream fills. Any other keeps its value, or gets its default.
+   * The table with the columns that upstream fills, and the marks. Any other keeps its value, or
+   * gets its default.
    */
-  private static Target target(Table table, List<Feed> feeds, List<Part> parts) {
-    Target first = feeds.get(0).target();
+  private static Target target(Table table, List<Part> parts) {
+    Target first = parts.get(0).entry();
     List<Column> columns =
-        parts.stream().flatMap(part -> part.given().stream()).distinct().toList();
+        parts.stream()
+            .flatMap(part -> Stream.concat(part.given().stream(), part.mark()))
+            .distinct()
+            .toList();
     Map<String, String> computed = new LinkedHashMap<>();
-    feeds.forEach(feed -> computed.putAll(feed.target().computed()));
+    parts.forEach(part -> computed.putAll(part.entry().computed()));
     List<Integer> key = first.keyColumns().stream().map(columns::indexOf).toList();
     return new Target(table, first.mode(), columns, key, computed, Map.of(), false, RowRules.PLAIN);
   }

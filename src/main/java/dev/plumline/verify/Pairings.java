@@ -1,10 +1,12 @@
 package dev.plumline.verify;
 
+import static java.util.stream.Collectors.toSet;
+
+import dev.plumline.change.Positions;
 import dev.plumline.config.JobSpec;
 import dev.plumline.config.TableSpec;
 import dev.plumline.db.Session;
-import dev.plumline.decode.Formats;
-import dev.plumline.format.SourceFormat.Trait;
+import dev.plumline.ledger.PositionLog;
 import dev.plumline.schema.Catalog;
 import dev.plumline.schema.Destination;
 import dev.plumline.schema.FoundTables;
@@ -15,7 +17,6 @@ import dev.plumline.schema.Routing;
 import dev.plumline.schema.SourceTable;
 import dev.plumline.schema.Table;
 import dev.plumline.schema.TableName;
-import dev.plumline.source.kafka.KafkaInput;
 import dev.plumline.upstream.SourceDatabase;
 import dev.plumline.upstream.Upstream;
 import java.sql.Connection;
@@ -26,14 +27,11 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/**
- * Says which tables of upstream each of the job's tables comes from, by the job's own routing. That
- * goes by records, so each table is given the topic and the names that its records would have.
- */
+/** Says which tables of upstream each of the job's tables comes from, by the job's own routing. */
 final class Pairings {
   /** A table of upstream, as its catalog names it and as its records do. */
   record Origin(SourceTable table, SourceTable records) {}
@@ -53,35 +51,47 @@ final class Pairings {
   private final JobSpec job;
   private final Session session;
   private final Locator locator;
-  private final boolean cdc;
-  private final List<String> topics;
+  private final Upstream upstream;
+  private final List<SourceTable> tables;
+  private final StreamNames names;
   private final List<FoundTables.Found> found;
   private final Map<TableName, Pairing> pairings = new LinkedHashMap<>();
 
   /**
    * The plan has no feeds, since a table that is missing or does not fit must not stop the rest.
    */
-  Pairings(Plan plan, Session session) throws SQLException {
+  Pairings(Plan plan, Session session, Upstream upstream) throws SQLException {
+    this.upstream = upstream;
     this.plan = plan;
     this.session = session;
     job = plan.job();
     locator = new Locator(plan, session);
-    cdc = Formats.of(job.source()).has(Trait.CDC);
-    topics = job.source().input() instanceof KafkaInput kafka ? kafka.topics() : List.of();
     found = new FoundTables(plan).all(session);
+    List<SourceTable> near = upstream.tables();
+    List<SourceTable> far = upstream.tablesElsewhere();
+    names =
+        new StreamNames(
+            job,
+            Stream.concat(near.stream(), far.stream()).toList(),
+            found.stream().map(FoundTables.Found::source).toList(),
+            topicsRead());
+    tables = names.among(Stream.concat(near.stream(), far.stream().filter(names::names)).toList());
+  }
+
+  private Set<String> topicsRead() throws SQLException {
+    return new PositionLog(job)
+        .read(session).stream()
+            .flatMap(commit -> Stream.ofNullable(commit.positions()))
+            .flatMap(positions -> positions.partitions().values().stream())
+            .map(Positions.Partition::topic)
+            .collect(toSet());
   }
 
   /** All the job's tables: those that the target has, and those that it should have. */
-  List<Pairing> with(Upstream upstream) throws SQLException {
+  List<Pairing> all() throws SQLException {
     Routing routing = new Routing(plan);
-    List<SourceTable> tables =
-        inStream(
-            Stream.concat(
-                    upstream.tables().stream(),
-                    upstream.tablesElsewhere().stream().filter(this::isNamed))
-                .toList());
     for (SourceTable table : tables) {
-      for (SourceTable records : guises(table)) {
+      for (SourceTable records : names.of(table)) {
         List<Destination> taken =
             routing.of(records, locator::find).stream().filter(Pairings::isMeant).toList();
         taken.forEach(one -> origins(one.table(), one.entry()).add(new Origin(table, records)));
@@ -128,65 +138,6 @@ final class Pairings {
     }
   }
 
-  /**
-   * Whether the job names a table with its database. The rows of such a shard are no extra ones.
-   */
-  private boolean isNamed(SourceTable table) {
-    return topics.stream().anyMatch(topic -> isTopicOf(topic, table, true))
-        || found.stream().anyMatch(each -> qualified(each.source()).equals(qualified(table)))
-        || job.tables().stream()
-            .flatMap(entry -> Stream.ofNullable(entry.from()))
-            .anyMatch(
-                from ->
-                    qualified(table).matches(from) && !String.valueOf(table.table()).matches(from));
-  }
-
-  /** Where each topic is one table's, the others are not in the stream. */
-  private List<SourceTable> inStream(List<SourceTable> tables) {
-    boolean known =
-        !topics.isEmpty()
-            && topics.stream()
-                .allMatch(
-                    topic -> tables.stream().anyMatch(table -> isTopicOf(topic, table, true)));
-    return known
-        ? tables.stream()
-            .filter(table -> topics.stream().anyMatch(topic -> isTopicOf(topic, table, true)))
-            .toList()
-        : tables;
-  }
-
-  /** Connectors end a topic with its table's schema and name. */
-  private static boolean isTopicOf(String topic, SourceTable table, boolean qualified) {
-    return ("." + topic).endsWith("." + qualified(table))
-        || (!qualified && topic.equalsIgnoreCase(table.table()));
-  }
-
-  private static String qualified(SourceTable table) {
-    return (table.schema() == null ? table.database() : table.schema()) + "." + table.table();
-  }
-
-  /** What the table's records may say of themselves, the likeliest first. */
-  private List<SourceTable> guises(SourceTable table) {
-    Optional<SourceTable> seen =
-        found.stream()
-            .map(FoundTables.Found::source)
-            .filter(
-                source ->
-                    source.table() == null
-                        ? isTopicOf(source.topic(), table, false)
-                        : qualified(source).equals(qualified(table)))
-            .findFirst();
-    Optional<String> topic =
-        topics.stream().filter(each -> isTopicOf(each, table, false)).findFirst();
-    Stream<SourceTable> guessed =
-        cdc
-            ? Stream.of(
-                new SourceTable(topic.orElse(""), table.database(), table.schema(), table.table()))
-            : Stream.concat(topic.stream(), Stream.of(table.table(), qualified(table)))
-                .map(name -> new SourceTable(name, null, null, null));
-    return Stream.concat(seen.stream(), guessed).toList();
-  }
-
   /** A wildcard that makes no table and names no source is for the tables that its schema has. */
   private static boolean isMeant(Destination destination) {
     TableSpec entry = destination.entry();
@@ -231,24 +182,23 @@ final class Pairings {
   private List<Origin> choose(
       TableSpec entry, TableName table, List<Origin> routed, List<SourceTable> all) {
     boolean takesAny = entry.from() == null && (plan.takesAll() || job.source().input().isQuery());
-    boolean unknown = routed.isEmpty() && !cdc;
+    boolean unknown = routed.isEmpty() && !names.changeRecords();
     if (entry.template() || !(takesAny || unknown)) {
       return routed;
     }
     List<Origin> named =
         all.stream()
             .filter(each -> table.name().equalsIgnoreCase(each.table()))
-            .map(each -> new Origin(each, guises(each).get(0)))
+            .map(each -> new Origin(each, names.of(each).get(0)))
             .toList();
     List<Origin> inSchema =
         named.stream()
             .filter(
                 each ->
-                    qualified(each.table()).equalsIgnoreCase(table.schema() + "." + table.name()))
+                    StreamNames.qualified(each.table())
+                        .equalsIgnoreCase(table.schema() + "." + table.name()))
             .toList();
-    boolean listed =
-        !topics.isEmpty()
-            && routed.stream().allMatch(each -> topics.contains(each.records().topic()));
+    boolean listed = routed.stream().allMatch(each -> names.has(each.records().topic()));
     if (!routed.isEmpty() && (listed || routed.size() == 1)) {
       return routed;
     }

@@ -6,6 +6,7 @@ import dev.plumline.db.Session;
 import dev.plumline.merge.Lookups;
 import dev.plumline.merge.sql.Lookup;
 import dev.plumline.schema.Column;
+import dev.plumline.schema.Target;
 import dev.plumline.verify.DiffSql.Scope;
 import dev.plumline.verify.Finding.Differences;
 import dev.plumline.verify.Finding.Example;
@@ -49,12 +50,8 @@ final class Suspects {
   /** Those that are not known to be in flight. */
   static final String STANDING = "NOT " + CHANGING;
 
-  /**
-   * Some suspects, whose keys and ids are in the scope's table.
-   *
-   * @param keys as text
-   */
-  record Picked(Scope scope, List<List<String>> keys, long first, long last) {}
+  /** Some suspects, whose keys and ids are in the scope's table. */
+  record Picked(Scope scope, long count, long first, long last) {}
 
   private final Session session;
   private final Mirror mirror;
@@ -102,7 +99,10 @@ final class Suspects {
     return result;
   }
 
-  /** Forgets the open suspects that no longer differ, and counts the look for the others. */
+  /**
+   * Forgets the open suspects that no longer differ, and counts the look for the others. The first
+   * look had no stamps, so its version is only the start of a later one.
+   */
   void lookAgain(@Nullable Scope scope) throws SQLException {
     session.atomically(
         inside ->
@@ -110,8 +110,8 @@ final class Suspects {
                 """
                 DELETE FROM %s s WHERE %s AND NOT EXISTS (SELECT 1 FROM %s a WHERE a._key = s._key);
                 UPDATE %1$s s
-                SET _same = CASE WHEN now_version = _version THEN _same + 1 ELSE 1 END,
-                    _changes = _changes + (now_version <> _version)::int, _version = now_version,
+                SET _same = CASE WHEN strpos(now_version, _version) = 1 THEN _same + 1 ELSE 1 END,
+                    _changes = _changes + (strpos(now_version, _version) <> 1)::int, _version = now_version,
                     _missing = missing, _extra = extra, _different = different, _columns = names, _flaw = flaw
                 FROM (SELECT _key, _version, _missing, _extra, _different, _columns, _flaw FROM %3$s)
                      a (now_key, now_version, missing, extra, different, names, flaw)
@@ -128,17 +128,28 @@ final class Suspects {
     session.execute(
         "DROP TABLE IF EXISTS %s; CREATE TABLE %1$s %s AS SELECT _id%s FROM %s WHERE %s ORDER BY _id LIMIT %d%s; ANALYZE %1$s"
             .formatted(picked, storage(), cells, table, condition, most, distribution()));
-    List<List<String>> keys =
-        session.list(
-            "SELECT ARRAY[%s]::text[] FROM %s"
-                .formatted(Mirror.list(key, column -> mirror.cell(column) + "::text"), picked),
-            row -> Session.strings(row, 1));
-    List<String> index = keys.size() <= FEW_KEYS ? Lookups.keyIndex(mirror.target()) : List.of();
-    Column indexed =
-        index.isEmpty() ? null : mirror.target().table().column(index.get(0)).orElseThrow();
     return session.one(
-        "SELECT min(_id), max(_id) FROM " + picked,
-        row -> new Picked(new Scope(picked, indexed), keys, row.getLong(1), row.getLong(2)));
+        "SELECT count(*), min(_id), max(_id) FROM " + picked,
+        row ->
+            new Picked(
+                scope(picked, row.getLong(1)), row.getLong(1), row.getLong(2), row.getLong(3)));
+  }
+
+  private Scope scope(String picked, long keys) {
+    Target target = mirror.target();
+    List<String> index = keys <= FEW_KEYS && target.merges() ? Lookups.keyIndex(target) : List.of();
+    return new Scope(
+        picked, index.isEmpty() ? null : target.table().column(index.get(0)).orElseThrow());
+  }
+
+  /** Their keys, as text. */
+  List<List<String>> keys(Picked picked) throws SQLException {
+    return session.list(
+        "SELECT ARRAY[%s] FROM %s"
+            .formatted(
+                Mirror.list(mirror.identity(), column -> mirror.cell(column) + "::text"),
+                picked.scope().table()),
+        row -> Session.strings(row, 1));
   }
 
   private void create(String name, @Nullable Scope scope, String query) throws SQLException {

@@ -3,11 +3,8 @@ package dev.plumline.verify;
 import dev.plumline.config.SetupException;
 import dev.plumline.db.Activity;
 import dev.plumline.db.Session;
-import dev.plumline.ledger.Liveness;
-import dev.plumline.schema.Column;
 import dev.plumline.verify.Finding.Differences;
 import java.sql.SQLException;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -23,7 +20,6 @@ record Sync(Session session, Copier copier, LiveJob job, Activity activity) {
   /** Mends the tables, which come parents first. */
   void run(List<Comparison> tables, boolean allowDeletes)
       throws SQLException, InterruptedException {
-    Instant started = Liveness.clock(session);
     List<Mender> menders = new ArrayList<>();
     for (Comparison table : tables) {
       menders.add(new Mender(session, copier, job, activity, table));
@@ -33,6 +29,11 @@ record Sync(Session session, Copier copier, LiveJob job, Activity activity) {
     job.settle(tables.stream().filter(table -> table.mirror.keyless()).toList());
     if (!allowDeletes) {
       refuseMassDeletes(tables);
+    }
+    for (Mender mender : menders) {
+      if (mender.mirror.keyless()) {
+        mender.readyKeyless();
+      }
     }
     // What one row frees or brings, another may need. That row may also be in flight.
     boolean waited = false;
@@ -48,7 +49,7 @@ record Sync(Session session, Copier copier, LiveJob job, Activity activity) {
       before = refused;
     }
     for (Mender mender : menders) {
-      mender.finish(started);
+      mender.finish();
     }
   }
 
@@ -84,18 +85,21 @@ record Sync(Session session, Copier copier, LiveJob job, Activity activity) {
       table.attempt(
           () -> {
             Differences found = table.suspects.differences();
-            boolean empties = table.rows() == 0 && found.extra() > 0;
+            long fitting =
+                table.rows() - table.suspects.count("_flaw IS NOT NULL AND _missing > 0");
+            boolean empties = fitting == 0 && found.extra() > 0;
             long stored = empties || found.extra() > SMALL_TABLE / 2 ? storedRows(table.mirror) : 0;
             if (empties || (stored > SMALL_TABLE && found.extra() > stored / 2)) {
               refusals.add(
                   String.format(
                       Locale.ROOT,
-                      "sync would delete %,d of the %,d rows of %s, since %s has %,d.",
+                      "sync would delete %,d of the %,d rows of %s, since %s has %,d%s.",
                       found.extra(),
                       stored,
                       table.mirror.id(),
                       String.join(" with ", table.mirror.sourceNames()),
-                      table.rows()));
+                      fitting,
+                      fitting < table.rows() ? " that fit it" : ""));
             }
           });
     }
@@ -107,11 +111,13 @@ record Sync(Session session, Copier copier, LiveJob job, Activity activity) {
   }
 
   private long storedRows(Mirror mirror) throws SQLException {
-    Column mark = mirror.mark();
     return session.number(
-        "SELECT count(*) FROM %s t WHERE NOT %s"
-            .formatted(
-                mirror.target().table().sql(),
-                mark == null ? "false" : ValueSql.marked(mark, ValueSql.stored(mark))));
+        mirror.marks().stream()
+            .map(mark -> " AND NOT " + ValueSql.marked(mark, ValueSql.stored(mark)))
+            .collect(
+                Collectors.joining(
+                    "",
+                    "SELECT count(*) FROM " + mirror.target().table().sql() + " t WHERE true",
+                    "")));
   }
 }

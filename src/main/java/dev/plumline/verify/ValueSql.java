@@ -1,7 +1,9 @@
 package dev.plumline.verify;
 
 import dev.plumline.schema.Column;
+import dev.plumline.schema.Table;
 import dev.plumline.value.ColumnType;
+import dev.plumline.verify.Mirror.Part;
 import java.util.Set;
 
 /** When two values of a column are the same value, in SQL. */
@@ -21,7 +23,6 @@ final class ValueSql {
           "bytea",
           "date",
           "time",
-          "timetz",
           "timestamp",
           "timestamptz",
           "interval",
@@ -34,6 +35,8 @@ final class ValueSql {
           "macaddr",
           "macaddr8");
 
+  private static final String BYTEWISE = "::text COLLATE \"C\"";
+
   private ValueSql() {}
 
   /** A column of the row {@code t}, with any domain looked through. */
@@ -42,18 +45,15 @@ final class ValueSql {
   }
 
   /**
-   * A form of the value that can be compared and grouped. JSON goes by its content, not by its
-   * layout. Other types may have no equality, or one that ignores case or goes by area, so they go
-   * by their text.
+   * What changes whenever the row {@code t} is written. An append-optimized table has no {@code
+   * xmin}, and a replicated one no {@code ctid} either.
    */
-  static String comparable(ColumnType type, String value) {
-    ColumnType element = type.element() == null ? type : type.element();
-    if (element.builtIn() && EXACT.contains(element.name())) {
-      return value;
+  static String stamp(Mirror mirror) {
+    Table table = mirror.target().table();
+    if (!table.stored() || table.distribution().kind() == Table.Distribution.Kind.REPLICATED) {
+      return "md5(ROW(t.*)::text)";
     }
-    return isJson(element)
-        ? value + "::text::jsonb" + (type.element() == null ? "" : "[]")
-        : value + "::text COLLATE \"C\"";
+    return mirror.plan().server().greenplum() ? "t.ctid" : "t.xmin";
   }
 
   /** Whether a value of the mark column says that its row is deleted. */
@@ -62,28 +62,55 @@ final class ValueSql {
   }
 
   static boolean isFlag(Column mark) {
-    return mark.type().name().equals("bool");
+    return is(mark.type(), "bool");
   }
 
-  private static boolean isJson(ColumnType type) {
-    return type.builtIn() && type.name().equals("json");
+  /** Whether two values of one of an entry's columns differ. NULL equals NULL. */
+  static String differs(Part part, Column column, String stored, String wanted) {
+    String form = comparable(part, column, stored);
+    String differs = form + " IS DISTINCT FROM " + comparable(part, column, wanted);
+    // This spares most values the conversion, and jsonb those that it cannot hold.
+    return form.equals(stored) || form.endsWith(BYTEWISE)
+        ? differs
+        : "CASE WHEN %s::text = %s::text THEN false ELSE %s END".formatted(stored, wanted, differs);
+  }
+
+  /** A form of the value that has the same text as any equal value has. */
+  static String spelt(Part part, Column column, String value) {
+    String form = comparable(part, column, value);
+    if (is(column.type(), "numeric") && form.equals(value)) {
+      return "rtrim((%s + 0.0)::text, '0')".formatted(value);
+    }
+    return is(column.type(), "interval") ? "justify_interval(" + value + ")" : form;
   }
 
   /**
-   * Whether two values differ. NULL equals NULL.
-   *
-   * @param single whether upstream holds it as a {@code real}. Streams widen those in several ways
+   * A form of the value that can be compared. JSON goes by its content, not by its layout. Other
+   * types may have no equality, or one that ignores case or goes by area, so they go by their text.
    */
-  static String differs(ColumnType type, String stored, String wanted, boolean single) {
-    String differs = comparable(type, stored) + " IS DISTINCT FROM " + comparable(type, wanted);
-    if (isJson(type)) {
-      // This spares most values the parsing, and jsonb those that it cannot hold.
-      return "CASE WHEN %s::text = %s::text THEN false ELSE %s END"
-          .formatted(stored, wanted, differs);
+  private static String comparable(Part part, Column column, String value) {
+    ColumnType type = column.type();
+    ColumnType element = type.element() == null ? type : type.element();
+    // Streams widen a real in several ways.
+    if ((is(type, "float8") || is(type, "numeric"))
+        && part.sources().stream().anyMatch(each -> "real".equals(each.decoder().typeOf(column)))) {
+      return "CASE WHEN abs(%s) BETWEEN 1e-45 AND 3.4028235e38 THEN %1$s::float8::real ELSE %1$s::float8 END"
+          .formatted(value);
     }
-    return single && (type.name().equals("float8") || type.name().equals("numeric"))
-        ? "(%s AND (abs(%s - %s) < abs(%3$s) * 1.2e-7) IS NOT TRUE)"
-            .formatted(differs, stored, wanted)
-        : differs;
+    // Debezium keeps the instant, and not the offset.
+    if (is(type, "timetz")) {
+      return "(" + value + " AT TIME ZONE 'UTC')";
+    }
+    if (element.builtIn() && EXACT.contains(element.name())) {
+      return value;
+    }
+    if (is(element, "json")) {
+      return value + "::text::jsonb" + (type.element() == null ? "" : "[]");
+    }
+    return value + BYTEWISE;
+  }
+
+  private static boolean is(ColumnType type, String name) {
+    return type.builtIn() && type.element() == null && type.name().equals(name);
   }
 }

@@ -1,6 +1,7 @@
 package dev.plumline.verify;
 
 import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.plumline.db.Activity;
 import dev.plumline.testing.Job;
@@ -41,6 +42,16 @@ final class Pair implements AfterEachCallback {
   void both(String sql) {
     upstream.execute(sql);
     target.execute(sql);
+  }
+
+  void assertEqual(String table) {
+    String rows = "SELECT * FROM " + table;
+    assertThat(target.rows(rows)).containsExactlyInAnyOrderElementsOf(upstream.rows(rows));
+  }
+
+  /** What ends a {@code CREATE TABLE} on Greenplum alone. */
+  String onGreenplum(String clause) {
+    return target.server().greenplum() ? clause : "";
   }
 
   List<Finding> verify() throws Exception {

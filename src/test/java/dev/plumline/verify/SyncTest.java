@@ -5,6 +5,7 @@ import static dev.plumline.verify.Pair.examples;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.plumline.config.SetupException;
 import dev.plumline.db.Activity;
@@ -13,6 +14,7 @@ import dev.plumline.ledger.WorkSchema;
 import dev.plumline.testing.MariaDb;
 import java.nio.file.Path;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.concurrent.CancellationException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -20,12 +22,6 @@ import org.junit.jupiter.api.io.TempDir;
 
 class SyncTest {
   @RegisterExtension final Pair pair = new Pair();
-
-  private void assertEqual(String table) {
-    String rows = "SELECT * FROM " + table;
-    assertThat(pair.target.rows(rows))
-        .containsExactlyInAnyOrderElementsOf(pair.upstream.rows(rows));
-  }
 
   /** Makes it look as if the job committed to a table just before the mending, after this SQL. */
   private void commitBeforeMending(String table, Runnable change) throws Exception {
@@ -58,10 +54,7 @@ class SyncTest {
         """
         CREATE TABLE t (id int, v text, touched boolean) %s;
         INSERT INTO t VALUES (1, 'v1'), (2, 'old'), (3, 'v3'), (3, 'v3'), (3, 'other'), (9000, 'ghost')"""
-            .formatted(
-                pair.target.server().greenplum()
-                    ? "WITH (appendonly = true) DISTRIBUTED RANDOMLY"
-                    : ""));
+            .formatted(pair.onGreenplum("WITH (appendonly = true) DISTRIBUTED RANDOMLY")));
 
     Finding found = pair.tables("{name: t, key: id, set: {touched: 'true'}}").sync().get(0);
 
@@ -89,7 +82,7 @@ class SyncTest {
 
     Finding found = pair.sync().get(0);
 
-    assertEqual("t");
+    pair.assertEqual("t");
     assertThat(found.mended().written()).isEqualTo(3);
   }
 
@@ -109,8 +102,8 @@ class SyncTest {
 
     assertThat(counts(pair.tables("{name: 'public.*'}").sync()))
         .containsExactly("public.child mended 300 1 1", "public.parent mended 2 1 0");
-    assertEqual("parent");
-    assertEqual("child");
+    pair.assertEqual("parent");
+    pair.assertEqual("child");
   }
 
   @Test
@@ -153,6 +146,40 @@ class SyncTest {
   }
 
   @Test
+  void upstreamWhoseRowsDoNotFitEmptiesNoTable() {
+    pair.upstream.execute("CREATE TABLE t (id text PRIMARY KEY); INSERT INTO t VALUES ('x')");
+    pair.target.execute("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)");
+
+    assertThatThrownBy(pair.tables("{name: t}")::sync).hasMessageContaining("has 0 that fit it");
+    assertThat(pair.target.rows("SELECT * FROM t")).containsExactly("1");
+  }
+
+  @Test
+  void mendsEachLayoutOfGreenplum() throws Exception {
+    assumeTrue(pair.target.server().greenplum(), "Only Greenplum has them");
+    List<String> layouts =
+        List.of(
+            "DISTRIBUTED REPLICATED",
+            "DISTRIBUTED BY (n)",
+            "WITH (appendonly = true, orientation = column) DISTRIBUTED BY (id)",
+            "DISTRIBUTED BY (id) PARTITION BY RANGE (n) (START (0) END (9) EVERY (3))");
+    pair.upstream.execute(
+        "CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t SELECT n, n FROM generate_series(1, 8) n");
+    for (String layout : layouts) {
+      pair.target.execute(
+          """
+          DROP TABLE IF EXISTS t; CREATE TABLE t (id int, n int) %s; DROP SCHEMA IF EXISTS plumline CASCADE;
+          INSERT INTO t VALUES (1, 1), (2, 7), (3, 3), (3, 4), (9, 0)"""
+              .formatted(layout));
+      pair.tables("{name: t, key: id}");
+      commitBeforeMending("public.t", () -> {});
+
+      assertThat(pair.sync().get(0).verdict()).as(layout).isEqualTo(Finding.Verdict.MENDED);
+      pair.assertEqual("t");
+    }
+  }
+
+  @Test
   void severalSourceTablesFillOne() throws Exception {
     pair.upstream.execute(
         """
@@ -191,8 +218,8 @@ class SyncTest {
             "public.\"Fresh\" mended 2 0 0",
             "public.fresh mended 1 0 0",
             "public.grown mended 1 0 0");
-    assertEqual("fresh");
-    assertEqual("grown");
+    pair.assertEqual("fresh");
+    pair.assertEqual("grown");
     assertThat(pair.target.rows("SELECT DISTINCT origin FROM plumline.ddl"))
         .containsExactly("sync");
   }
@@ -213,7 +240,7 @@ class SyncTest {
     pair.activity = (what, rows) -> {};
     pair.sync();
 
-    assertEqual("t");
+    pair.assertEqual("t");
     pair.job.awaitRows("SELECT relname FROM pg_class WHERE relname LIKE 'plumline%'");
   }
 

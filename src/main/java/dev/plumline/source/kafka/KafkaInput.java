@@ -166,7 +166,7 @@ public record KafkaInput(
     return client;
   }
 
-  boolean subscribes(String topic) {
+  public boolean subscribes(String topic) {
     return topicPattern != null ? topic.matches(topicPattern) : topics.contains(topic);
   }
 
