@@ -3,6 +3,7 @@ package dev.plumline.change;
 import dev.plumline.schema.Feed;
 import java.util.BitSet;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -56,6 +57,15 @@ public sealed interface Event {
      * That time follows as a sortable number, none of which begins as high.
      */
     public static final byte CLOCK = Long.BYTES + 1;
+
+    /**
+     * An order under {@code log-position} as text that sorts alike. A snapshot's row that has no
+     * position comes before all others.
+     */
+    public static String positionText(byte[] order) {
+      int from = order[0] == SNAPSHOT ? 1 : 0;
+      return from == order.length ? "00" : HexFormat.of().formatHex(order, from, order.length);
+    }
 
     /** The same under another number, and the shape that goes with it. */
     public Change as(int number, byte[] reshaped) {

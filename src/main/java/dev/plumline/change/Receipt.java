@@ -110,8 +110,9 @@ public sealed interface Receipt {
    * A source's truncate, which each fold passes on.
    *
    * @param after as for staged rows
+   * @param position as {@code $position} has it; empty unless stored rows have one to compare
    */
-  record Truncated(String table, long after, long file, Origin origin, int part)
+  record Truncated(String table, long after, long file, Origin origin, int part, String position)
       implements Receipt {}
 
   /** What a reader has seen. */

@@ -27,7 +27,6 @@ import dev.plumline.local.LocalJob;
 import dev.plumline.local.LocalOptions;
 import dev.plumline.local.RunHistory;
 import dev.plumline.local.StateDirectory;
-import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Target;
 import dev.plumline.source.Connector;
@@ -204,8 +203,7 @@ final class RunCommand implements Callable<Integer> {
   private void preview(JobSpec job, Plan plan, Summary summary) {
     Set<String> changed = summary.tables().keySet();
     List<Target> tables =
-        plan.feeds().stream()
-            .map(Feed::target)
+        plan.tables().stream()
             .filter(Target::loads)
             .sorted(Comparator.comparing(table -> !changed.contains(table.id())))
             .limit(TABLES_SHOWN)

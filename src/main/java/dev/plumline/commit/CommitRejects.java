@@ -68,7 +68,7 @@ final class CommitRejects implements MergeLog {
                   .formatted(staged.select("table_name")),
               row -> row.getString(1),
               row -> row.getLong(2)));
-      for (Target target : plan.targets()) {
+      for (Target target : plan.tables()) {
         if (reports != null && target.merges() && counts.containsKey(target.id())) {
           markers.addReported(session, plan, target, commit, reports, rejects);
         }

@@ -218,7 +218,7 @@ final class ContinuousCommitter extends Committer {
     if (prune(result)) {
       tidy(retries::prune);
     }
-    for (Target target : live.now().targets()) {
+    for (Target target : live.now().tables()) {
       TableCounts counts = result.counts().get(target.id());
       if (counts != null) {
         tidy(session -> upkeep.after(session, target, counts));

@@ -14,6 +14,7 @@ import dev.plumline.ledger.DdlLog;
 import dev.plumline.ledger.TableCounts;
 import dev.plumline.ledger.WorkSchema;
 import dev.plumline.merge.sql.ParkedSql;
+import dev.plumline.schema.Column;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Target;
 import dev.plumline.stage.RejectRows;
@@ -77,7 +78,8 @@ final class Truncates {
       Truncated last = all.get(all.size() - 1);
       Target target = feed.target();
       try {
-        counts.put(target.id(), TableCounts.written(0, 0, session.nested(inside -> empty(target))));
+        counts.put(
+            target.id(), TableCounts.written(0, 0, session.nested(inside -> empty(target, all))));
       } catch (SQLException e) {
         if (Fault.of(e) != Fault.BAD_DATA) {
           throw e;
@@ -101,13 +103,21 @@ final class Truncates {
     return counts;
   }
 
-  private long empty(Target target) throws SQLException {
+  /** Under {@code compare}, a stored row that is later in the log stays. */
+  private long empty(Target target, List<Truncated> truncates) throws SQLException {
     if (work.hasTable(session, work.parked().name())) {
       session.execute(
           "DELETE FROM %s WHERE %s"
               .formatted(new ParkedSql(work).table(), ParkedSql.belongsTo(target)));
     }
-    return session.execute("DELETE FROM " + target.table().sql());
+    String position = Collections.max(truncates.stream().map(Truncated::position).toList());
+    List<Column> version = target.rules().version();
+    String older =
+        position.isEmpty() || version.isEmpty()
+            ? ""
+            : " WHERE (%s COLLATE \"C\" > %s) IS NOT TRUE"
+                .formatted(version.get(0).sql(), Sql.literal(position));
+    return session.execute("DELETE FROM " + target.table().sql() + older);
   }
 
   private void dropOlder(Map<Target, List<Staged>> round, Target target, Truncated truncate)

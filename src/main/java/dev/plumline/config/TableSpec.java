@@ -88,6 +88,17 @@ public record TableSpec(
     return !template() && !creates();
   }
 
+  /** Whether its table can have other entries. */
+  public boolean mayShare() {
+    return mode == Mode.MERGE && !template() && !columns.isEmpty();
+  }
+
+  /** What to say of a table with an entry that {@link #mayShare} does not hold for. */
+  public static String namedTwice(String table) {
+    return "the table %s is named twice, and its entries overlap; keep one, or give each mode: merge, a plain name and columns of its own"
+        .formatted(table);
+  }
+
   public TableSpec with(Share other) {
     return new TableSpec(
         name,

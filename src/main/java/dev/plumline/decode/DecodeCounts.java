@@ -37,8 +37,7 @@ final class DecodeCounts {
   }
 
   /** Fields that have no column. */
-  void unknown(List<String> fields, Origin origin) throws BadRecordException {
-    UnknownFields policy = entry.unknownFields();
+  void unknown(List<String> fields, UnknownFields policy, Origin origin) throws BadRecordException {
     if (fields.isEmpty() || policy == UnknownFields.IGNORE) {
       return;
     }

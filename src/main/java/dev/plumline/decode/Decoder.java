@@ -202,10 +202,8 @@ public final class Decoder {
             return truncate(table, decoder, values, message);
           }
           // A tombstone is no row, so there is nothing to append.
-          boolean takes = !tombstone || decoder.feed.target().merges();
-          if (takes) {
-            decodeRows(table, values, message);
-          }
+          boolean takes =
+              (!tombstone || decoder.feed.target().merges()) && decodeRows(table, values, message);
           String doubt = dialect.doubt();
           if (doubt != null) {
             table.counts.warn("source.format", unused -> doubt);
@@ -247,7 +245,8 @@ public final class Decoder {
                 message.bitStrings().isEmpty() && mysqlZone == null
                     ? ValueEncoding.TEXT
                     : new QueryValues(names(message, decoder), message.bitStrings(), mysqlZone);
-            decodeRows(table, new RecordValues(message.place(), envelope, encoding), message);
+            return decodeRows(
+                table, new RecordValues(message.place(), envelope, encoding), message);
           } catch (BadRecordException e) {
             rejectIn(table, message, e);
           }
@@ -307,7 +306,7 @@ public final class Decoder {
   }
 
   private void rejectIn(FollowedTable table, Message.Data message, BadRecordException why) {
-    String owner = tables.keepCounts(table) ? table.id() : null;
+    String owner = tables.keepCounts(table) ? table.name() : null;
     table.counts.records++;
     held.add(reject(owner, message, why.reason(), message.text()));
   }
@@ -333,10 +332,16 @@ public final class Decoder {
         pick.isEmpty() ? values : pick.stream().map(at -> values[at]).toArray(String[]::new));
   }
 
-  /** Keys may shift within one message, so all the old keys go before any row comes. */
-  private void decodeRows(FollowedTable table, RecordValues values, Message.Data message)
+  /**
+   * False if the table ignores the record. Keys may shift within one message, so all the old keys
+   * go before any row comes.
+   */
+  private boolean decodeRows(FollowedTable table, RecordValues values, Message.Data message)
       throws BadRecordException {
     table.counts.records++;
+    if (table.present().ignores(values.envelope().edits().get(0))) {
+      return false;
+    }
     if (values.millis() > 0 && (oldestMillis == 0 || values.millis() < oldestMillis)) {
       oldestMillis = values.millis();
     }
@@ -352,6 +357,7 @@ public final class Decoder {
       held.addAll(start, vacated);
       vacated.clear();
     }
+    return true;
   }
 
   /** False if the table turned out to have changed. */
@@ -373,7 +379,7 @@ public final class Decoder {
           return false;
         }
         byte[] text = edits.size() == 1 ? message.text() : dialect.only(edits.get(i));
-        held.add(marked(reject(table.id(), message, e.reason(), text), table, values, i));
+        held.add(marked(reject(table.name(), message, e.reason(), text), table, values, i));
         bytes += text.length;
       }
       Rejects.limitGrowth(bytes);
@@ -426,7 +432,8 @@ public final class Decoder {
 
   /** The text is the message's, or that of one of its rows. */
   private Event.Reject reject(
-      @Nullable String owner, Message.Data message, String reason, byte[] text) {
+      @Nullable String feed, Message.Data message, String reason, byte[] text) {
+    String owner = feed == null ? null : TableSpec.Share.tableOf(feed);
     Origin origin = message.place().origin();
     byte[] raw = message.raw();
     byte[] bytes = raw == null ? text : raw;
@@ -435,7 +442,7 @@ public final class Decoder {
         shown == null
             ? Rejects.of(owner, origin, reason, text, raw)
             : Rejects.of(owner, origin, reason, shown, bytes);
-    return reject.with(RejectContext.note(owner, message), List.of());
+    return reject.with(RejectContext.note(feed, message), List.of());
   }
 
   /** Adds the markers of the record's row that it is about. */

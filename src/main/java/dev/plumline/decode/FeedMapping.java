@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -32,6 +33,8 @@ public final class FeedMapping {
 
   /** One entry of {@code delete-when}. */
   record Condition(Field field, byte[] text) {}
+
+  private static final Set<String> TEXTS = Set.of("text", "varchar", "bpchar");
 
   final FieldNames names;
 
@@ -59,7 +62,7 @@ public final class FeedMapping {
     format = Formats.of(source);
 
     names = new FieldNames(feed.target().table().columns());
-    columns = feed.target().columns().stream().map(this::mapped).toArray(ColumnMapping[]::new);
+    columns = feed.target().tableColumns().stream().map(this::mapped).toArray(ColumnMapping[]::new);
     key = feed.target().key().stream().map(place -> columns[place]).toArray(ColumnMapping[]::new);
     // A field that would feed a column which is not written is still not unknown.
     feed.target().table().columns().forEach(this::selector);
@@ -173,13 +176,27 @@ public final class FeedMapping {
   }
 
   private Selector selector(Column column) {
+    if (column.equals(feed.target().rules().mark())) {
+      return new Selector.Mark(column.name());
+    }
     String written = feed.fields().get(column.name());
+    if (TableSpec.POSITION.equals(written) && !TEXTS.contains(column.type().name())) {
+      throw refusal(
+          "fields.%s: $position is text, and the column is %s; make it text"
+              .formatted(column.name(), column.type().declared()));
+    }
     return written == null ? names.of(column) : parse(written, "fields." + column.name());
   }
 
   private Selector parse(String written, String setting) {
     Selector selector = Selector.parse(written, names, feed.id() + ": " + setting);
-    if ((selector == Fact.DATABASE || selector == Fact.TABLE) && !format.has(Trait.CDC)) {
+    if (selector == Fact.POSITION && !format.has(Trait.LOG_POSITION)) {
+      throw refusal(
+          "%s: %s records have no log position; $origin says where a record was read"
+              .formatted(setting, format.name()));
+    }
+    if ((selector == Fact.DATABASE || selector == Fact.SCHEMA || selector == Fact.TABLE)
+        && !format.has(Trait.CDC)) {
       throw refusal(
           "%s: only CDC records have a %s; $topic is the topic or the file's name"
               .formatted(setting, written));

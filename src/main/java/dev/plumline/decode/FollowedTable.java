@@ -56,6 +56,11 @@ final class FollowedTable {
     return feed != null ? feed.id() : destination.table().id();
   }
 
+  /** That of its feed. */
+  String name() {
+    return id() + entry().share().suffix();
+  }
+
   TableSpec entry() {
     return destination.entry();
   }
@@ -63,7 +68,11 @@ final class FollowedTable {
   /** The names that fields without names take, in a table that is yet to be made. */
   List<String> positions() {
     return entry().columns().stream()
-        .filter(name -> !entry().fieldOf(name).startsWith("$") && !entry().set().containsKey(name))
+        .filter(
+            name ->
+                !entry().fieldOf(name).startsWith("$")
+                    && !entry().set().containsKey(name)
+                    && !name.equals(entry().markColumn()))
         .map(entry()::fieldOf)
         .toList();
   }

@@ -60,7 +60,11 @@ final class FollowedTables {
   /** Only a table that is there is kept, since a stream may name ever new ones. */
   FollowedTable at(Destination destination) {
     Feed known = routing.feed(destination).orElse(null);
-    FollowedTable table = tables.get(known != null ? known.id() : destination.table().id());
+    FollowedTable table =
+        tables.get(
+            known != null
+                ? known.name()
+                : destination.table().id() + destination.entry().share().suffix());
     if (table == null) {
       table = new FollowedTable(destination, known, this);
     }
@@ -71,12 +75,12 @@ final class FollowedTables {
   }
 
   void keep(FollowedTable table) {
-    tables.put(table.id(), table);
+    tables.put(table.name(), table);
     count(table);
   }
 
   void release(FollowedTable table) {
-    tables.remove(table.id(), table);
+    tables.remove(table.name(), table);
   }
 
   /** Has even a missing table's counts go into tallies, and says whether there was room. */

@@ -1,9 +1,9 @@
 package dev.plumline.decode;
 
-import static java.util.Objects.requireNonNull;
-
+import dev.plumline.change.Event;
 import dev.plumline.decode.Selector.Fact;
 import dev.plumline.decode.Selector.Field;
+import dev.plumline.format.Dialect;
 import dev.plumline.format.ValueEncoding;
 import dev.plumline.format.ValueEncoding.Stored;
 import dev.plumline.message.BadRecordException;
@@ -40,21 +40,40 @@ record RecordValues(Message.Place place, Envelope envelope, ValueEncoding encodi
       // A format's own encodings are those of whole columns.
       return convert(value, column, field.isNested() ? ValueEncoding.JSON : encoding, out);
     }
+    if (!(column.selector() instanceof Fact fact)) {
+      return Stored.ABSENT;
+    }
     boolean numeric = column.target().is("int8") || column.target().is("numeric");
     // These two types would drop an instant's zone, and keep the day or the time in UTC.
     boolean local =
-        column.selector() == Fact.SOURCE_TIME
+        fact == Fact.SOURCE_TIME
             && millis() > 0
             && (column.target().is("date") || column.target().is("time"));
     String text =
         local
             ? LocalDateTime.ofInstant(Instant.ofEpochMilli(millis()), column.zone()).toString()
-            : text((Fact) column.selector(), op, numeric);
+            : text(fact, op, numeric);
+    return text == null ? Stored.NULL : store(text, column, out);
+  }
+
+  /** The same for a text that is in no field. */
+  Stored store(String text, ColumnMapping column, Bytes out) throws BadRecordException {
     try {
-      return text == null ? Stored.NULL : column.target().fromText(text, out.clear());
+      return column.target().fromText(text, out.clear());
     } catch (BadValueException e) {
-      throw refusal(requireNonNull(text), column, e.getMessage());
+      throw refusal(text, column, e.getMessage());
     }
+  }
+
+  /** Whether it is a snapshot's row, for a record that has a position. */
+  boolean isSnapshot() throws BadRecordException {
+    return position()[0] == Event.Change.SNAPSHOT;
+  }
+
+  private byte[] position() throws BadRecordException {
+    Bytes position = new Bytes();
+    ((Dialect) encoding).position(position);
+    return position.toArray();
   }
 
   /** The row's value for a column, if that refuses it. */
@@ -118,9 +137,14 @@ record RecordValues(Message.Place place, Envelope envelope, ValueEncoding encodi
   }
 
   /** A fact as text; a time is in epoch milliseconds if it is to be {@code numeric}. */
-  private @Nullable String text(Fact fact, Op op, boolean numeric) {
+  private @Nullable String text(Fact fact, Op op, boolean numeric) throws BadRecordException {
     return switch (fact) {
       case DATABASE -> envelope.database() != null ? envelope.database() : envelope.schema();
+      case SCHEMA -> envelope.schema() != null ? envelope.schema() : envelope.database();
+      case POSITION ->
+          encoding instanceof Dialect && op != Op.TOMBSTONE
+              ? Event.Change.positionText(position())
+              : null;
       case TABLE -> envelope.table();
       case TOPIC -> place.topic();
       case OP -> op == Op.INSERT ? "insert" : op == Op.UPDATE ? "update" : "delete";

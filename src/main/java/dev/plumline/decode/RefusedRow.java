@@ -28,7 +28,7 @@ public record RefusedRow(Plan plan, Feed feed) {
   /** The change has no order, and no place in the source. */
   public Event.Change read(String record, boolean live) throws BadRecordException {
     Target target = feed.target();
-    // The delete of a merged row has its key alone.
+    // The delete of a merged row has its key alone, and its version.
     boolean whole = live || !target.merges();
     JsonValue row =
         new JsonDocument(JsonDocument.MAX_DEPTH + 1)
@@ -55,11 +55,11 @@ public record RefusedRow(Plan plan, Feed feed) {
       converter.key(stored.array(), 0, stored.length(), form);
       key.appendSized(form.array(), 0, form.length());
     }
-    for (int place = 0; whole && place < target.columns().size(); place++) {
+    for (int place = 0; place < target.columns().size(); place++) {
       Column column = target.columns().get(place);
       JsonValue value = row.field(column.name());
       Bytes stored = new Bytes();
-      if (value == null || target.key().contains(place)) {
+      if (value == null || target.key().contains(place) || !(whole || column.hidden())) {
         continue;
       } else if (store(value, column, plan.converter(column), stored)) {
         Cells.append(cells, place, stored.array(), 0, stored.length());

@@ -44,10 +44,12 @@ sealed interface Selector {
   /** A fact about the record. */
   enum Fact implements Selector {
     DATABASE,
+    SCHEMA,
     TABLE,
     TOPIC,
     OP,
     SOURCE_TIME,
+    POSITION,
     ORIGIN;
 
     @Override
@@ -55,6 +57,9 @@ sealed interface Selector {
       return "$" + name().toLowerCase(Locale.ROOT).replace('_', '-');
     }
   }
+
+  /** The mark column, which {@link RuleCells} fills. */
+  record Mark(String written) implements Selector {}
 
   /** As the job file has it. */
   String written();

@@ -51,6 +51,8 @@ final class TableDecoder {
   private final RowFields row;
   private final RowFields old;
   private final OldRow oldRow;
+  private final RuleCells rules;
+  private final boolean ignoresDeletes;
   private final boolean overwrite;
 
   private final boolean readsFields;
@@ -81,10 +83,26 @@ final class TableDecoder {
 
     overwrite = feed.spec().nulls() == TableSpec.Nulls.OVERWRITE || feed.target().keyless();
     oldRow = new OldRow(feed, mapping, dialect, scratch);
+    rules = new RuleCells(feed, mapping);
+    ignoresDeletes = feed.target().rules().onDelete() == TableSpec.OnDelete.IGNORE;
     readsFields = !FeedMapping.fields(mapping.columns).isEmpty();
     made = new boolean[mapping.columns.length];
     widens = feed.spec().evolve().contains(TableSpec.Evolve.WIDEN);
     mapping.setExact(widens);
+  }
+
+  /** Whether it skips a record, all of whose rows have this one's operation. */
+  boolean ignores(Edit edit) {
+    if (!ignoresDeletes || edit.op() == Op.DELETE || edit.op() == Op.TOMBSTONE) {
+      return ignoresDeletes;
+    }
+    try {
+      over(edit);
+      return deletes();
+    } catch (BadRecordException e) {
+      // It is rejected when it is decoded.
+      return false;
+    }
   }
 
   /** Turns to a row, and gives those of its fields that have no column. */
@@ -142,13 +160,13 @@ final class TableDecoder {
     byte[] key = key(row, old);
     byte[] order = order();
     if (op == Op.DELETE || op == Op.TOMBSTONE) {
-      return change(true, key, order, part, keyCells(row, old));
+      return change(true, key, order, part, deleteCells(row, old));
     }
     byte[] oldKey = edit.old() != null && hasOldKey() ? key(old, row) : key;
     boolean moved = !Arrays.equals(key, oldKey);
     byte[] cells = cells(moved);
-    if (moved) {
-      vacated.add(change(true, oldKey, order, firstPart, keyCells(old, row)));
+    if (moved && !ignoresDeletes) {
+      vacated.add(change(true, oldKey, order, firstPart, deleteCells(old, row)));
     }
     return change(false, key, order, part, cells);
   }
@@ -174,7 +192,7 @@ final class TableDecoder {
         byte[] order = readableOrder();
         byte[] known = order == null ? NONE : order;
         byte[] oldKey = !delete && edit.old() != null && hasOldKey() ? key(old, row) : key;
-        if (!Arrays.equals(key, oldKey)) {
+        if (!Arrays.equals(key, oldKey) && !ignoresDeletes) {
           markers.add(
               new Event.Marker(
                   note,
@@ -319,6 +337,10 @@ final class TableDecoder {
     return cells.toArray();
   }
 
+  private byte[] deleteCells(RowFields first, RowFields second) throws BadRecordException {
+    return rules.ofDelete(values, row, op, keyCells(first, second));
+  }
+
   private byte[] order() throws BadRecordException {
     Bytes order = scratch.built.clear();
     if (mapping.byLogPosition) {
@@ -355,7 +377,7 @@ final class TableDecoder {
     lost.clear();
     for (int place = 0; place < mapping.columns.length; place++) {
       ColumnMapping column = mapping.columns[place];
-      if (made[place]) {
+      if (made[place] || place == rules.mark) {
         matched |= column.selector() instanceof Field;
         continue;
       }
@@ -376,7 +398,8 @@ final class TableDecoder {
           "no field of the record matches a column of %s; name the fields in fields, or check source.format"
               .formatted(feed.id()));
     }
-    counts.unknown(row.unknown(), values.place().origin());
+    rules.addToUpsert(values, row, op, cells);
+    counts.unknown(row.unknown(), feed.spec().unknownFields(), values.place().origin());
     for (int i = 0; i < lost.size(); i++) {
       counts.lost(lost.get(i));
     }

@@ -26,8 +26,15 @@ record Truncation(SourceSpec.Input input, int readers) {
     if (!feed.target().removes()) {
       return false;
     }
+    if (feed.spec().share().withOthers()) {
+      throw refusal(feed, "the table's other entries have no order against it");
+    }
+    if (feed.target().rules().keeps()) {
+      throw refusal(feed, "stored-rows: keep changes no stored row");
+    }
     if (shared
         || feed.fields().containsValue("$table")
+        || feed.fields().containsValue("$schema")
         || feed.fields().containsValue("$database")) {
       throw refusal(feed, "the table holds rows of other source tables too");
     }

@@ -29,6 +29,9 @@ final class WantedColumns {
   /** A record may have so many fields that naming them all would take hours. */
   private static final int MOST_NAMED = 3 * Ddl.MOST_COLUMNS;
 
+  /** Stands for the field of the mark column, which has none. */
+  private static final String MARK = "$mark";
+
   private static final Set<String> SYSTEM_COLUMNS =
       Set.of("ctid", "xmin", "xmax", "cmin", "cmax", "tableoid", "gp_segment_id");
 
@@ -83,6 +86,10 @@ final class WantedColumns {
     }
     ordered.addAll(mapped);
     ordered.stream().filter(this::isListed).forEach(all::add);
+    String mark = entry.markColumn();
+    if (mark != null) {
+      mapped(mark, MARK).ifPresent(all::add);
+    }
   }
 
   /** In the source's order. Those of {@code set} are not among them. */
@@ -103,6 +110,7 @@ final class WantedColumns {
   boolean readsField(Attribute column) {
     String source = valueOf(entry.fields(), column.name());
     return !column.generated()
+        && !isMark(column.name())
         && valueOf(entry.set(), column.name()) == null
         && (source == null || !source.matches("(?s)[$/].*"))
         && (entry.columns().isEmpty() || isAmong(entry.columns(), column.name()));
@@ -127,6 +135,7 @@ final class WantedColumns {
             || isAmong(entry.key(), name)
             || isAmong(entry.columns(), name);
     return (named || !used)
+        && !isMark(name)
         && valueOf(entry.fields(), name) == null
         && valueOf(entry.set(), name) == null;
   }
@@ -150,7 +159,10 @@ final class WantedColumns {
       renamed.add(whole);
       field = fit.shape().fields().get(fieldNames.indexOf(whole));
     } else if (source.startsWith("$")) {
-      String type = source.equals("$source-time") ? "timestamp with time zone" : Widening.TEXT;
+      String type =
+          source.equals("$source-time") || source.equals(MARK)
+              ? "timestamp with time zone"
+              : Widening.TEXT;
       field = new Field(source, place >= 0 ? null : type, false);
     } else if (fit.pointed().containsKey(source)) {
       field = fit.pointed().get(source);
@@ -204,6 +216,10 @@ final class WantedColumns {
       names.add(name);
     }
     return name;
+  }
+
+  private boolean isMark(String name) {
+    return entry.markColumn() != null && isAmong(List.of(entry.markColumn()), name);
   }
 
   private boolean isListed(Wanted column) {

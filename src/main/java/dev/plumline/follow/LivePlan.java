@@ -61,7 +61,7 @@ public final class LivePlan {
   public boolean refresh(Session session, Collection<String> ids) throws SQLException {
     Map<String, List<Feed>> known = feedsOf(ids);
     if (!known.keySet().containsAll(ids)
-        || known.values().stream().flatMap(List::stream).anyMatch(Feed::awaitsSource)) {
+        || known.values().stream().anyMatch(LivePlan::awaitRecords)) {
       addFound(session);
       known = feedsOf(ids);
     }
@@ -81,6 +81,12 @@ public final class LivePlan {
       plan = plan.with(feeds.values());
     }
     return anyRead || !lost.equals(lostBefore);
+  }
+
+  /** Whether a record may have completed one table's feeds. */
+  private static boolean awaitRecords(List<Feed> own) {
+    return own.size() <= own.get(0).spec().share().others().size()
+        || own.stream().anyMatch(Feed::awaitsSource);
   }
 
   private Map<String, List<Feed>> feedsOf(Collection<String> ids) {

@@ -62,7 +62,7 @@ public final class Check {
       Check check = new Check(checked.plan());
       check.writeStart(start.savepoint(), checked.restore(), stateless);
       check.writeJob();
-      check.writeTables(detailed.apply(checked.plan().targets().stream().map(Target::id).toList()));
+      check.writeTables(detailed.apply(checked.plan().tables().stream().map(Target::id).toList()));
       return check.text.toString();
     } catch (SQLException e) {
       throw new SetupException(Fault.describe(e), e);
@@ -108,7 +108,7 @@ public final class Check {
       list.numbers("columns").column("notes", false);
       plan.feeds().forEach(feed -> list.add(row(feed)));
       text.append('\n').append(list.take().replaceAll("(?m) +$", ""));
-      text.append("\n\n").append(Console.count(plan.targets().size(), "table"));
+      text.append("\n\n").append(Console.count(plan.tables().size(), "table"));
       text.append(". --table NAME shows the columns, the SQL and any export of one.\n");
     }
   }
@@ -119,15 +119,16 @@ public final class Check {
     if (feed.spec().export() != null) {
       notes.add("Exported.");
     }
+    rules(feed.spec()).forEach(rule -> notes.add(rule + "."));
     TableAdvice.of(plan, feed).forEach(note -> notes.add(note.kind() + ": " + note.text() + "."));
     String order =
         feed.spec().orderBy().isEmpty() ? "source" : String.join(", ", feed.spec().orderBy());
     return List.of(
-        target.id(),
+        feed.name(),
         words(target.mode()),
         target.merges() ? String.join(", ", target.keyNames()) : "",
         target.merges() ? order : "",
-        (long) target.columns().size(),
+        (long) target.tableColumns().size(),
         String.join(" ", notes));
   }
 
@@ -135,11 +136,12 @@ public final class Check {
     Target target = feed.target();
     Table table = target.table();
     TableSpec spec = feed.spec();
-    text.append("\nTable ").append(feed.id()).append('\n');
+    text.append("\nTable ").append(feed.name()).append('\n');
     line("kind", kind(table));
     line("mode", words(spec.mode()));
     var columns =
-        target.columns().stream().map(column -> column.name() + " " + column.type().declared());
+        target.tableColumns().stream()
+            .map(column -> column.name() + " " + column.type().declared());
     line("columns", columns.collect(joining(", ")));
     target.computed().forEach((column, expression) -> line("set", column + " = " + expression));
     line("nulls", words(spec.nulls()));
@@ -147,6 +149,7 @@ public final class Check {
       line("key", String.join(", ", target.keyNames()));
       String order = String.join(", ", spec.orderBy());
       line("order", order.isEmpty() ? "source order" : order + ", then source order");
+      rules(spec).forEach(rule -> line("rule", rule));
       line("plan", Preview.lookup(target));
     }
     TableAdvice.of(plan, feed).forEach(note -> line(note.kind(), note.text()));
@@ -157,6 +160,22 @@ public final class Check {
     if (spec.export() != null) {
       text.append(Exports.describe(plan, feed).indent(2));
     }
+  }
+
+  /** What sets an entry apart from a table's only one with the usual rules. */
+  private static List<String> rules(TableSpec spec) {
+    List<String> rules = new ArrayList<>();
+    if (spec.share().withOthers() && spec.from() != null) {
+      rules.add("from: " + spec.from());
+    }
+    if (spec.storedRows() != TableSpec.StoredRows.OVERWRITE) {
+      rules.add("stored-rows: " + words(spec.storedRows()));
+    }
+    if (spec.onDelete() != TableSpec.OnDelete.REMOVE) {
+      String mark = spec.markColumn() == null ? "" : " in " + spec.markColumn();
+      rules.add("on-delete: " + words(spec.onDelete()) + mark);
+    }
+    return rules;
   }
 
   private static String kind(Table table) {

@@ -21,6 +21,7 @@ import dev.plumline.ledger.Run;
 import dev.plumline.ledger.WorkSchema;
 import dev.plumline.message.Message;
 import dev.plumline.schema.Plan;
+import dev.plumline.schema.Shares;
 import dev.plumline.source.Connector;
 import dev.plumline.stage.StageOperator;
 import java.sql.SQLException;
@@ -54,6 +55,7 @@ public record Launch(
       Preflight.runInitSql(session, job);
       Preflight checked = Preflight.of(session, job, start);
       new WorkSchema(job).create(session, checked.plan().server());
+      new Shares(checked.plan()).note(session);
 
       StatelessStart stateless =
           StatelessStart.claim(session, checked.plan(), checked.run(), start);

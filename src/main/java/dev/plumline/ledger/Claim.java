@@ -22,7 +22,8 @@ public record Claim(Plan plan, Run run, WorkSchema work) {
     Optional<Holder> holder = holder(session);
     if (holder.isPresent()
         && !holder.get().tables().isEmpty()
-        && holder.get().tables().stream().noneMatch(plan::covers)) {
+        && holder.get().tables().stream()
+            .noneMatch(id -> tables().contains(id) || plan.mayFind(id))) {
       throw new SetupException(
           "The name %s belongs to a job that loads %s; give this job a name of its own"
               .formatted(work.job(), String.join(", ", holder.get().tables())));
@@ -77,6 +78,6 @@ public record Claim(Plan plan, Run run, WorkSchema work) {
   }
 
   private List<String> tables() {
-    return plan.targets().stream().map(Target::id).toList();
+    return plan.tables().stream().map(Target::id).toList();
   }
 }

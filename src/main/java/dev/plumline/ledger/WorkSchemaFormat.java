@@ -2,6 +2,7 @@ package dev.plumline.ledger;
 
 import dev.plumline.db.Server;
 import dev.plumline.schema.FoundTables;
+import dev.plumline.schema.Shares;
 import java.util.List;
 
 /**
@@ -96,6 +97,12 @@ public final class WorkSchemaFormat {
               """
               job text NOT NULL, schema text NOT NULL, name text NOT NULL, source text[] NOT NULL,
               keyless boolean NOT NULL, key text[] NOT NULL, found_at timestamptz NOT NULL""",
+              BY_JOB),
+          new Definition(
+              Shares.TABLE,
+              """
+              job text NOT NULL, table_name text NOT NULL, number int NOT NULL, source text,
+              columns text[] NOT NULL, noted_at timestamptz NOT NULL""",
               BY_JOB),
           new Definition(
               DdlLog.TABLE,

@@ -124,6 +124,6 @@ public final class Rejects {
 
   public static BadRecordException noPosition(String field) {
     return new BadRecordException(
-        "the record has no usable " + field + ", which order-by: log-position needs");
+        "the record has no usable " + field + ", which order-by: log-position and $position need");
   }
 }

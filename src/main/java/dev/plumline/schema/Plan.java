@@ -1,5 +1,8 @@
 package dev.plumline.schema;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
+
 import dev.plumline.config.JobSpec;
 import dev.plumline.config.TableSpec;
 import dev.plumline.db.Server;
@@ -10,6 +13,7 @@ import java.io.Serializable;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -34,6 +38,12 @@ public record Plan(JobSpec job, Server server, String defaultSchema, List<Feed> 
     return feeds.stream().map(Feed::target).toList();
   }
 
+  /** The first target of each table, for what does not depend on an entry. */
+  public List<Target> tables() {
+    Set<String> ids = new HashSet<>();
+    return targets().stream().filter(target -> ids.add(target.id())).toList();
+  }
+
   /** Whether every record goes to one table, as it does to a job's only one if it has no from. */
   public boolean takesAll() {
     TableSpec first = job.tables().get(0);
@@ -47,14 +57,16 @@ public record Plan(JobSpec job, Server server, String defaultSchema, List<Feed> 
             .anyMatch(entry -> entry.mode() != TableSpec.Mode.MERGE || entry.export() != null);
   }
 
-  /** Whether the job has this table, or would take it up once a record came for it. */
-  public boolean covers(String id) {
-    return feeds.stream().anyMatch(feed -> feed.id().equals(id)) || mayFind(id);
+  /** Whether the job has a feed of this name, or would take it up once a record came for it. */
+  public boolean covers(String name) {
+    return feeds.stream().anyMatch(feed -> feed.name().equals(name)) || mayFind(name);
   }
 
-  /** Whether a record could lead the job to this table. */
-  public boolean mayFind(String id) {
+  /** Whether a record could lead the job to a feed of this name. */
+  public boolean mayFind(String name) {
+    String id = TableSpec.Share.tableOf(name);
     return job.tables().stream()
+        .filter(entry -> name.equals(id + entry.share().suffix()))
         .filter(entry -> entry.template() || feeds.stream().noneMatch(f -> f.spec().equals(entry)))
         .anyMatch(entry -> NameTemplate.of(entry.name()).covers(id));
   }
@@ -81,10 +93,12 @@ public record Plan(JobSpec job, Server server, String defaultSchema, List<Feed> 
     return new Feed(feed.spec(), feed.target(), feed.fields(), source, spelling, feed.revision());
   }
 
-  /** The same job with other feeds. */
+  /**
+   * The same job with other feeds. One that marks or clears follows those that may make its rows.
+   */
   public Plan with(Collection<Feed> others) {
-    Map<String, Feed> byId = new LinkedHashMap<>();
-    others.forEach(feed -> byId.put(feed.id(), feed));
+    Map<String, List<Feed>> byId =
+        others.stream().collect(groupingBy(Feed::id, LinkedHashMap::new, toList()));
     List<Feed> ordered = new ArrayList<>();
     Set<String> visited = new HashSet<>();
     byId.keySet().forEach(id -> addParentsFirst(id, byId, visited, ordered));
@@ -92,13 +106,15 @@ public record Plan(JobSpec job, Server server, String defaultSchema, List<Feed> 
   }
 
   private static void addParentsFirst(
-      String id, Map<String, Feed> feeds, Set<String> visited, List<Feed> ordered) {
-    Feed feed = feeds.get(id);
-    if (feed != null && visited.add(id)) {
-      for (String parent : feed.target().table().parents()) {
+      String id, Map<String, List<Feed>> feeds, Set<String> visited, List<Feed> ordered) {
+    List<Feed> own = feeds.get(id);
+    if (own != null && visited.add(id)) {
+      for (String parent : own.get(0).target().table().parents()) {
         addParentsFirst(parent, feeds, visited, ordered);
       }
-      ordered.add(feed);
+      own.stream()
+          .sorted(Comparator.comparing(feed -> feed.spec().onDelete().soft()))
+          .forEach(ordered::add);
     }
   }
 

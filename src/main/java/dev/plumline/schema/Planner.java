@@ -49,7 +49,7 @@ public final class Planner {
   public static Plan plan(JobSpec job, Session session, List<Column> queryColumns)
       throws SQLException {
     Planner planner = new Planner(empty(job, session), session);
-    for (TableSpec spec : job.tables()) {
+    for (TableSpec spec : planner.plan.job().tables()) {
       if (!spec.template()) {
         planner.addNamed(spec, queryColumns);
       }
@@ -67,13 +67,14 @@ public final class Planner {
   public static Plan empty(JobSpec job, Session session) throws SQLException {
     String schema =
         session.one("SELECT coalesce(current_schema(), 'public')", row -> row.getString(1));
-    return new Plan(job, Server.of(session), schema, List.of());
+    Plan bare = new Plan(job, Server.of(session), schema, List.of());
+    return new Plan(new Shares(bare).assign(session), bare.server(), schema, List.of());
   }
 
   /** The plan with the tables that the job has found since it was made. */
   public static Plan withFound(Plan plan, Session session) throws SQLException {
     Planner planner = new Planner(plan, session);
-    plan.feeds().forEach(feed -> planner.feeds.put(feed.id(), feed));
+    plan.feeds().forEach(feed -> planner.feeds.put(feed.name(), feed));
     planner.addFound();
     return plan.with(planner.feeds.values());
   }
@@ -98,9 +99,11 @@ public final class Planner {
       throw new SetupException(spec.name() + ": " + NO_KEY);
     }
     if (table.isPresent()) {
-      if (claimed.contains(table.get().id())) {
+      if (claimed.contains(table.get().id()) && !spec.share().withOthers()) {
         throw new SetupException(
-            "Table " + table.get().id() + " is named twice in tables; keep one entry");
+            "Table "
+                + table.get().id()
+                + " is named twice in tables; keep one entry, or spell its name alike in both");
       }
       add(spec, table.get());
     }
@@ -125,7 +128,7 @@ public final class Planner {
     Found earlier = found.get(table.qualified());
     claimed.add(table.id());
     if (!lacksKey(planner, earlier) || !plan.leavesKeyToRecords(spec)) {
-      feeds.put(table.id(), feed(planner, earlier));
+      feeds.put(table.id() + spec.share().suffix(), feed(planner, earlier));
     }
   }
 
@@ -146,23 +149,36 @@ public final class Planner {
   private void addFound() throws SQLException {
     Routing routing = new Routing(plan.with(List.of()));
     for (Found earlier : found.values()) {
-      Feed known = feeds.get(earlier.table().id());
-      if (known != null) {
-        feeds.put(
-            known.id(), known.source() == null ? plan.foundBy(known, earlier.source()) : known);
-        continue;
+      String id = earlier.table().id();
+      List<TableSpec> entries = new Shares(plan).of(id);
+      if (entries.isEmpty()) {
+        entries =
+            feeds.containsKey(id)
+                ? List.of(feeds.get(id).spec())
+                : routing.of(earlier.source(), (spec, source) -> sameTable(spec, earlier)).stream()
+                    .map(Destination::entry)
+                    .limit(1)
+                    .toList();
       }
-      Optional<TableSpec> entry =
-          routing.of(earlier.source(), (spec, source) -> sameTable(spec, earlier)).stream()
-              .map(Destination::entry)
-              .findFirst();
-      Optional<Table> table = entry.isEmpty() ? Optional.empty() : catalog.table(earlier.table());
-      try {
-        table.ifPresent(
-            it -> feeds.put(it.id(), feed(new FeedPlanner(entry.get(), it, false), earlier)));
-      } catch (SetupException e) {
-        feeds.remove(earlier.table().id());
+      for (TableSpec entry : entries) {
+        addFound(entry, earlier);
       }
+    }
+  }
+
+  private void addFound(TableSpec entry, Found earlier) throws SQLException {
+    String name = earlier.table().id() + entry.share().suffix();
+    Feed known = feeds.get(name);
+    if (known != null) {
+      feeds.put(name, known.source() == null ? plan.foundBy(known, earlier.source()) : known);
+      return;
+    }
+    try {
+      catalog
+          .table(earlier.table())
+          .ifPresent(it -> feeds.put(name, feed(new FeedPlanner(entry, it, false), earlier)));
+    } catch (SetupException e) {
+      feeds.remove(name);
     }
   }
 

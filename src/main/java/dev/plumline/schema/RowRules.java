@@ -40,7 +40,7 @@ public record RowRules(
   public static final String COMMIT_TIME = "-infinity";
 
   private static final String UPSERT = "$upsert";
-  private static final String VERSION = "$version ";
+  private static final String VERSION = "$deleted ";
   private static final String SNAPSHOT = "$snapshot";
   private static final ColumnType BOOLEAN =
       new ColumnType("bool", true, "boolean", "boolean", -1, null, List.of());
@@ -50,17 +50,9 @@ public record RowRules(
     return onDelete.soft() ? Optional.of(hidden(UPSERT, BOOLEAN)) : Optional.empty();
   }
 
-  /**
-   * The version of the latest delete, which gives no {@code order-by} column. Where a delete is an
-   * update, every record gives it.
-   */
-  public List<Column> hiddenVersion() {
+  /** The version of the latest delete, which gives no {@code order-by} column a value. */
+  public List<Column> deleteVersion() {
     return version.stream().map(each -> hidden(VERSION + each.name(), each.type())).toList();
-  }
-
-  /** The version of the key's latest record, if that leaves a row. */
-  public List<Column> latestVersion() {
-    return onDelete.soft() ? hiddenVersion() : version;
   }
 
   /** The position of the key's latest snapshot row. Later changes may have lower ones. */
@@ -74,7 +66,7 @@ public record RowRules(
 
   /** They follow the entry's own columns. */
   List<Column> hidden() {
-    List<Column> all = new ArrayList<>(hiddenVersion());
+    List<Column> all = new ArrayList<>(deleteVersion());
     snapshot().ifPresent(all::add);
     upsert().ifPresent(all::add);
     return all;

@@ -4,7 +4,6 @@ import dev.plumline.config.SetupException;
 import dev.plumline.config.TableSpec;
 import java.util.Collection;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.UnaryOperator;
@@ -23,15 +22,8 @@ record SharedTable(String id, TableSpec entry, UnaryOperator<String> exact) {
     if (!entry.share().withOthers()) {
       return;
     }
-    if (entry.mode() != TableSpec.Mode.MERGE) {
-      throw new SetupException(
-          "Table %s is named twice in tables, which only mode: merge allows; keep one entry"
-              .formatted(id));
-    }
-    if (entry.columns().isEmpty()) {
-      throw new SetupException(
-          "Table %s is named twice in tables, and the entries overlap; keep one, or give each its own columns and the key"
-              .formatted(id));
+    if (!entry.mayShare()) {
+      throw new SetupException("tables: " + TableSpec.namedTwice(id));
     }
     if (!entry.key().isEmpty()) {
       requireApart(entry.key());
@@ -69,7 +61,6 @@ record SharedTable(String id, TableSpec entry, UnaryOperator<String> exact) {
                 spec.set().keySet().stream(),
                 Stream.ofNullable(spec.markColumn()))
             .flatMap(names -> names)
-            .filter(Objects::nonNull)
             .toList());
   }
 

@@ -51,6 +51,11 @@ public record Shares(Plan plan) {
         .withTables(plan.job().tables().stream().map(it -> shared.getOrDefault(it, it)).toList());
   }
 
+  /** The entries that name a table. */
+  List<TableSpec> of(String id) {
+    return named().stream().filter(entry -> tableOf(entry).equals(id)).toList();
+  }
+
   private List<TableSpec> named() {
     return plan.job().tables().stream().filter(entry -> !entry.template()).toList();
   }

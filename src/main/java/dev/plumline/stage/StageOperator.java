@@ -153,10 +153,12 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
       outlets.put(news.table(), news.feed());
     } else if (event instanceof Event.Truncate truncate) {
       Event.Change at = truncate.delete();
-      String table = outlets.get(at.table()).feed.id();
+      Feed feed = outlets.get(at.table()).feed;
+      String position =
+          feed.target().rules().version().isEmpty() ? "" : Event.Change.positionText(at.order());
       emit(
           new Receipt.Truncated(
-              table, lastCheckpoint, Math.max(0, at.file()), at.origin(), at.part()));
+              feed.id(), lastCheckpoint, Math.max(0, at.file()), at.origin(), at.part(), position));
     } else if (event instanceof Event.Reject reject) {
       add(reject);
     } else if (event instanceof Event.MarkerReport report) {

@@ -20,7 +20,8 @@ import dev.plumline.jobfile.syntax.Option;
 import dev.plumline.jobfile.syntax.Section;
 import dev.plumline.jobfile.syntax.SettingTypes;
 import java.time.Duration;
-import java.util.LinkedHashMap;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -183,7 +184,8 @@ public final class JobSection {
 
   private static List<TableSpec> tables(Section job, SourceSpec source) {
     ConfigNode entries = job.need("tables");
-    Map<String, TableSpec> tables = new LinkedHashMap<>();
+    List<TableSpec> tables = new ArrayList<>();
+    Map<String, TableSpec> byName = new HashMap<>();
     SetupErrors wrong = new SetupErrors();
     for (ConfigNode entry : entries.items()) {
       if (entry instanceof ConfigNode.Scalar) {
@@ -192,14 +194,18 @@ public final class JobSection {
       }
       TableSpec table =
           wrong.read(() -> TableSection.read(job.section(entry, "tables"), source)).orElse(null);
-      if (table != null && tables.put(table.name(), table) != null) {
-        wrong.add(entry.error("the table " + table.name() + " is named twice; keep one entry"));
+      if (table != null) {
+        tables.add(table);
+        TableSpec earlier = byName.put(table.name(), table);
+        if (earlier != null && !(earlier.mayShare() && table.mayShare())) {
+          wrong.add(entry.error(TableSpec.namedTwice(table.name())));
+        }
       }
     }
     wrong.throwIfAny();
     if (tables.isEmpty()) {
       throw entries.error("is an empty list; give at least one table");
     }
-    return List.copyOf(tables.values());
+    return List.copyOf(tables);
   }
 }

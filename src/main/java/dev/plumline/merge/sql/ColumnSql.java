@@ -59,6 +59,11 @@ final class ColumnSql {
     return "g.c" + given.get(column) + " IS NOT NULL" + (about(column).stale() ? fresh : "");
   }
 
+  /** Whether the staged row sets the column to NULL. */
+  String nulled(Column column) {
+    return "get_bit(g._nulls, " + given.get(column) + ") = 1";
+  }
+
   Stream<Column> given() {
     return given.keySet().stream();
   }
@@ -114,7 +119,7 @@ final class ColumnSql {
           String fresh = overwritten(other);
           String kept = guard().fills(other) ? "coalesce(%s, %s)".formatted(stored, fresh) : stored;
           return guard()
-              .outlivesRow()
+              .outlives(other)
               .filter(newer -> !isKey(other))
               .map(newer -> "CASE WHEN %s THEN %s ELSE %s END".formatted(newer, kept, fresh))
               .orElse(fresh);
@@ -180,8 +185,8 @@ final class ColumnSql {
       return value(column);
     }
     return about(column).nulled()
-        ? "CASE WHEN get_bit(g._nulls, %d) = 1 THEN NULL ELSE coalesce(%s, %s) END"
-            .formatted(given.get(column), value(column), fallback)
+        ? "CASE WHEN %s THEN NULL ELSE coalesce(%s, %s) END"
+            .formatted(nulled(column), value(column), fallback)
         : "coalesce(%s, %s)".formatted(value(column), fallback);
   }
 

@@ -2,6 +2,7 @@ package dev.plumline.merge.sql;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.plumline.config.TableSpec.OnDelete;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.RowRules;
 import java.util.List;
@@ -19,12 +20,38 @@ record GuardSql(RowRules rules, ColumnSql values) {
 
   /** Whether the stored row is newer than the key's latest record. */
   Optional<String> outlivesRow() {
-    return newerThan(rules.latestVersion());
+    return rules.version().stream()
+        .findFirst()
+        .flatMap(first -> outlives(rules.mark() != null ? rules.mark() : first));
+  }
+
+  /** Whether it is newer than the column's staged value, which a delete may have given. */
+  Optional<String> outlives(Column column) {
+    Optional<String> upsert = newerThan(rules.version());
+    Optional<String> byDelete = outlivesDelete().flatMap(any -> givenByDelete(column));
+    return byDelete.isEmpty()
+        ? upsert
+        : Optional.of(
+            "CASE WHEN %s THEN %s ELSE %s END"
+                .formatted(byDelete.get(), outlivesDelete().orElseThrow(), upsert.orElse("false")));
+  }
+
+  /** Where records give NULLs too, those of a delete are told only while it is the latest. */
+  private Optional<String> givenByDelete(Column column) {
+    if (rules.onDelete() == OnDelete.CLEAR) {
+      return Optional.of(rules.fillsNulls() ? column : rules.version().get(0))
+          .filter(values::isGiven)
+          .map(values::nulled);
+    }
+    return Optional.of(column)
+        .filter(mark -> mark.equals(rules.mark()) && values.isGiven(mark))
+        .map(
+            mark -> values.value(mark) + (mark.type().name().equals("bool") ? "" : " IS NOT NULL"));
   }
 
   /** Whether it is newer than the key's latest delete. */
   Optional<String> outlivesDelete() {
-    return newerThan(rules.hiddenVersion());
+    return newerThan(rules.deleteVersion());
   }
 
   /**
