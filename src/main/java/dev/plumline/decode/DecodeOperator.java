@@ -147,6 +147,11 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
   public void prepareSnapshotPreBarrier(long checkpointId) throws IOException {
     firstAccept.confer();
     reportPositions();
+    if (shapes != null
+        && !plan.bounded()
+        && getRuntimeContext().getTaskInfo().getIndexOfThisSubtask() == 0) {
+      shapes.settled().forEach(emitter);
+    }
     if (decoder.sawAny()) {
       emitTally(false);
     }

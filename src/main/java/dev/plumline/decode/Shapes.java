@@ -1,5 +1,6 @@
 package dev.plumline.decode;
 
+import dev.plumline.change.Event;
 import dev.plumline.config.TableSpec;
 import dev.plumline.message.BadRecordException;
 import dev.plumline.schema.Destination;
@@ -7,6 +8,7 @@ import dev.plumline.schema.Feed;
 import dev.plumline.schema.SourceTable;
 import java.io.Closeable;
 import java.io.Serializable;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -54,6 +56,14 @@ public interface Shapes extends Closeable {
   /** Whether any table has come or gone since the last call. */
   default boolean tablesChanged() {
     return false;
+  }
+
+  /**
+   * The markers that were {@link Event.Settled} since the last call, after the shapes that their
+   * rows need. Those have no number.
+   */
+  default List<Event> settled() {
+    return List.of();
   }
 
   /** Any thread may call this, to end a wait. */

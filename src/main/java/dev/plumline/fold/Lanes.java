@@ -65,8 +65,12 @@ final class Lanes {
 
   /** Takes a decoder's shape at once, so that a bounded run ends on the newest in every fold. */
   void announce(int number, Feed feed) {
-    inlets.put(number, feed);
-    inlets.get(number);
+    if (number < 0) {
+      inlet(feed);
+    } else {
+      inlets.put(number, feed);
+      inlets.get(number);
+    }
   }
 
   Inlet of(Change change) {

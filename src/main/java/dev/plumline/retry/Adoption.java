@@ -108,8 +108,13 @@ final class Adoption {
     return markers.of(retrial, part).filter(marker -> marker.holdsFor(part)).isPresent();
   }
 
-  /** Writes that may be newer than a reject, after the words that say whose they are. */
-  private record Unseen(String whose, boolean deletes) {}
+  /**
+   * Writes that may be newer than a reject.
+   *
+   * @param whose the start of a reason
+   * @param overwrites whether the reject would be written over them
+   */
+  private record Unseen(String whose, boolean overwrites, boolean deletes) {}
 
   private List<Unseen> unseen(Retrial retrial, Part part) {
     History history = history(part);
@@ -133,11 +138,14 @@ final class Adoption {
               reject.noted()
                   ? "its key was not known when it was rejected, and a newer record"
                   : "what became of its key was not kept, and a newer record",
-              own.deletes().isAfter(since)));
+              true,
+              entry.onDelete().soft() || own.deletes().isAfter(since)));
     }
     Times others = history.ofOtherJobs();
-    if (entry.storedRows() == TableSpec.StoredRows.OVERWRITE && others.any().isAfter(reject.id())) {
-      unseen.add(new Unseen("another job", others.deletes().isAfter(reject.id())));
+    if (others.any().isAfter(reject.id())) {
+      // Under any other rule, the merge keeps what is newer in a stored row.
+      boolean overwrites = entry.storedRows() == TableSpec.StoredRows.OVERWRITE;
+      unseen.add(new Unseen("another job", overwrites, others.deletes().isAfter(reject.id())));
     }
     return unseen;
   }
@@ -173,7 +181,7 @@ final class Adoption {
         stored.contains(key)
             || (own.isEmpty() && markers.of(key).stream().anyMatch(other -> other.row() == null));
     return unseen(retrial, part).stream()
-        .filter(writes -> held || writes.deletes())
+        .filter(writes -> held ? writes.overwrites() : writes.deletes())
         .findFirst()
         .map(writes -> writes.whose() + " may have " + (held ? "written" : "deleted") + " its row");
   }

@@ -43,7 +43,7 @@ final class BatchMarkers {
   private final Markers markers;
   private final IdentityHashMap<Part, Key> keys = new IdentityHashMap<>();
   private final Map<Key, List<KeyMarker>> byKey = new HashMap<>();
-  private final Map<List<?>, KeyMarker> byReject = new HashMap<>();
+  private final Map<List<?>, List<KeyMarker>> byReject = new HashMap<>();
 
   BatchMarkers(Session session, Plan plan, List<Retrial> batch) throws SQLException {
     this.session = session;
@@ -108,7 +108,9 @@ final class BatchMarkers {
 
   private void add(Key key, KeyMarker marker) {
     byKey.computeIfAbsent(key, unused -> new ArrayList<>()).add(marker);
-    byReject.put(List.of(key, marker.reject()), marker);
+    byReject
+        .computeIfAbsent(List.of(key, marker.reject()), unused -> new ArrayList<>())
+        .add(marker);
   }
 
   Key key(Part part) {
@@ -121,7 +123,9 @@ final class BatchMarkers {
 
   /** The marker that a reject has on a part's key. */
   Optional<KeyMarker> of(Retrial retrial, Part part) {
-    return Optional.ofNullable(byReject.get(List.of(key(part), retrial.reject().id())));
+    return byReject.getOrDefault(List.of(key(part), retrial.reject().id()), List.of()).stream()
+        .filter(marker -> marker.mayBeOf(part.feed()))
+        .findFirst();
   }
 
   /** The keys among those of these parts that their tables have. */
@@ -176,7 +180,7 @@ final class BatchMarkers {
     long form = KeyForm.of(plan, part.feed()).fingerprint();
     var row =
         new MarkedRow(
-            part.feed().id(),
+            part.feed().name(),
             change.keyspace(),
             form,
             change.key(),

@@ -2,6 +2,7 @@ package dev.plumline.retry;
 
 import dev.plumline.change.Event.Change;
 import dev.plumline.change.MarkedRow;
+import dev.plumline.schema.Feed;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.Set;
@@ -25,6 +26,11 @@ record KeyMarker(
 
   /** A table's row, by its {@link dev.plumline.ledger.KeyText}. */
   record Key(String table, String text) {}
+
+  /** That of a refused row may be of any of its table's feeds. */
+  boolean mayBeOf(Feed feed) {
+    return row == null || row.feed().equals(feed.name());
+  }
 
   /** Whether the key's other records are all older than this change, by its order alone. */
   boolean isBelow(Retrial.Part part) {

@@ -10,6 +10,8 @@ import dev.plumline.fold.Replay;
 import dev.plumline.retry.Retrial.Part;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Feed;
+import dev.plumline.schema.RowRules;
+import dev.plumline.schema.Target;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -17,6 +19,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -30,20 +33,32 @@ import org.jspecify.annotations.Nullable;
 final class KeyRetry {
   /** A reject's part, with its marker. */
   record Loading(Retrial retrial, Part part, KeyMarker marker) {
-    /** Its values that are still the newest, and its key. */
+    /** Its values that are still the newest, with its key and what the merge's guards need. */
     Map<String, @Nullable String> values() {
+      Target target = part.target();
+      Set<String> lost = new HashSet<>(marker.overtaken());
+      target.keyNames().forEach(lost::remove);
+      // Where a delete is an update, only deletes have come since. It must not make their row.
+      Optional<String> upsert =
+          target
+              .rules()
+              .upsert()
+              .map(Column::name)
+              .filter(
+                  name ->
+                      !lost.contains(name)
+                          && target.columns().stream().map(Column::name).anyMatch(lost::contains));
+      target.rules().version().forEach(column -> lost.remove(column.name()));
+      lost.removeIf(RowRules::isHidden);
+      upsert.ifPresent(lost::add);
+
       Map<String, @Nullable String> values = part.values();
-      values
-          .keySet()
-          .removeIf(
-              column ->
-                  marker.overtaken().contains(column)
-                      && !part.target().keyNames().contains(column));
+      values.keySet().removeAll(lost);
       return values;
     }
 
     boolean deletes() {
-      return part.change().delete() || (retrial.reject().deletes() && marker.overtaken().isEmpty());
+      return part.removes() || (retrial.reject().deletes() && marker.overtaken().isEmpty());
     }
   }
 
@@ -61,7 +76,7 @@ final class KeyRetry {
     this.loading = loading;
     feed = loading.get(0).part().feed();
     columns = feed.target().columns();
-    inOrder = inSourceOrder(markers);
+    inOrder = inSourceOrder(markers.stream().filter(marker -> marker.mayBeOf(feed)).toList());
     records = new Replay(feed);
     Map<Long, List<Loading>> byMarker = new HashMap<>();
     loading.forEach(
@@ -112,7 +127,7 @@ final class KeyRetry {
         delete = true;
       }
       values.putAll(row.values());
-      live = !row.part().change().delete();
+      live = !row.part().removes();
     }
     if (anyRecords) {
       if (records.deleted()) {

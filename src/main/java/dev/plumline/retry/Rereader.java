@@ -12,6 +12,8 @@ import dev.plumline.decode.Shapes;
 import dev.plumline.format.SourceFormat.Trait;
 import dev.plumline.format.csv.CsvRows;
 import dev.plumline.message.BadRecordException;
+import dev.plumline.message.JsonDocument;
+import dev.plumline.message.JsonValue;
 import dev.plumline.message.Message;
 import dev.plumline.message.RejectContext;
 import dev.plumline.message.Utf8Check;
@@ -25,22 +27,27 @@ import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.flink.util.function.FunctionUtils;
 
 /** Takes rejects through the job's own decoder again, which may change tables as the job would. */
 final class Rereader {
   private static final String ONLY_EXPORTED =
-      "its row is missing only from an export, and retry writes no files; feed the record to the job again, and delete the reject";
+      "its row belongs in an export, and retry writes no files; feed the record to the job again, and delete the reject";
   private static final String TRUNCATE =
       "it is a truncate, which would now remove newer rows too; run sync, or mend the table yourself and delete the reject";
 
   private final Plan plan;
   private final Shapes shapes;
 
-  /** By id, in their newest shapes. */
-  private final Map<String, Feed> known = new HashMap<>();
+  /** By name, in their newest shapes. */
+  private final Map<String, Feed> known = new LinkedHashMap<>();
 
   private Decoder decoder;
   private Feeds<Feed> numbered;
@@ -49,7 +56,7 @@ final class Rereader {
   Rereader(Plan plan, Shapes shapes) {
     this.plan = plan;
     this.shapes = shapes;
-    plan.feeds().forEach(feed -> known.put(feed.id(), feed));
+    plan.feeds().forEach(feed -> known.put(feed.name(), feed));
     decoder = new Decoder(plan, shapes, new Decoder.Subtask(0, 1));
     numbered = new Feeds<>(plan, feed -> feed);
   }
@@ -109,14 +116,32 @@ final class Rereader {
         || (target.merges()
             && !part.change().delete()
             && target.keyNames().containsAll(part.values().keySet())
-            && target.columns().size() > target.key().size());
+            && target.tableColumns().size() > target.key().size());
   }
 
   private Retrial readRow(StoredReject reject) throws BadRecordException {
-    Feed feed = known.get(reject.table());
-    if (feed == null) {
+    JsonValue row =
+        new JsonDocument(JsonDocument.MAX_DEPTH + 1)
+            .read(reject.record().getBytes(UTF_8), 1)
+            .asObject("the record");
+    Set<String> fields = new HashSet<>();
+    for (JsonValue field = row.children(); field != null; field = field.next) {
+      fields.add(field.name);
+    }
+    // Of a table's several entries, it is of the one whose columns it has.
+    Optional<Feed> found =
+        known.values().stream()
+            .filter(feed -> feed.id().equals(reject.table()))
+            .max(
+                Comparator.comparingLong(
+                    feed ->
+                        feed.target().columns().stream()
+                            .filter(column -> fields.contains(column.name()))
+                            .count()));
+    if (found.isEmpty()) {
       return Retrial.declined(reject, "the job does not load " + reject.table() + " now");
     }
+    Feed feed = found.get();
     Event.Change change = new RefusedRow(plan, feed).read(reject.record(), reject.live());
     return new Retrial(reject, List.of(new Retrial.Part(feed, change, true)), null, false, true);
   }
@@ -129,20 +154,17 @@ final class Rereader {
     for (Event event : decode(message(reject, context))) {
       if (event instanceof Event.Reshaped news) {
         numbered.put(news.table(), news.feed());
-        Feed before = known.put(news.feed().id(), news.feed());
+        Feed before = known.put(news.feed().name(), news.feed());
         reshaped |= before == null || !before.target().equals(news.feed().target());
       } else if (event instanceof Event.Change change) {
         Feed feed = numbered.get(change.table());
         // The record's other tables have had it.
-        if (context.feed() == null || context.feed().equals(feed.id())) {
+        if (context.feed() == null || context.feed().equals(feed.name())) {
           parts.add(new Retrial.Part(feed, change, true));
         }
       } else if (event instanceof Event.Truncate) {
         truncates = true;
-      } else if (event instanceof Event.Reject again
-          && (context.feed() == null
-              || again.table() == null
-              || again.table().equals(reject.table()))) {
+      } else if (event instanceof Event.Reject again && concerns(again, context)) {
         flaw = flaw == null ? again.reason() : flaw;
         complete &= !again.markers().isEmpty();
         for (Event.Marker marker : again.markers()) {
@@ -159,6 +181,16 @@ final class Rereader {
     return parts.isEmpty() && flaw == null
         ? Retrial.declined(reject, "the record is no row change, or its table no longer takes it")
         : new Retrial(reject, parts, flaw, false, complete);
+  }
+
+  /** Whether a new reject is of the feed that the stored one is of. */
+  private static boolean concerns(Event.Reject again, RejectContext context) {
+    byte[] note = again.note() == null ? null : again.note().context();
+    String feed =
+        note == null
+            ? null
+            : FunctionUtils.uncheckedFunction(RejectContext.FORMAT::fromBytes).apply(note).feed();
+    return context.feed() == null || feed == null || feed.equals(context.feed());
   }
 
   private List<Event> decode(Message message) throws BadRecordException {

@@ -31,6 +31,10 @@ record Retrial(
       return feed.target();
     }
 
+    boolean removes() {
+      return change.removes(feed);
+    }
+
     Map<String, @Nullable String> values() {
       return NamedCells.of(change.cells(), target().columns());
     }

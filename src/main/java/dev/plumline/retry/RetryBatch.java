@@ -131,7 +131,7 @@ final class RetryBatch {
     } else if (open.stream()
         .anyMatch(
             part ->
-                part.change().delete()
+                part.removes()
                     && marker(retrial, part)
                         .filter(own -> !own.overtaken().isEmpty())
                         .isPresent())) {
@@ -161,10 +161,12 @@ final class RetryBatch {
   }
 
   private boolean isReplaced(Retrial retrial, Part part) {
-    Set<String> given =
-        part.change().delete()
-            ? Set.copyOf(part.target().columns().stream().map(Column::name).toList())
-            : part.values().keySet();
+    Set<String> values = part.values().keySet();
+    List<String> given =
+        part.target().tableColumns().stream()
+            .map(Column::name)
+            .filter(column -> part.removes() || values.contains(column))
+            .toList();
     return marker(retrial, part)
         .filter(marker -> marker.deleted() || marker.overtaken().containsAll(given))
         .isPresent();
@@ -175,7 +177,7 @@ final class RetryBatch {
     // A row's line is its place here, with the rejects that it comes from.
     List<List<Retrial>> sources = new ArrayList<>();
     Map<Feed, List<Event>> rows = new LinkedHashMap<>();
-    Map<Key, List<Loading>> byKey = new LinkedHashMap<>();
+    Map<Map.Entry<String, Key>, List<Loading>> byKey = new LinkedHashMap<>();
     for (Retrial retrial : candidates) {
       for (Part part : retrial.parts()) {
         if (!part.target().merges()) {
@@ -196,7 +198,8 @@ final class RetryBatch {
           sources.add(List.of(retrial));
         } else if (!isReplaced(retrial, part)) {
           byKey
-              .computeIfAbsent(markers.key(part), unused -> new ArrayList<>())
+              .computeIfAbsent(
+                  Map.entry(part.feed().name(), markers.key(part)), unused -> new ArrayList<>())
               .add(new Loading(retrial, part, marker(retrial, part).orElseThrow()));
         }
       }
@@ -204,7 +207,8 @@ final class RetryBatch {
     List<KeyRetry> keys = new ArrayList<>();
     Map<String, Boolean> deletes = new HashMap<>();
     byKey.forEach(
-        (key, loading) -> {
+        (ofFeed, loading) -> {
+          Key key = ofFeed.getValue();
           KeyRetry retry = new KeyRetry(loading, markers.of(key));
           Event.Row row = retry.row(new Origin("", sources.size()));
           rows.computeIfAbsent(retry.feed, unused -> new ArrayList<>()).add(row);

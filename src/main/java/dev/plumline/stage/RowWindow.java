@@ -160,7 +160,7 @@ final class RowWindow {
       String reason = reasons.get(row);
       if (reason != null) {
         String origin = values.get(SOURCE) + values.get(SOURCE + 1);
-        var note = new Event.Note(0, 0, 0, null);
+        var note = new Event.Note(0, Long.MAX_VALUE, 0, null);
         boolean isDelete = target.keyless() && "f".equals(values.get(values.size() - 1));
         rejects.add(
             new Event.Reject(
