@@ -42,6 +42,7 @@ final class Benchmark implements Callable<Integer> {
               Map.entry("health", new Health()),
               Map.entry("decode", new Decode()),
               Map.entry("many-tables", new ManyTables()),
+              Map.entry("mirror", new Evolving()),
               Map.entry("export", new Export()),
               Map.entry("parquet", new Parquet()),
               Map.entry("prefixes", new Prefixes()),

@@ -22,6 +22,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 class ExamplesTest {
   private static final Path QUICKSTART = Path.of("examples/quickstart/job.yaml");
+  private static final Path MIRROR = Path.of("examples/mirror/job.yaml");
 
   @TempDir Path here;
 
@@ -46,11 +47,32 @@ class ExamplesTest {
         .isEqualTo(rows + "(4 rows)\n");
   }
 
+  @Test
+  void mirrorMakesAndWidensItsTables() {
+    String job = MIRROR.toAbsolutePath().toString();
+    String query =
+        """
+        SELECT o.id, name, status, total, carrier,
+               (SELECT count(*) FROM crm.visits WHERE customer_id = c.id) AS visits
+        FROM shop.orders o JOIN crm.customers c ON c.id = customer_id ORDER BY 1""";
+
+    assertThat(plumline(here, "run", job).exits(0)).contains("CREATE TABLE", "ADD COLUMN");
+    assertThat(plumline(here, "sql", job, query).exits(0))
+        .isEqualTo(
+            """
+             id  name              status         total  carrier  visits
+            ---  ----------------  ----------  --------  -------  ------
+            501  Harbour Books     dispatched     84.50  post          0
+            503  Millbrook School  placed      12371.48  NULL          2
+            (2 rows)
+            """);
+  }
+
   static List<Path> others() throws IOException {
     try (Stream<Path> files = Files.walk(Path.of("examples"), 2)) {
       return files
-          .filter(
-              file -> file.getFileName().toString().startsWith("job.") && !file.equals(QUICKSTART))
+          .filter(file -> file.getFileName().toString().startsWith("job."))
+          .filter(file -> !List.of(QUICKSTART, MIRROR).contains(file))
           .sorted()
           .toList();
     }

@@ -92,10 +92,17 @@ public final class RandomTransactions {
 
   private final Session session;
   private final Random random;
+  private boolean ancient = true;
 
   public RandomTransactions(Session session, Random random) {
     this.session = session;
     this.random = random;
+  }
+
+  /** Leaves out the years that Debezium's counts can show only with a schema. */
+  public RandomTransactions withoutAncientTimes() {
+    ancient = false;
+    return this;
   }
 
   public static String tables() {
@@ -182,6 +189,7 @@ public final class RandomTransactions {
 
   private String value(Column column, int choice) {
     String value = column.values().get(choice % column.values().size());
+    value = ancient ? value : value.replace(" BC'", "'");
     int number = random.nextInt(10_000);
     return column.large()
         ? "(SELECT %s FROM generate_series(%d, %d) n)".formatted(value, number, number + 600)
