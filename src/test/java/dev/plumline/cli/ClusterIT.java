@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.plumline.testing.Postgres;
 import dev.plumline.testing.Program;
+import dev.plumline.testing.Registry;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -14,6 +15,10 @@ import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import org.apache.avro.Schema;
+import org.apache.avro.file.CodecFactory;
+import org.apache.avro.file.DataFileWriter;
+import org.apache.avro.generic.GenericDatumWriter;
 import org.apache.flink.util.FileUtils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -100,6 +105,43 @@ class ClusterIT {
     }
     assertThat(database.rows("SELECT v, count(*) FROM t GROUP BY v")).containsExactly("newest|100");
     assertThat(database.count("seen")).isEqualTo(400);
+  }
+
+  @Test
+  void jarReadsEveryAvroCodecAndWritesAndReadsParquet() throws Exception {
+    database.execute("CREATE TABLE t (codec text)");
+    List<String> codecs = List.of("deflate", "snappy", "zstandard", "bzip2", "xz");
+    Schema row = Registry.schema(Registry.record("Row", "codec 'string'"));
+    Path in = Files.createDirectory(here.resolve("in"));
+    for (String codec : codecs) {
+      try (var writer = new DataFileWriter<>(new GenericDatumWriter<>(row))) {
+        writer.setCodec(CodecFactory.fromString(codec)).create(row, in.resolve(codec).toFile());
+        writer.append(Registry.datum(row, "{'codec':'" + codec + "'}"));
+      }
+    }
+
+    try (StandaloneCluster cluster = new StandaloneCluster(here, Map.of("DB_PASSWORD", password))) {
+      cluster.startServers();
+      cluster.configure("formats");
+      cluster.session();
+      cluster.taskManager();
+      load(cluster, "avro", "in", "mode: export, export: {path: out, format: parquet}");
+      load(cluster, "parquet", "out", "mode: copy");
+    }
+    assertThat(database.rows("SELECT codec FROM t")).containsExactlyInAnyOrderElementsOf(codecs);
+  }
+
+  private void load(StandaloneCluster cluster, String format, String path, String table)
+      throws IOException {
+    String job =
+        """
+        source: {format: %s, path: %s}
+        target: {url: '%s', username: '%s', password: '${DB_PASSWORD}'}
+        tables: [{name: t, %s}]
+        """
+            .formatted(format, path, database.url(), database.username(), table);
+    Path file = Files.writeString(here.resolve(format + ".yaml"), job);
+    cluster.client("run", "-p", "1", JAR, file.toString()).exits(0);
   }
 
   /** Adds the file of this number, with a change for each of 100 keys, and waits for its commit. */

@@ -68,6 +68,32 @@ class ParquetJobTest {
   }
 
   @Test
+  void newColumnClosesTheOpenFileAndNoRowIsLostOrRepeated() throws Exception {
+    job.db.execute("CREATE TABLE t (n int)");
+    Job.Running running =
+        job.define(
+                Job.WATCHED
+                    + "tables: [{name: t, mode: copy, export: {path: out, format: parquet, roll: 1h}}]")
+            .feed("{'n':1}")
+            .parallelism(2)
+            .start();
+    job.awaitRows(COUNTS + "t", "1|1");
+    job.db.execute("ALTER TABLE t ADD price numeric(5,2)");
+    job.feed("{'n':2,'price':1.5}").awaitRows(COUNTS + "t", "2|2");
+    job.crash();
+    job.feed("{'n':3,'price':2}").awaitRows(COUNTS + "t", "3|3");
+    running.stop();
+
+    assertThat(
+            DuckDb.run(
+                "SELECT n, price * 2 FROM read_parquet('%s/out/*.parquet', union_by_name = true)"
+                    .formatted(job.folder())))
+        .containsExactlyInAnyOrder("1|null", "2|3.00", "3|4.00");
+    assertThat(job.db.rows("SELECT columns FROM plumline.exports"))
+        .containsExactly("\"n\" integer, \"price\" numeric(5,2)");
+  }
+
+  @Test
   void startFromTheTargetGoesOnInEachShare() throws Exception {
     job.db.execute("CREATE TABLE t (n int)");
     job.define(

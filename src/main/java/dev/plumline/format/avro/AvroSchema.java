@@ -3,6 +3,7 @@ package dev.plumline.format.avro;
 import dev.plumline.message.BadRecordException;
 import dev.plumline.message.Rejects;
 import dev.plumline.schema.SourceShape;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.avro.NameValidator;
@@ -50,8 +51,10 @@ final class AvroSchema {
       }
       return parser.parse(texts[texts.length - 1]);
     } catch (RuntimeException e) {
+      // The message of a wrapped cause starts with the name of its class.
+      String cause = Objects.requireNonNullElse(e.getCause(), e).getMessage();
       throw new BadRecordException(
-          "its schema is not valid Avro: " + Rejects.quoted(String.valueOf(e.getMessage())));
+          "its schema is not valid Avro: " + Rejects.quoted(String.valueOf(cause)));
     } catch (StackOverflowError e) {
       throw tooDeep();
     }
