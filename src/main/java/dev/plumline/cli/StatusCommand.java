@@ -9,6 +9,7 @@ import dev.plumline.change.JobFailure;
 import dev.plumline.config.JobSpec;
 import dev.plumline.config.SetupException;
 import dev.plumline.console.Console;
+import dev.plumline.console.DdlText;
 import dev.plumline.console.Exit;
 import dev.plumline.console.LivenessText;
 import dev.plumline.console.Passwords;
@@ -19,9 +20,11 @@ import dev.plumline.db.Fault;
 import dev.plumline.db.Session;
 import dev.plumline.db.Wait;
 import dev.plumline.db.WaitBoard;
+import dev.plumline.ledger.DdlLog;
 import dev.plumline.ledger.Liveness;
 import dev.plumline.ledger.SourceTables;
 import dev.plumline.ledger.Status;
+import dev.plumline.ledger.WorkSchema;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -43,6 +46,7 @@ import picocli.CommandLine.Option;
     description = "Shows whether the job runs, what it has committed, and what holds it up.")
 final class StatusCommand implements Callable<Integer> {
   private static final int JSON_FORMAT = 1;
+  private static final int DDL_SHOWN = 20;
 
   @Mixin JobArguments arguments = new JobArguments();
 
@@ -61,7 +65,9 @@ final class StatusCommand implements Callable<Integer> {
       Liveness run,
       Status status,
       List<Wait.Notice> waits,
-      Map<String, Long> untaken) {}
+      Map<String, Long> untaken,
+      long ddlCount,
+      List<DdlLog.Applied> latestDdl) {}
 
   @Override
   public Integer call() throws IOException, InterruptedException, SQLException {
@@ -98,7 +104,10 @@ final class StatusCommand implements Callable<Integer> {
     try {
       Status status = Status.read(session, job);
       Map<String, Long> untaken = SourceTables.untaken(session, job, status.commits());
-      return new Report(job, Liveness.read(session, job), status, waits, untaken);
+      DdlLog ddl = new DdlLog(new WorkSchema(job));
+      long count = ddl.count(session);
+      List<DdlLog.Applied> latest = ddl.after(session, Math.max(0, count - DDL_SHOWN));
+      return new Report(job, Liveness.read(session, job), status, waits, untaken, count, latest);
     } catch (SQLException e) {
       if (!Fault.lockBusy(e)) {
         throw e;
@@ -133,6 +142,7 @@ final class StatusCommand implements Callable<Integer> {
     if (status.stagedRejects() > 0) {
       text.add("Staged for the next commit: " + Console.count(status.stagedRejects(), "reject"));
     }
+    addDdl(report, text);
     for (Status.TableStatus table : status.tables()) {
       table.totals().warnings().forEach(warning -> text.add(Tracker.warning(table, warning)));
     }
@@ -147,6 +157,20 @@ final class StatusCommand implements Callable<Integer> {
               .formatted(blocker.pid(), blocker.user(), blocker.application(), query));
     }
     return text.toString();
+  }
+
+  private static void addDdl(Report report, StringJoiner text) {
+    if (report.ddlCount() > 0) {
+      String rest =
+          report.ddlCount() > DDL_SHOWN
+              ? ", all in %s.ddl. The latest".formatted(report.job().target().workSchema())
+              : "";
+      text.add("").add("Changed by " + Console.count(report.ddlCount(), "statement") + rest + ":");
+      report
+          .latestDdl()
+          .forEach(each -> text.add("  " + time(each.at()) + "  " + DdlText.statement(each)));
+      DdlText.caveat(report.job(), report.latestDdl()).ifPresent(text::add);
+    }
   }
 
   private static String tables(List<Status.TableStatus> tables) {
@@ -228,6 +252,14 @@ final class StatusCommand implements Callable<Integer> {
               .put("waiting_rows", table.waitingRows())
               .putArray("warnings");
       table.totals().warnings().forEach(warnings::add);
+    }
+    ArrayNode ddl = root.put("ddl_count", report.ddlCount()).putArray("ddl");
+    for (DdlLog.Applied each : report.latestDdl()) {
+      ddl.addObject()
+          .put("table", each.table())
+          .put("statement", each.statement())
+          .put("origin", each.origin())
+          .put("applied_at", each.at().toString());
     }
     ArrayNode skipped = root.putArray("untaken");
     report

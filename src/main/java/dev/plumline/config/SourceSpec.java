@@ -26,18 +26,6 @@ public record SourceSpec(
     @Nullable Login registry)
     implements Serializable {
 
-  /** Of plain records. */
-  public SourceSpec(
-      Input input,
-      String format,
-      ZoneId timeZone,
-      List<String> dateFormats,
-      Csv csv,
-      Debezium debezium,
-      @Nullable Login registry) {
-    this(input, format, false, false, timeZone, dateFormats, csv, debezium, registry);
-  }
-
   /** The place that is read, with the traits that packages before the sources need. */
   public interface Input extends Serializable {
     /** Whether all records of a topic have one order. It may ask the source. */

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.plumline.change.Event;
 import dev.plumline.config.JobSpec;
 import dev.plumline.db.Session;
+import dev.plumline.ledger.DdlLog;
 import dev.plumline.ledger.Ledger;
 import dev.plumline.ledger.Run;
 import dev.plumline.ledger.SourceTables;
@@ -24,8 +25,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Follows one run in the target's ledger: it shows the first rejects and each new warning, and sums
- * the run up. What it says has been committed.
+ * Follows one run in the target's ledger: it shows the first rejects, its DDL and each new warning,
+ * and sums the run up. What it says has been committed.
  */
 public final class Tracker {
   private static final Logger LOG = LoggerFactory.getLogger(Tracker.class);
@@ -47,17 +48,21 @@ public final class Tracker {
   private final Set<String> warned = new HashSet<>();
   private final Set<String> rejectsShown = new HashSet<>();
 
+  private final DdlLog ddl;
+  private long ddlShown;
   private boolean ended;
 
-  /** Notes the totals that a continuous run starts from. */
+  /** Notes the totals that a run starts from. */
   public Tracker(JobSpec job, Run run) throws SQLException {
     this.job = job;
     this.run = run;
-    if (job.source().input().bounded()) {
-      atStart = null;
-      return;
-    }
+    ddl = new DdlLog(new WorkSchema(job));
     try (Session first = Session.openOrExplain(job.target())) {
+      ddlShown = ddl.count(first);
+      if (job.source().input().bounded()) {
+        atStart = null;
+        return;
+      }
       atStart = Status.totals(first, job);
       waitingAtStart = waiting(first);
       untaken.startFrom(SourceTables.untaken(first, job, atStart.commits()));
@@ -143,11 +148,14 @@ public final class Tracker {
     }
     Map<String, Long> skipped =
         summary.skipped() > 0 ? SourceTables.untaken(from, job, now.commits()) : Map.of();
+    long shown = ddlShown();
+    List<DdlLog.Applied> applied = ddl.after(from, shown);
     synchronized (this) {
       if (ended) {
         return null;
       }
       ended = last;
+      show(applied.stream().skip(ddlShown - shown).toList());
       warned.addAll(warnings(before));
       warnings(now).stream().filter(warned::add).forEach(Console::note);
       untaken.news(skipped, last || atStart == null).forEach(Console::note);
@@ -159,6 +167,16 @@ public final class Tracker {
       }
     }
     return summary;
+  }
+
+  private synchronized long ddlShown() {
+    return ddlShown;
+  }
+
+  private synchronized void show(List<DdlLog.Applied> applied) {
+    applied.forEach(each -> Console.note("Changed: " + DdlText.statement(each)));
+    DdlText.caveat(job, applied).ifPresent(Console::note);
+    ddlShown += applied.size();
   }
 
   private synchronized boolean wantsRejects() {

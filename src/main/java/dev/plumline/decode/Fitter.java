@@ -25,8 +25,8 @@ public interface Fitter {
   boolean fit(Sample row, List<Misfit> misfits) throws BadRecordException;
 
   /** Hears that the table has another shape, or is gone. */
-  void reshaped();
+  default void reshaped() {}
 
   /** Hears that a checkpoint has passed, so that what was refused may be tried again. */
-  void nextInterval();
+  default void nextInterval() {}
 }

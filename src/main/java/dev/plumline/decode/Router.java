@@ -128,6 +128,7 @@ final class Router {
   private void noteNamesake(Destination destination) {
     SourceTable source = destination.source();
     if (destination.entry().from() == null
+        && (namesakes.size() < MOST_REMEMBERED || destination.exists())
         && destination.table().name().equalsIgnoreCase(source.table())) {
       String id = destination.table().id();
       Set<String> known = namesakes.computeIfAbsent(id, unused -> new HashSet<>());

@@ -198,6 +198,8 @@ public final class DdlRunner {
       }
       if (run) {
         run(session, fit, alteration, own);
+      } else if (alteration.kind() == Kind.CREATE) {
+        rehearse(session, alteration, own).ifPresent(refused::add);
       }
       statements.addAll(own);
     }
@@ -217,6 +219,20 @@ public final class DdlRunner {
     log.record(session, id, statements, server.storable(fit.origin()));
     if (!alteration.made().isEmpty()) {
       log.recordMade(session, id, alteration.made(), alteration.kind() == Kind.CREATE);
+    }
+  }
+
+  /** A new table is in nobody's way, so it can be tried. */
+  private static Optional<Refused> rehearse(
+      Session session, Alteration alteration, List<String> statements) throws SQLException {
+    try {
+      session.rehearse(inside -> inside.execute(String.join("\n;", statements)));
+      return Optional.empty();
+    } catch (SQLException e) {
+      if (Fault.of(e) == Fault.PASSING) {
+        throw e;
+      }
+      return Optional.of(new Refused(alteration, Fault.describe(e)));
     }
   }
 

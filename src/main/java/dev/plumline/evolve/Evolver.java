@@ -5,16 +5,22 @@ import dev.plumline.config.SetupException;
 import dev.plumline.config.TableSpec;
 import dev.plumline.db.Session;
 import dev.plumline.decode.Fitter;
+import dev.plumline.decode.Fitter.Misfit;
 import dev.plumline.decode.Sample;
 import dev.plumline.message.BadRecordException;
 import dev.plumline.schema.Destination;
 import dev.plumline.schema.FoundTables.Found;
 import dev.plumline.schema.Plan;
+import dev.plumline.schema.Planner;
 import dev.plumline.schema.SourceShape;
 import dev.plumline.schema.SourceTable;
 import dev.plumline.upstream.Upstream;
 import dev.plumline.upstream.UpstreamTable;
+import dev.plumline.value.ColumnType;
+import dev.plumline.value.Converter;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +31,11 @@ public final class Evolver {
     /** {@code doing} begins the sentence of a failure. */
     <T> T ask(String doing, Session.Work<T> work);
   }
+
+  /**
+   * A table keeps its source's name, in memory too, and a record's may be as long as the record.
+   */
+  private static final int LONGEST_NAME = 1000;
 
   final Plan plan;
   final Asker target;
@@ -55,7 +66,7 @@ public final class Evolver {
     return keyed(to, describe(row.source()), row);
   }
 
-  @Nullable Found keyed(Destination to, @Nullable SourceShape upstream, Sample row)
+  private @Nullable Found keyed(Destination to, @Nullable SourceShape upstream, Sample row)
       throws BadRecordException {
     TableSpec entry = to.entry();
     List<String> fields =
@@ -68,6 +79,45 @@ public final class Evolver {
     }
     List<String> key = fields.stream().map(entry::columnOf).toList();
     return new Found(to.table(), to.source(), key.isEmpty() && plan.mayLackKey(entry), key);
+  }
+
+  /** A missing table with the key that it gets. Null if this row cannot tell. */
+  @Nullable Found toMake(Destination to, @Nullable SourceShape upstream, Sample row)
+      throws BadRecordException {
+    TableSpec entry = to.entry();
+    if (to.source().name().length() > LONGEST_NAME) {
+      throw new BadRecordException(
+          "the source table's name is longer than the limit of 1,000 characters, so no table is made for it");
+    }
+    if (entry.mode() != TableSpec.Mode.MERGE || !entry.key().isEmpty()) {
+      return new Found(to.table(), to.source(), false, entry.key());
+    }
+    Found found = keyed(to, upstream, row);
+    if (found != null && !found.tellsKey()) {
+      throw new BadRecordException(Planner.NO_KEY);
+    }
+    return found;
+  }
+
+  /** Notes the values that call for a wider column, and gives their fields. */
+  Set<String> outgrow(Findings findings, List<Misfit> misfits) throws BadRecordException {
+    Set<String> fields = new HashSet<>();
+    for (Misfit misfit : misfits) {
+      if (!ValueTypes.isUnclear(misfit)) {
+        boolean described = findings.isDescribed(misfit.field());
+        findings.outgrow(
+            misfit.field(),
+            described ? null : ValueTypes.holding(misfit, this::exact, plan.job().source().cdc()));
+        fields.add(findings.spelling(misfit.field()));
+      }
+    }
+    return fields;
+  }
+
+  private Converter exact(ColumnType type) {
+    Converter converter = plan.converter(type, plan.job().source().dateFormats());
+    converter.setExact(true);
+    return converter;
   }
 
   /** Null without {@code upstream}, or if that lacks the table. */

@@ -6,6 +6,7 @@ import dev.plumline.config.TableSpec;
 import dev.plumline.decode.Sample;
 import dev.plumline.evolve.Fit.Evidence;
 import dev.plumline.message.BadRecordException;
+import dev.plumline.message.Envelope.Op;
 import dev.plumline.message.JsonValue;
 import dev.plumline.schema.Names;
 import dev.plumline.schema.SourceShape;
@@ -72,6 +73,24 @@ final class Findings {
               : value.field(rest.getMatchingProperty());
     }
     return value;
+  }
+
+  /** The row, if its values are to be stored. A merged table takes only the key of a delete. */
+  static @Nullable JsonValue writtenRow(TableSpec entry, Sample sample) {
+    JsonValue row = sample.row();
+    boolean keyOnly =
+        sample.op() == Op.TOMBSTONE
+            || (sample.op() == Op.DELETE && entry.mode() == TableSpec.Mode.MERGE);
+    return row == null || keyOnly || !row.is(JsonKind.OBJECT) ? null : row;
+  }
+
+  /** Whether a row is sure to have every field of its source. */
+  static boolean isWhole(Sample sample, boolean cdc) {
+    return sample.dialect() == null || (cdc && sample.op() == Op.INSERT);
+  }
+
+  int width() {
+    return fields.size();
   }
 
   /** Whether there is a field that upstream's catalog did not have. */

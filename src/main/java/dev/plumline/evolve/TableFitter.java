@@ -12,11 +12,7 @@ import dev.plumline.message.JsonValue;
 import dev.plumline.schema.Destination;
 import dev.plumline.schema.FoundTables;
 import dev.plumline.schema.FoundTables.Found;
-import dev.plumline.schema.Planner;
 import dev.plumline.schema.TableName;
-import dev.plumline.value.ColumnType;
-import dev.plumline.value.Converter;
-import dev.plumline.value.Converter.JsonKind;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -83,9 +79,8 @@ final class TableFitter implements Fitter {
 
   @Override
   public boolean fit(Sample sample, List<Misfit> misfits) throws BadRecordException {
-    JsonValue row = writtenRow(sample);
-    // Only these are sure to have every field of their source.
-    boolean whole = sample.dialect() == null || (cdc && sample.op() == Op.INSERT);
+    JsonValue row = Findings.writtenRow(entry, sample);
+    boolean whole = Findings.isWhole(sample, cdc);
     if (descriptions.isSettled(sample)
         && misfits.isEmpty()
         && (row == null || seen.covers(row, whole))) {
@@ -103,11 +98,14 @@ final class TableFitter implements Fitter {
         return true;
       }
     }
+    if (facts == null && evolver.full) {
+      return false;
+    }
     Findings findings = findings(sample, row, whole);
     if ((!misfits.isEmpty() || findings.exceedUpstream()) && descriptions.renew(sample)) {
       findings = findings(sample, row, whole);
     }
-    Set<String> outgrown = outgrow(findings, misfits);
+    Set<String> outgrown = evolver.outgrow(findings, misfits);
     Found made = facts == null ? toMake(sample) : null;
     if (facts == null && made == null) {
       return false;
@@ -135,15 +133,6 @@ final class TableFitter implements Fitter {
     return false;
   }
 
-  /** The row, if its values are to be stored. A merged table takes only the key of a delete. */
-  private @Nullable JsonValue writtenRow(Sample sample) {
-    JsonValue row = sample.row();
-    boolean keyOnly =
-        sample.op() == Op.TOMBSTONE
-            || (sample.op() == Op.DELETE && entry.mode() == TableSpec.Mode.MERGE);
-    return row == null || keyOnly || !row.is(JsonKind.OBJECT) ? null : row;
-  }
-
   private Findings findings(Sample sample, @Nullable JsonValue row, boolean whole)
       throws BadRecordException {
     var findings = new Findings(evolver.plan.job(), entry, descriptions.upstream(sample));
@@ -151,40 +140,17 @@ final class TableFitter implements Fitter {
     return findings;
   }
 
-  /** Notes the values that call for a wider column, and gives their fields. */
-  private Set<String> outgrow(Findings findings, List<Misfit> misfits) throws BadRecordException {
-    Set<String> fields = new HashSet<>();
-    for (Misfit misfit : misfits) {
-      if (!ValueTypes.isUnclear(misfit)) {
-        boolean described = findings.isDescribed(misfit.field());
-        findings.outgrow(
-            misfit.field(), described ? null : ValueTypes.holding(misfit, this::exact, cdc));
-        fields.add(findings.spelling(misfit.field()));
-      }
-    }
-    return fields;
-  }
-
-  private Converter exact(ColumnType type) {
-    Converter converter = evolver.plan.converter(type, evolver.plan.job().source().dateFormats());
-    converter.setExact(true);
-    return converter;
-  }
-
   /** The missing table, with its key. Null if it is not to be made for this row. */
   private @Nullable Found toMake(Sample sample) throws BadRecordException {
-    if (!entry.creates() || evolver.full) {
+    if (!entry.creates()) {
       return null;
     }
-    if (entry.mode() != TableSpec.Mode.MERGE || !entry.key().isEmpty()) {
-      return new Found(table, destination.source(), false, entry.key());
+    try {
+      return evolver.toMake(destination, descriptions.upstream(sample), sample);
+    } catch (BadRecordException e) {
+      warn.accept(e.reason());
+      throw e;
     }
-    Found found = evolver.keyed(destination, descriptions.upstream(sample), sample);
-    if (found != null && !found.tellsKey()) {
-      warn.accept(Planner.NO_KEY);
-      throw new BadRecordException(Planner.NO_KEY);
-    }
-    return found;
   }
 
   private void run(Fit fit, Ddl needs, @Nullable Found made) {

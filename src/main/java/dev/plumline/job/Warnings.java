@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.plumline.config.Login;
 import dev.plumline.config.SourceSpec.Decimals;
+import dev.plumline.config.TableSpec;
 import dev.plumline.format.avro.SchemaRegistry;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Feed;
@@ -34,6 +35,11 @@ final class Warnings {
           scaled.add(feed.id() + "." + column.name());
         }
       }
+    }
+    if (plan.job().upstream() != null) {
+      plan.job().tables().stream()
+          .filter(TableSpec::alters)
+          .forEach(entry -> scaled.add("any that evolve makes in " + entry.name()));
     }
     if (scaled.isEmpty()) {
       return List.of();

@@ -91,14 +91,12 @@ public final class DdlLog {
     return isPresent(session) ? session.number(query, work.job()) : 0;
   }
 
-  /** The job's latest statements, at most so many, in the order in which they were run. */
-  public List<Applied> latest(Session session, long most) throws SQLException {
+  /** The job's statements after the first so many, in the order in which they were run. */
+  public List<Applied> after(Session session, long first) throws SQLException {
     String query =
-        """
-        SELECT * FROM (SELECT table_name, statement, origin, applied_at FROM %s
-                       WHERE job = ? ORDER BY applied_at DESC LIMIT %d) latest ORDER BY applied_at"""
-            .formatted(work.table(TABLE), most);
-    return most > 0 && isPresent(session)
+        "SELECT table_name, statement, origin, applied_at FROM %s WHERE job = ? ORDER BY applied_at OFFSET %s"
+            .formatted(work.table(TABLE), first);
+    return isPresent(session)
         ? session.list(
             query,
             row ->

@@ -37,7 +37,7 @@ public final class EmbeddedDatabase implements Closeable {
   private static final int IN_USE = 1;
 
   private static final String SETTINGS =
-      "-h 127.0.0.1 -k '' -c shared_buffers=256MB -c max_wal_size=4GB -c max_connections=300 -p ";
+      "-h 127.0.0.1 -k '' -c shared_buffers=256MB -c max_wal_size=4GB -c max_connections=300 -c max_locks_per_transaction=512 -p ";
   private static final String PATIENCE = "--timeout=600";
 
   private final Path directory;

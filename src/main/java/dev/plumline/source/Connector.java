@@ -4,12 +4,14 @@ import dev.plumline.change.Positions;
 import dev.plumline.config.JobSpec;
 import dev.plumline.config.SetupException;
 import dev.plumline.config.SourceSpec;
+import dev.plumline.message.Message;
 import dev.plumline.schema.Catalog;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Plan;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** What an input of any kind does: its Flink source, and what can be learnt before a start. */
@@ -30,6 +32,12 @@ public interface Connector extends SourceSpec.Input {
 
   /** The same for what can be judged only once the tables are known. */
   default void check(Plan plan) {}
+
+  /**
+   * Gives a few records from each of its parts, from which a check can foresee DDL. What cannot be
+   * read now is left out.
+   */
+  default void sample(Plan plan, Consumer<Message> to) {}
 
   /** The columns of a query's result, with the target's types. */
   default List<Column> queryColumns(JobSpec job, Catalog target) {

@@ -69,6 +69,8 @@ class JobFileTest {
             new SourceSpec(
                 new FileInput(List.of("/jobs/in.jsonl"), null, "UTF-8"),
                 "json",
+                false,
+                false,
                 ZoneId.of("UTC"),
                 List.of(),
                 new SourceSpec.Csv(null, null, null, true, "", false, 0, List.of()),

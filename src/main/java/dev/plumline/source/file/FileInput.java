@@ -11,11 +11,13 @@ import dev.plumline.config.SetupException;
 import dev.plumline.db.Wait;
 import dev.plumline.db.Waits;
 import dev.plumline.decode.MessageReaders;
+import dev.plumline.format.MessageReader;
 import dev.plumline.format.text.UnreadableFileException;
 import dev.plumline.jobfile.syntax.Locations;
 import dev.plumline.jobfile.syntax.Option;
 import dev.plumline.jobfile.syntax.Section;
 import dev.plumline.jobfile.syntax.SettingTypes;
+import dev.plumline.message.Message;
 import dev.plumline.schema.Plan;
 import dev.plumline.source.Connector;
 import dev.plumline.source.MessageSource;
@@ -29,6 +31,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Files. Each path is a file, a directory or a glob, absolute or with a scheme. */
@@ -43,6 +46,9 @@ public record FileInput(List<String> paths, @Nullable Duration watch, String enc
 
   public static final SourceType TYPE =
       new SourceType("file", Option.declaredIn(FileInput.class), FileInput::read);
+
+  private static final int FILES_SAMPLED = 10_000;
+  private static final int RECORDS_SAMPLED = 100_000;
 
   private static FileInput read(Section source, ZoneId unused) {
     return new FileInput(source.atLeastOne(PATH), source.orNull(WATCH), source.get(ENCODING));
@@ -95,6 +101,27 @@ public record FileInput(List<String> paths, @Nullable Duration watch, String enc
       // Damage fails the run in the same way wherever in a file it is.
     } catch (IOException e) {
       throw new SetupException(InputStore.cannotRead(first.path(), e), e);
+    }
+  }
+
+  @Override
+  public void sample(Plan plan, Consumer<Message> to) {
+    List<Listing.File> files = list(paths).stream().limit(FILES_SAMPLED).toList();
+    MessageReaders readers = readers(plan);
+    for (int number = 0; number < files.size(); number++) {
+      Listing.File file = files.get(number);
+      try (FileContent content =
+              new FileContent(file.path(), bytes -> {}, () -> Waits.UNLISTED.begin(subject()));
+          MessageReader reader = readers.open(content, file.name(), number)) {
+        Message record;
+        for (int left = RECORDS_SAMPLED / Math.max(100, files.size());
+            left > 0 && (record = reader.next()) != null;
+            left--) {
+          to.accept(record);
+        }
+      } catch (IOException e) {
+        // The run says what is wrong with the file.
+      }
     }
   }
 

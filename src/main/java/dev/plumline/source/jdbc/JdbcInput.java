@@ -2,6 +2,7 @@ package dev.plumline.source.jdbc;
 
 import static dev.plumline.jobfile.syntax.SettingTypes.choice;
 
+import dev.plumline.change.Origin;
 import dev.plumline.change.Positions;
 import dev.plumline.config.JobSpec;
 import dev.plumline.config.Login;
@@ -10,6 +11,7 @@ import dev.plumline.config.SourceSpec.SessionZone;
 import dev.plumline.jobfile.syntax.Option;
 import dev.plumline.jobfile.syntax.Section;
 import dev.plumline.jobfile.syntax.SettingTypes;
+import dev.plumline.message.Message;
 import dev.plumline.schema.Catalog;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Plan;
@@ -19,6 +21,7 @@ import dev.plumline.source.SourceType;
 import dev.plumline.upstream.SourceDatabase;
 import java.time.ZoneId;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -100,6 +103,17 @@ public record JdbcInput(
   @Override
   public List<Column> queryColumns(JobSpec job, Catalog target) {
     return QueryCheck.columns(this, database(job), target);
+  }
+
+  /** One row of blanks with the result's description, since a check runs no query. */
+  @Override
+  public void sample(Plan plan, Consumer<Message> to) {
+    if (!positional) {
+      QueryCheck.Heading result = QueryCheck.describe(this, database(plan.job()));
+      String[] blanks = result.names().stream().map(name -> "").toArray(String[]::new);
+      var place = new Message.Place(Message.QUERY_TOPIC, 0, new Origin("query:", 1), 0, 0);
+      to.accept(new Message.Fields(place, result.names(), blanks, null, List.of(), result.shape()));
+    }
   }
 
   SourceDatabase database(JobSpec job) {

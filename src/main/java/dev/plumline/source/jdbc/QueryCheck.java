@@ -6,6 +6,7 @@ import dev.plumline.config.SetupException;
 import dev.plumline.db.Fault;
 import dev.plumline.schema.Catalog;
 import dev.plumline.schema.Column;
+import dev.plumline.schema.SourceShape;
 import dev.plumline.upstream.SourceDatabase;
 import dev.plumline.value.ColumnType;
 import java.sql.Connection;
@@ -20,7 +21,8 @@ import java.util.stream.IntStream;
 /** Has the source database describe a job's queries, without running them. */
 final class QueryCheck {
   /** The modifiers are PostgreSQL's, and only a decimal has one. */
-  record Heading(List<String> names, List<String> types, List<Integer> modifiers) {
+  record Heading(
+      List<String> names, List<String> types, List<Integer> modifiers, SourceShape shape) {
     /** Keeps the modifiers that another query has too, so that none of its values is rounded. */
     Heading agreedWith(Heading other) {
       return new Heading(
@@ -29,7 +31,8 @@ final class QueryCheck {
           IntStream.range(0, names.size())
               .mapToObj(
                   i -> modifiers.get(i).equals(other.modifiers.get(i)) ? modifiers.get(i) : -1)
-              .toList());
+              .toList(),
+          shape);
     }
   }
 
@@ -115,7 +118,7 @@ final class QueryCheck {
       if (input.splitBy() != null) {
         String unused = QueryParts.splitColumn(connection, result, input.splitBy());
       }
-      return new Heading(names, types, modifiers);
+      return new Heading(names, types, modifiers, QueryRows.shape(database.engine(), result));
     } catch (SQLException e) {
       throw new SetupException(
           "source.query: %s refuses it: %s\n%s"

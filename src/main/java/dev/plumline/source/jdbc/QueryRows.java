@@ -112,10 +112,17 @@ final class QueryRows implements ResultExtractor<Message> {
     }
     bitStrings =
         IntStream.range(0, columns.length).filter(i -> columns[i].isBitString()).boxed().toList();
+    shape = positional ? null : shape(engine, result);
+  }
+
+  static SourceShape shape(SourceDatabase.Engine engine, ResultSetMetaData result)
+      throws SQLException {
     List<SourceShape.Field> fields = new ArrayList<>();
-    for (int i = 0; i < names.size(); i++) {
-      fields.add(new SourceShape.Field(names.get(i), columns[i].targetType(result, i + 1), false));
+    for (int column = 1; column <= result.getColumnCount(); column++) {
+      String type =
+          ColumnText.of(engine, ServerClock.UTC, result, column).targetType(result, column);
+      fields.add(new SourceShape.Field(result.getColumnLabel(column), type, false));
     }
-    shape = positional ? null : SourceShape.ofMessage(fields);
+    return SourceShape.ofMessage(fields);
   }
 }

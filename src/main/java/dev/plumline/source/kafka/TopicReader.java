@@ -35,16 +35,17 @@ final class TopicReader
       this.source = split.partition() + "@";
       this.split = split;
     }
+  }
 
-    private Message message(ConsumerRecord<byte[], byte[]> record) {
-      Origin origin = new Origin(source, record.offset());
-      long time = Math.max(0, record.timestamp());
-      Place place = new Place(record.topic(), Event.Change.BY_ARRIVAL, origin, 0, time);
-      byte[] value = record.value();
-      return value != null && value.length > Message.MAX_BYTES
-          ? Message.Unreadable.oversized(place, value)
-          : new Message.Json(place, record.key(), value);
-    }
+  /** {@code source} names the record's partition, as its origin does. */
+  static Message message(String source, ConsumerRecord<byte[], byte[]> record) {
+    Origin origin = new Origin(source, record.offset());
+    long time = Math.max(0, record.timestamp());
+    Place place = new Place(record.topic(), Event.Change.BY_ARRIVAL, origin, 0, time);
+    byte[] value = record.value();
+    return value != null && value.length > Message.MAX_BYTES
+        ? Message.Unreadable.oversized(place, value)
+        : new Message.Json(place, record.key(), value);
   }
 
   private final KafkaInput input;
@@ -79,7 +80,7 @@ final class TopicReader
     @Override
     public void emitRecord(PartitionBatch batch, SourceOutput<Message> output, Cursor cursor) {
       for (ConsumerRecord<byte[], byte[]> record : batch.records()) {
-        output.collect(cursor.message(record), record.timestamp());
+        output.collect(message(cursor.source, record), record.timestamp());
       }
       // Flink has counted the batch as one.
       recordsIn.inc(batch.records().size() - 1L);
