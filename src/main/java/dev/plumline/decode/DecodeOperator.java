@@ -145,6 +145,7 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
 
   @Override
   public void prepareSnapshotPreBarrier(long checkpointId) throws IOException {
+    decoder.passOnEarlyTruncates(emitter);
     firstAccept.confer();
     reportPositions();
     if (shapes != null

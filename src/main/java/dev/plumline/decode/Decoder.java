@@ -26,8 +26,10 @@ import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Routing;
 import dev.plumline.schema.SourceTable;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -41,6 +43,8 @@ import org.jspecify.annotations.Nullable;
 public final class Decoder {
   /** The parts of a line's first record. Each further one has {@link #partsPerRecord}. */
   private static final int PARTS_OF_FIRST = 1 << 21;
+
+  private static final int MOST_EARLY_TRUNCATES = 100;
 
   private final SourceSpec source;
   private final boolean cdc;
@@ -58,6 +62,7 @@ public final class Decoder {
   private final List<Event.Change> vacated = new ArrayList<>();
 
   private final List<Event> held = new ArrayList<>();
+  private final Deque<Early> early = new ArrayDeque<>();
 
   // Totals for the metrics, which no tally resets.
   long records;
@@ -71,6 +76,10 @@ public final class Decoder {
 
   /** The source table of the record at hand. */
   private SourceTable from = new SourceTable("", null, null, null);
+
+  /** A truncate that was read before its table was made, perhaps from rows that are older. */
+  private record Early(
+      FollowedTable table, SourceTable source, Message.Json message, long interval) {}
 
   /** One of so many decoders. */
   public record Subtask(int index, int count) {}
@@ -117,6 +126,7 @@ public final class Decoder {
   public void decode(Message message, Consumer<Event> out) {
     if (message instanceof Message.End) {
       exhausted = true;
+      passOnEarlyTruncates(out);
       return;
     }
     records++;
@@ -148,10 +158,54 @@ public final class Decoder {
           Math.max(
               0, held.stream().filter(event -> !(event instanceof Event.Reshaped)).count() - 1);
     }
+    passOn(out);
+  }
+
+  private void passOn(Consumer<Event> out) {
     for (int i = 0; i < held.size(); i++) {
       out.accept(held.get(i));
     }
     held.clear();
+  }
+
+  /** Passes on the truncates whose tables have been made since they were read. */
+  public void passOnEarlyTruncates(Consumer<Event> out) {
+    early.removeIf(this::isSettled);
+    passOn(out);
+  }
+
+  private boolean isSettled(Early truncate) {
+    Message.Json message = truncate.message();
+    try {
+      turnTo(message);
+      Envelope envelope = requireNonNull(dialect.read(message.key(), message.value()));
+      from = truncate.source();
+      TableDecoder decoder = truncate.table().decoder(sample(message, Edit.TRUNCATE));
+      // Without keys there is no state from which the rows of an earlier commit could be sent
+      // again.
+      if (decoder != null
+          && (decoder.feed.target().merges() || truncate.interval() == tables.interval())) {
+        truncate(
+            truncate.table(),
+            decoder,
+            new RecordValues(message.place(), envelope, dialect),
+            message);
+      }
+      return decoder != null;
+    } catch (BadRecordException e) {
+      rejectIn(truncate.table(), message, e);
+      return true;
+    }
+  }
+
+  /** Notes a truncate for a table that is yet to be made. */
+  private void keepEarly(FollowedTable table, Message.Data message) {
+    if (message instanceof Message.Json json && truncation.mayOvertake(table.entry())) {
+      if (early.size() == MOST_EARLY_TRUNCATES) {
+        early.removeFirst();
+      }
+      early.add(new Early(table, from, json, tables.interval()));
+    }
   }
 
   /** Takes back what the record has given so far. Failing instead would fail every restart too. */
@@ -274,6 +328,14 @@ public final class Decoder {
         rejectIn(table, message, e);
         taken = true;
         continue;
+      }
+      boolean truncate = envelope != null && envelope.edits().get(0).op() == Op.TRUNCATE;
+      if (decoder == null && truncate && table.awaitsKey()) {
+        rejectIn(table, message, Truncation.beforeKey(table.id()));
+        taken = true;
+      } else if (decoder == null && truncate && table.entry().creates()) {
+        keepEarly(table, message);
+        found = true;
       }
       found |= decoder != null;
       taken |= decoder != null && delivery.to(table, decoder);

@@ -82,6 +82,11 @@ final class FollowedTable {
     counts.warn(sentence, text -> text);
   }
 
+  /** Whether the target has the table, and no record has yet told its key. */
+  boolean awaitsKey() {
+    return lookedBlind && decoder == null && number < 0 && destination.exists();
+  }
+
   /** Null if the table has to be looked at first, or cannot take a record. */
   @Nullable TableDecoder ready() {
     return lookedIn == all.interval() && unusable == null ? decoder : null;
@@ -90,12 +95,17 @@ final class FollowedTable {
   /** Null while the target lacks the table, and this row does not make it. */
   @Nullable TableDecoder decoder(Sample row) throws BadRecordException {
     if (lookedIn != all.interval()) {
+      // The fitter sees for itself whether a table that was just found missing has come.
+      boolean missing =
+          lookedIn < 0 && !destination.exists() && entry().creates() && fitter != null;
       lookedIn = all.interval();
       looksLeft = LOOKS_FOR_REJECTS;
       if (fitter != null) {
         fitter.nextInterval();
       }
-      look(row);
+      if (!missing) {
+        look(row);
+      }
     } else if (unusable != null) {
       changedForReject(row);
     } else if (lookedBlind && row.showsKey()) {

@@ -19,6 +19,7 @@ final class RowFields {
   private final boolean[] exact;
 
   private final List<String> unknown = new ArrayList<>();
+  private final List<String> unknownValues = new ArrayList<>();
   private boolean bare;
 
   RowFields(FieldNames names) {
@@ -36,10 +37,23 @@ final class RowFields {
     return unknown;
   }
 
+  /** Those of them that are not null. */
+  List<String> unknownValues() {
+    return unknownValues;
+  }
+
+  private void addUnknown(JsonValue field) {
+    unknown.add(field.name);
+    if (!field.isNull()) {
+      unknownValues.add(field.name);
+    }
+  }
+
   /** Turns to another row, or to none. */
   void over(@Nullable JsonValue object) throws BadRecordException {
     Arrays.fill(found, null);
     unknown.clear();
+    unknownValues.clear();
     bare = false;
     JsonValue first = object == null ? null : object.children();
     boolean contested = false;
@@ -47,7 +61,7 @@ final class RowFields {
     for (JsonValue field = first; field != null; field = field.next) {
       Inputs match = names.match(field.name);
       if (match.numbers().length == 0) {
-        unknown.add(field.name);
+        addUnknown(field);
       }
       for (int i = 0; i < match.numbers().length; i++) {
         int input = match.numbers()[i];
@@ -103,7 +117,7 @@ final class RowFields {
         lost++;
       }
       if (lost > 0 && lost == inputs.length) {
-        unknown.add(field.name);
+        addUnknown(field);
       }
     }
   }

@@ -56,6 +56,7 @@ final class TableDecoder {
   private final boolean overwrite;
 
   private final boolean readsFields;
+  private final boolean adds;
   private final boolean widens;
   private final List<String> lost = new ArrayList<>();
 
@@ -87,6 +88,7 @@ final class TableDecoder {
     ignoresDeletes = feed.target().rules().onDelete() == TableSpec.OnDelete.IGNORE;
     readsFields = !FeedMapping.fields(mapping.columns).isEmpty();
     made = new boolean[mapping.columns.length];
+    adds = feed.spec().evolve().contains(TableSpec.Evolve.ADD);
     widens = feed.spec().evolve().contains(TableSpec.Evolve.WIDEN);
     mapping.setExact(widens);
   }
@@ -399,7 +401,11 @@ final class TableDecoder {
               .formatted(feed.id()));
     }
     rules.addToUpsert(values, row, op, cells);
-    counts.unknown(row.unknown(), feed.spec().unknownFields(), values.place().origin());
+    // A field that is null gets its column with its first value.
+    counts.unknown(
+        adds ? row.unknownValues() : row.unknown(),
+        feed.spec().unknownFields(),
+        values.place().origin());
     for (int i = 0; i < lost.size(); i++) {
       counts.lost(lost.get(i));
     }

@@ -41,6 +41,11 @@ record Truncation(SourceSpec.Input input, int readers) {
     if (feed.spec().orderBy().contains(TableSpec.LOG_POSITION)) {
       return true;
     }
+    if (!feed.spec().orderBy().isEmpty()) {
+      throw refusal(
+          feed,
+          "it has no order-by value by which to tell older rows from newer ones (that needs order-by: log-position, or none)");
+    }
     if (place.file() == Event.Change.BY_ARRIVAL && !input.keepsOrder(place.topic())) {
       throw refusal(
           feed,
@@ -55,9 +60,24 @@ record Truncation(SourceSpec.Input input, int readers) {
     return true;
   }
 
+  /** Whether an entry's truncate may be read ahead of rows that are older. */
+  boolean mayOvertake(TableSpec entry) {
+    return entry.evolve().contains(TableSpec.Evolve.TRUNCATE)
+        && (entry.orderBy().contains(TableSpec.LOG_POSITION)
+            || (input.readsFiles() && readers > 1));
+  }
+
+  static BadRecordException beforeKey(String table) {
+    return refusal(table, "no record has yet told the table's key");
+  }
+
   private static BadRecordException refusal(Feed feed, String why) {
+    return refusal(feed.target().id(), why);
+  }
+
+  private static BadRecordException refusal(String table, String why) {
     return new BadRecordException(
         "the source table was truncated, but %s; remove the rows from %s yourself, or with sync"
-            .formatted(why, feed.target().id()));
+            .formatted(why, table));
   }
 }

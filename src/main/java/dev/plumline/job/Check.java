@@ -27,6 +27,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The report of {@code plumline check}: what a run would do, and what would make it do better. */
@@ -58,11 +59,16 @@ public final class Check {
       Preflight.runInitSql(session, job);
       Preflight checked = Preflight.of(session, job, start);
       List<String> stateless = StatelessStart.preview(session, checked.plan(), start);
+      Outlook outlook = Outlook.of(checked.plan(), session);
       session.jdbc().rollback();
       Check check = new Check(checked.plan());
       check.writeStart(start.savepoint(), checked.restore(), stateless);
       check.writeJob();
-      check.writeTables(detailed.apply(checked.plan().tables().stream().map(Target::id).toList()));
+      Stream<String> planned = checked.plan().tables().stream().map(Target::id);
+      Set<String> chosen =
+          detailed.apply(Stream.concat(planned, outlook.tables()).distinct().toList());
+      check.writeTables(chosen);
+      check.text.append(outlook.text(id -> chosen.isEmpty() || chosen.contains(id)));
       return check.text.toString();
     } catch (SQLException e) {
       throw new SetupException(Fault.describe(e), e);

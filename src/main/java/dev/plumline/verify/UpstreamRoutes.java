@@ -17,7 +17,7 @@ public final class UpstreamRoutes {
   public static List<Destination> of(Plan plan, Session session, Upstream upstream)
       throws SQLException {
     List<Destination> all = new ArrayList<>();
-    for (Pairings.Pairing pairing : new Pairings(plan.with(List.of()), session).with(upstream)) {
+    for (Pairings.Pairing pairing : new Pairings(plan.with(List.of()), session, upstream).all()) {
       for (var entry : pairing.entries().entrySet()) {
         for (Pairings.Origin origin :
             entry.getKey().alters() ? entry.getValue() : List.<Pairings.Origin>of()) {

@@ -9,6 +9,7 @@ import dev.plumline.jobfile.syntax.ConfigNode;
 import dev.plumline.jobfile.syntax.Option;
 import dev.plumline.jobfile.syntax.Section;
 import dev.plumline.jobfile.syntax.SettingTypes;
+import dev.plumline.message.Message;
 import dev.plumline.schema.Plan;
 import dev.plumline.source.Connector;
 import dev.plumline.source.MessageSource;
@@ -26,6 +27,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.function.Consumer;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.jspecify.annotations.Nullable;
 
@@ -121,6 +123,16 @@ public record KafkaInput(
   public void check(JobSpec job) {
     KafkaCheck.run(this);
     Optional.ofNullable(job.source().registry()).ifPresent(SchemaRegistry::check);
+  }
+
+  /** A registry that is away would be waited for. */
+  @Override
+  public void sample(Plan plan, Consumer<Message> to) {
+    if (Optional.ofNullable(plan.job().source().registry())
+        .flatMap(SchemaRegistry::check)
+        .isEmpty()) {
+      TopicSample.read(this, to);
+    }
   }
 
   @Override
