@@ -172,6 +172,12 @@ final class Comparison {
     suspects.drop();
   }
 
+  /** Whether the outcome is known, and is that no row differs. */
+  boolean isEqual() {
+    return outcome != null
+        && (outcome.verdict() == Verdict.EQUAL || outcome.verdict() == Verdict.MENDED);
+  }
+
   Finding finding() {
     return requireNonNull(outcome);
   }

@@ -175,33 +175,38 @@ final class Mender {
     return Duration.ofMillis(Math.max(time.toMillis(), scans));
   }
 
-  /**
-   * Readies a keyless table, where the stream's own copy of a change would be one too many. Its
-   * deletes that have found no row must not take those that are about to come.
-   */
-  void readyKeyless() throws SQLException, InterruptedException {
+  /** Sees to it that nothing that the job still holds for the table undoes the mending. */
+  void ready() throws SQLException, InterruptedException {
     comparison.attempt(
         () -> {
-          if (job.pausedBehind()) {
+          if (!mirror.keyless()) {
+            rows.forgetOutdated(comparison.readAt());
+          } else if (job.pausedBehind()) {
             comparison.note(
                 "left as it is: it has no key, so the changes that the job has yet to load would count twice; start the job, and run sync again");
             comparison.finish(TableCounts.NONE, suspects.rows(Suspects.STANDING));
-          } else if (rows.hasParked()) {
-            var unused = job.catchUp();
-            rows.forgetParked(comparison.readAt());
+          } else {
+            forgetParked();
           }
         });
+    if (comparison.isEqual()) {
+      forgetParked();
+    }
+  }
+
+  /** Without a key, a delete may be waiting for a row that is in flight. */
+  private void forgetParked() throws SQLException, InterruptedException {
+    if (rows.hasParked() && (!mirror.keyless() || job.catchUp() || !job.pausedBehind())) {
+      rows.forgetParked(comparison.readAt());
+    }
   }
 
   /** Settles the table's outcome. If it is equal, no older row may be written to it later. */
   void finish() throws SQLException, InterruptedException {
     comparison.attempt(
         () -> comparison.finish(mended, suspects.rows("coalesce(_flaw, _reason) IS NOT NULL")));
-    Finding.Verdict verdict = comparison.finding().verdict();
-    if (verdict == Finding.Verdict.EQUAL || verdict == Finding.Verdict.MENDED) {
-      if (!mirror.keyless()) {
-        rows.forgetParked(comparison.readAt());
-      }
+    if (comparison.isEqual()) {
+      forgetParked();
       session.atomically(
           inside -> {
             session.lock(work.commitLock());

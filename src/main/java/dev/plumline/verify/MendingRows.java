@@ -11,7 +11,6 @@ import dev.plumline.ledger.TableWrites;
 import dev.plumline.ledger.WorkSchema;
 import dev.plumline.merge.Merge;
 import dev.plumline.merge.sql.ParkedSql;
-import dev.plumline.schema.Column;
 import dev.plumline.schema.Target;
 import dev.plumline.stage.StagedKeys;
 import dev.plumline.stage.StagedRows;
@@ -99,25 +98,26 @@ record MendingRows(Session session, Mirror mirror, Suspects suspects) {
 
   /** A row that waits is no newer than the one that mended its key, and must not load over that. */
   private void dropWaiting(String chosen) throws SQLException {
-    String own =
-        mirror.parts().stream()
-            .map(part -> ParkedSql.belongsTo(part.entry()))
-            .collect(joining(" OR ", "(", ")"));
-    List<Column> key = mirror.target().keyColumns();
-    String sameKey =
-        key.stream()
-            .map(
-                column ->
-                    "(CASE WHEN %s THEN p.cells->>%s END)::%s = s.%s"
-                        .formatted(
-                            own,
-                            Sql.literal(column.name()),
-                            column.type().sql(),
-                            mirror.cell(column)))
-            .collect(joining(" AND "));
     session.execute(
         "DELETE FROM %s p USING (SELECT %s FROM %s WHERE %s AND _reason IS NULL) s WHERE %s AND %s"
-            .formatted(parked(), mirror.cells(key), suspects.table(), chosen, own, sameKey));
+            .formatted(
+                parked(),
+                mirror.cells(mirror.identity()),
+                suspects.table(),
+                chosen,
+                own(),
+                sameKey()));
+  }
+
+  /**
+   * Forgets the rows that have waited since before a time, after which upstream and the table
+   * agreed on their keys. Mending another row could let them in.
+   */
+  void forgetOutdated(Instant before) throws SQLException {
+    forget(
+        before,
+        "cells IS NOT NULL AND %s AND NOT EXISTS (SELECT 1 FROM %s s WHERE %s)"
+            .formatted(own(), suspects.table(), sameKey()));
   }
 
   /**
@@ -125,16 +125,39 @@ record MendingRows(Session session, Mirror mirror, Suspects suspects) {
    * job then no longer takes its state to know better than the table.
    */
   void forgetParked(Instant before) throws SQLException {
+    forget(before, "table_name = " + Sql.literal(mirror.id()));
+  }
+
+  private void forget(Instant before, String condition) throws SQLException {
     if (hasParked()) {
       session.atomically(
           inside -> {
             session.lock(work().commitLock());
-            session.update(
-                "DELETE FROM " + parked() + " WHERE table_name = ? AND since < ?::timestamptz",
-                mirror.id(),
-                before.toString());
+            session.execute(
+                "DELETE FROM %s p WHERE since < '%s' AND %s"
+                    .formatted(parked(), before, condition));
           });
     }
+  }
+
+  private String own() {
+    return mirror.parts().stream()
+        .map(part -> ParkedSql.belongsTo(part.entry()))
+        .collect(joining(" OR ", "(", ")"));
+  }
+
+  /** Of a row that waits, {@code p}, and a suspect, {@code s}. Another table's has other types. */
+  private String sameKey() {
+    return mirror.identity().stream()
+        .map(
+            column ->
+                "(CASE WHEN %s THEN p.cells->>%s END)::%s = s.%s"
+                    .formatted(
+                        own(),
+                        Sql.literal(column.name()),
+                        column.type().sql(),
+                        mirror.cell(column)))
+        .collect(joining(" AND "));
   }
 
   boolean hasParked() throws SQLException {

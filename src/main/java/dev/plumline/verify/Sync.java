@@ -31,9 +31,7 @@ record Sync(Session session, Copier copier, LiveJob job, Activity activity) {
       refuseMassDeletes(tables);
     }
     for (Mender mender : menders) {
-      if (mender.mirror.keyless()) {
-        mender.readyKeyless();
-      }
+      mender.ready();
     }
     // What one row frees or brings, another may need. That row may also be in flight.
     boolean waited = false;

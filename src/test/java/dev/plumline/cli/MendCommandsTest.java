@@ -48,4 +48,17 @@ class MendCommandsTest {
             "\"key\":{\"id\":\"1717\"}");
     assertThat(db.count("a") + db.count("b")).isEqualTo(2);
   }
+
+  @Test
+  void upstreamThatRefusesTheLoginExitsTwoAndItsPasswordIsNowhere(@TempDir Path folder)
+      throws Exception {
+    Files.writeString(
+        folder.resolve("job.yaml"),
+        "source: {path: in}\ntables: [{name: t}]\ntarget:\n%supstream: {url: '%s?password=hush-hush', username: nobody}"
+            .formatted(db.targetYaml(), db.url()));
+
+    assertThat(Program.plumline(folder, "sync", "job.yaml", "--json").exits(2))
+        .contains("Cannot read upstream", "nobody")
+        .doesNotContain("hush-hush");
+  }
 }

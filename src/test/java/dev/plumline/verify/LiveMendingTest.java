@@ -32,8 +32,13 @@ class LiveMendingTest {
     pair.both(
         """
         CREATE TABLE t (id int PRIMARY KEY, flag boolean, n int, long text);
-        INSERT INTO t SELECT n, true, 0, 'long' FROM generate_series(1000, 1999) n""");
-    pair.tables("{name: t}").job.start().awaitRunning();
+        INSERT INTO t SELECT n, true, 0, 'long' FROM generate_series(1000, 1999) n;
+        CREATE TABLE links (id int PRIMARY KEY);
+        CREATE TABLE visits (page int); INSERT INTO visits VALUES (-1), (-1), (-1), (-2)""");
+    pair.tables("{name: t}, {name: links}, {name: visits, mode: keyless}")
+        .job
+        .start()
+        .awaitRunning();
     FutureTask<Void> writer = new FutureTask<>(this::write);
     new Thread(writer).start();
     try {
@@ -41,22 +46,27 @@ class LiveMendingTest {
           new Random(SEED).ints(1000, 2000).distinct().limit(9).sorted().boxed().toList();
       List<String> damage = new ArrayList<>();
       IntStream.range(0, 9).forEach(i -> damage.add(damage(i % 3, ids.get(i))));
+      pair.target.execute("DELETE FROM visits WHERE page = -1; INSERT INTO visits VALUES (-2)");
       pair.job.awaitRows("SELECT count(*) > 10 FROM t WHERE id < " + BUSY, "t");
 
       List<Finding> found = pair.verify();
 
-      assertThat(counts(found)).containsExactly("public.t differs 3 3 3");
-      assertThat(examples(found.get(0))).containsExactlyInAnyOrderElementsOf(damage);
+      assertThat(counts(found))
+          .containsExactly(
+              "public.links equal 0 0 0", "public.t differs 3 3 3", "public.visits differs 3 1 0");
+      assertThat(examples(found.get(1))).containsExactlyInAnyOrderElementsOf(damage);
 
       // Updates do not carry this column, so only sync can mend it.
       pair.target.execute("UPDATE t SET long = 'lost' WHERE id < " + BUSY);
-      assertThat(pair.sync().get(0).verdict()).isEqualTo(Finding.Verdict.MENDED);
+      assertThat(pair.sync().get(1).verdict()).isEqualTo(Finding.Verdict.MENDED);
     } finally {
       writing = false;
       writer.get();
     }
-    pair.job.awaitRows(
-        "SELECT * FROM t", pair.upstream.rows("SELECT * FROM t").toArray(String[]::new));
+    for (String table : List.of("t", "links", "visits")) {
+      String rows = "SELECT * FROM " + table;
+      pair.job.awaitRows(rows, pair.upstream.rows(rows).toArray(String[]::new));
+    }
   }
 
   private String damage(int kind, int id) {
@@ -79,6 +89,8 @@ class LiveMendingTest {
         List<String> records = new ArrayList<>();
         for (int i = 0; i < 5; i++) {
           records.add(change(upstream, writes.nextInt(BUSY), round));
+          records.add(toggle(upstream, "links", "id"));
+          records.add(toggle(upstream, "visits", "page"));
         }
         pair.job.feed(late.toArray(String[]::new));
         late = records;
@@ -87,6 +99,18 @@ class LiveMendingTest {
     }
     pair.job.feed(late.toArray(String[]::new));
     return null;
+  }
+
+  /** Such a row is the same each time that it comes, and may be gone at every look. */
+  private String toggle(Session upstream, String table, String column) throws Exception {
+    int value = writes.nextInt(BUSY);
+    boolean gone =
+        upstream.update("DELETE FROM %s WHERE %s = ?".formatted(table, column), value) > 0;
+    if (!gone) {
+      upstream.update("INSERT INTO " + table + " VALUES (?)", value);
+    }
+    return "{'op':'%s','source':{'schema':'public','table':'%s'},'%s':{'%s':%d}}"
+        .formatted(gone ? "d" : "c", table, gone ? "before" : "after", column, value);
   }
 
   private String change(Session upstream, int id, int round) throws Exception {
