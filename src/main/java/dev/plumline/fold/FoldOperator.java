@@ -335,7 +335,13 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
     boolean removes = change.removes(lane.feed);
     return lane.byLogPosition
         ? fold.applyLogged(
-            before.bytes(), before.from(), version, removes, change.cells(), arrived, next)
+            before.bytes(),
+            before.from(),
+            version,
+            removes,
+            removes ? lane.keepSnapshot(fold, before, change.cells()) : change.cells(),
+            arrived,
+            next)
         : fold.apply(before.bytes(), before.from(), version, removes, change.cells(), next);
   }
 

@@ -1,9 +1,13 @@
 package dev.plumline.fold;
 
+import dev.plumline.change.Cells;
 import dev.plumline.config.TableSpec;
+import dev.plumline.schema.Column;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
+import dev.plumline.value.Bytes;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /**
@@ -40,6 +44,25 @@ final class Lane {
     bySource = feed.spec().orderBy().isEmpty();
     byLogPosition = feed.spec().orderBy().contains(TableSpec.LOG_POSITION);
     enumOrder = EnumOrder.of(plan, feed);
+  }
+
+  /**
+   * A delete's cells, with the position of the snapshot row that it removes. The merge needs that
+   * to know the stored row for the job's own.
+   */
+  byte[] keepSnapshot(Fold fold, Folded before, byte[] delete) {
+    List<Column> columns = feed.target().columns();
+    int place = feed.target().rules().snapshot().map(columns::indexOf).orElse(-1);
+    Cells known =
+        place < 0
+            ? null
+            : new Cells(columns.size()).over(fold.cells(before.bytes(), before.from()));
+    if (known == null || !known.hasValue(place)) {
+      return delete;
+    }
+    Bytes cells = new Bytes().append(delete);
+    Cells.append(cells, place, known.array(), known.from(place), known.to(place));
+    return cells.toArray();
   }
 
   void advance(Plan plan, Feed later) {

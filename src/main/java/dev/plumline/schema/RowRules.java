@@ -47,7 +47,18 @@ public record RowRules(
 
   /** Where a delete is an update, every other record gives this, and so may make a row. */
   public Optional<Column> upsert() {
-    return onDelete.soft() ? Optional.of(hidden(UPSERT, BOOLEAN)) : Optional.empty();
+    return onDelete.soft() ? Optional.of(upsert(mark)) : Optional.empty();
+  }
+
+  /**
+   * It names the mark column, so that staged rows tell their own rules after those have changed.
+   */
+  public static Column upsert(@Nullable Column mark) {
+    return hidden(mark == null ? UPSERT : UPSERT + " " + mark.name(), BOOLEAN);
+  }
+
+  public static boolean isUpsert(String name) {
+    return name.equals(UPSERT) || name.startsWith(UPSERT + " ");
   }
 
   /** The version of the latest delete, which gives no {@code order-by} column a value. */
@@ -74,7 +85,7 @@ public record RowRules(
 
   /** Whether a name that was stored under any rules is that of a hidden column. */
   public static boolean isHidden(String name) {
-    return name.equals(UPSERT) || name.equals(SNAPSHOT) || name.startsWith(VERSION);
+    return isUpsert(name) || name.equals(SNAPSHOT) || name.startsWith(VERSION);
   }
 
   public boolean keeps() {

@@ -93,7 +93,7 @@ class RowRulesOracleTest {
   }
 
   private void assertEndsAsSorted(List<Entry> entries) throws Exception {
-    entries.stream().map(Entry::table).distinct().forEach(this::create);
+    entries.stream().filter(entry -> entry.version().equals("v")).forEach(this::create);
     job.define(
         Job.WATCHED + entries.stream().map(Entry::yaml).collect(joining(", ", "tables: [", "]")));
     Launch launch = Launch.prepare(job.spec(), new Configuration(), Start.AFRESH);
@@ -125,12 +125,18 @@ class RowRulesOracleTest {
     assertThat(job.db.count("plumline.rejects")).isZero();
   }
 
-  private void create(String table) {
+  private void create(Entry entry) {
+    String table = entry.table();
     Map<Integer, Map<String, Object>> rows = new HashMap<>();
     for (int key = 0; key < KEYS; key += 2) {
       Map<String, Object> row = new HashMap<>();
       COLUMNS.subList(0, 6).forEach(column -> row.put(column, maybeNull(random.nextInt(VERSIONS))));
       row.put("gone", random.nextBoolean());
+      if (entry.compares() && entry.onDelete() == OnDelete.REMOVE) {
+        // A delete that comes after its successor's commit is older than the stored row, and so
+        // leaves the columns that no record gives.
+        row.keySet().retainAll(entry.columns());
+      }
       rows.put(key, row);
     }
     stored.put(table, rows);

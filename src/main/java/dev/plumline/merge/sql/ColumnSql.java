@@ -46,17 +46,11 @@ final class ColumnSql {
   }
 
   GuardSql guard() {
-    return new GuardSql(target.rules(), this);
+    return new GuardSql(target.rules(), staged, this);
   }
 
   boolean isGiven(Column column) {
     return given.containsKey(column);
-  }
-
-  /** Whether a record has given the column a value since the row was last sent. */
-  String won(Column column) {
-    String fresh = " AND coalesce(get_bit(g._stale, %s), 0) = 0".formatted(given.get(column));
-    return "g.c" + given.get(column) + " IS NOT NULL" + (about(column).stale() ? fresh : "");
   }
 
   /** Whether the staged row sets the column to NULL. */
@@ -199,7 +193,8 @@ final class ColumnSql {
     String was = about(column).type();
     String through = was == null || column.type().takesValuesOf(was) ? "::" : "::text::";
     String value = "g.c" + given.get(column) + through + column.type().sql();
-    return column.equals(target.rules().mark()) && !column.type().name().equals("bool")
+    return column.type().name().startsWith("timestamp")
+            && staged.place(RowRules.upsert(column).name()) >= 0
         ? "CASE WHEN %s = '%s' THEN %s ELSE %1$s END"
             .formatted(value, RowRules.COMMIT_TIME, cast("now()", column.type().sql()))
         : value;

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.plumline.config.TableSpec.OnDelete;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.RowRules;
+import dev.plumline.stage.StagedRows;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -15,7 +16,7 @@ import java.util.function.Function;
  * {@code g}. Each is empty where it would decide nothing, as for rows that were staged under other
  * rules.
  */
-record GuardSql(RowRules rules, ColumnSql values) {
+record GuardSql(RowRules rules, StagedRows staged, ColumnSql values) {
   private static final Set<String> TEXTS = Set.of("text", "varchar", "bpchar", "name");
 
   /** Whether the stored row is newer than the key's latest record. */
@@ -58,8 +59,8 @@ record GuardSql(RowRules rules, ColumnSql values) {
    * A NULL version is never newer. Nor is that of the job's own snapshot row, against which the
    * fold has judged the record already.
    */
-  private Optional<String> newerThan(List<Column> staged) {
-    if (staged.isEmpty() || !staged.stream().allMatch(values::isGiven)) {
+  private Optional<String> newerThan(List<Column> version) {
+    if (version.isEmpty() || !version.stream().allMatch(values::isGiven)) {
       return Optional.empty();
     }
     String stored = comparable(rules.version(), GuardSql::stored);
@@ -71,7 +72,7 @@ record GuardSql(RowRules rules, ColumnSql values) {
             .map(snapshot -> " AND " + stored + " IS DISTINCT FROM " + snapshot)
             .orElse("");
     return Optional.of(
-        "coalesce(%s > %s%s, false)".formatted(stored, comparable(staged, values::value), own));
+        "coalesce(%s > %s%s, false)".formatted(stored, comparable(version, values::value), own));
   }
 
   /** A domain over an enum has no operators of its own. */
@@ -96,8 +97,15 @@ record GuardSql(RowRules rules, ColumnSql values) {
     return rules.fillsNulls() && !column.equals(rules.mark()) && !rules.version().contains(column);
   }
 
-  /** Whether the staged row has a new record that is no delete. */
+  /** Whether the staged row has a new record that is no delete; empty if each has. */
   Optional<String> makesRow() {
-    return rules.upsert().filter(values::isGiven).map(values::won);
+    return staged.columns().stream()
+        .filter(column -> RowRules.isUpsert(column.name()))
+        .findAny()
+        .map(
+            upsert -> {
+              String fresh = upsert.stale() ? " AND coalesce(get_bit(g._stale, %1$s), 0) = 0" : "";
+              return ("g.c%s IS NOT NULL" + fresh).formatted(staged.place(upsert.name()));
+            });
   }
 }
