@@ -135,7 +135,7 @@ final class RunCommand implements Callable<Integer> {
       return status;
     }
     Summary summary = summarize(tracker, job, bounded && outcome instanceof LocalJob.Finished);
-    int status = conclude(outcome, summary, job, elapsed);
+    int status = conclude(outcome, summary, launch.plan(), elapsed);
     if (status != Exit.FAILED && summary != null && loaded.job().target().embedded()) {
       preview(job, launch.plan(), summary);
     }
@@ -162,9 +162,23 @@ final class RunCommand implements Callable<Integer> {
     }
   }
 
+  /** A table that the plan lacks was found through a template. */
+  private static boolean isOnlyExported(Plan plan, String id) {
+    return plan.targets().stream()
+        .filter(target -> target.id().equals(id))
+        .findAny()
+        .map(target -> !target.loads())
+        .orElseGet(
+            () ->
+                plan.job().tables().stream()
+                    .filter(entry -> !entry.requiresTable())
+                    .allMatch(entry -> entry.mode() == TableSpec.Mode.EXPORT));
+  }
+
   /** Says how the run ended, and gives its exit status. */
   private static int conclude(
-      LocalJob.Outcome outcome, @Nullable Summary summary, JobSpec job, Duration elapsed) {
+      LocalJob.Outcome outcome, @Nullable Summary summary, Plan plan, Duration elapsed) {
+    JobSpec job = plan.job();
     boolean bounded = job.source().input().bounded();
     if (bounded && outcome instanceof LocalJob.Cancelled) {
       Console.note(
@@ -177,7 +191,7 @@ final class RunCommand implements Callable<Integer> {
     }
     boolean rejects = summary != null && summary.rejected() > 0;
     if (summary != null) {
-      Console.result(summary.text(elapsed));
+      Console.result(summary.text(elapsed, id -> isOnlyExported(plan, id)));
     }
     job.tables().stream()
         .map(TableSpec::export)

@@ -106,20 +106,16 @@ final class CommitRejects implements MergeLog {
    * Takes all of a table's rejects as older than its truncate, but for those that the fold knows
    * better.
    */
-  void truncated(Target target) throws SQLException {
-    markers.truncated(session, target.id(), commit.token());
-  }
-
-  /** The same, and in source order also those that have no marker, by their places. */
   void truncated(Feed feed, Receipt.Truncated truncate) throws SQLException {
     if (feed.target().merges()) {
-      truncated(feed.target());
+      markers.truncated(session, feed.id(), commit.token());
     }
+    // In source order, those that have no marker go by their places.
     if (feed.spec().orderBy().isEmpty()) {
       String firstLater =
           numbered == null
               ? "NULL"
-              : "(SELECT coalesce(min(CASE WHEN (file, line) > (%d, %d) THEN _at END), max(_at) + interval '1 microsecond') FROM %s g)"
+              : "(SELECT coalesce(min(CASE WHEN (greatest(file, 0), line) > (%d, %d) THEN _at END), max(_at) + interval '1 microsecond') FROM %s g)"
                   .formatted(truncate.file(), truncate.origin().number(), numbered);
       Instant before =
           session.one(

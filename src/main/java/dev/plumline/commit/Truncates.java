@@ -87,7 +87,7 @@ final class Truncates {
         counts.put(target.id(), refuse(target, last, e));
         continue;
       }
-      rejects.truncated(target);
+      rejects.truncated(feed, last);
       for (Truncated each : all) {
         new DdlLog(work)
             .record(

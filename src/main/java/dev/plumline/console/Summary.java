@@ -8,6 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
+import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
 
 /**
@@ -69,7 +70,8 @@ public record Summary(
     return tables.values().stream().mapToLong(count).sum();
   }
 
-  public String text(Duration elapsed) {
+  /** The records of tables that are only exported count as written. */
+  public String text(Duration elapsed, Predicate<String> onlyExported) {
     StringJoiner text = new StringJoiner("\n");
     if (tables.size() > 1) {
       TextTable each =
@@ -97,7 +99,7 @@ public record Summary(
                 Console.number(sum(TableCounts::updated)),
                 Console.number(sum(TableCounts::deleted)),
                 Console.number(rejected())));
-    return text.add(balance()).toString();
+    return text.add(balance(onlyExported)).toString();
   }
 
   /** In the shortest unit of time that has a whole record. */
@@ -121,8 +123,15 @@ public record Summary(
   }
 
   /** Where each record went. One that is folded needed no write of its own. */
-  private String balance() {
-    long written = sum(TableCounts::written);
+  private String balance(Predicate<String> onlyExported) {
+    long written =
+        tables.entrySet().stream()
+            .mapToLong(
+                table ->
+                    onlyExported.test(table.getKey())
+                        ? Math.max(0, table.getValue().records() - table.getValue().rejected())
+                        : table.getValue().written())
+            .sum();
     long folded = records + furtherRows + waited - written - rejected() - skipped - waiting;
     // A truncate deletes many rows, and a key that is not unique has several.
     long further = furtherRows + Math.max(0, -folded);

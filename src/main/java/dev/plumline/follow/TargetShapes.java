@@ -1,5 +1,6 @@
 package dev.plumline.follow;
 
+import dev.plumline.change.Event;
 import dev.plumline.change.JobFailure;
 import dev.plumline.config.SetupException;
 import dev.plumline.config.TableSpec;
@@ -46,6 +47,7 @@ public final class TargetShapes implements Shapes {
   private final ExportPlaces exports;
   private final @Nullable Upstream upstream;
   private final Evolver evolver;
+  private final SettledMarkers settled;
   private String tables = "";
 
   public TargetShapes(Plan plan, Run run) {
@@ -55,6 +57,7 @@ public final class TargetShapes implements Shapes {
     exports = new ExportPlaces(plan);
     upstream = plan.job().upstream() == null ? null : Upstream.waiting(plan.job());
     evolver = new Evolver(plan, this::ask, upstream);
+    settled = new SettledMarkers(plan, database, this);
   }
 
   public static Factory factory(Plan plan, Run run) {
@@ -123,9 +126,14 @@ public final class TargetShapes implements Shapes {
   @Override
   public Optional<Feed> current(Feed feed) throws BadRecordException {
     Table was = feed.target().table();
-    if (ask(session -> catalog(session).changed(List.of(was))).isEmpty()) {
-      return Optional.of(feed);
-    }
+    return ask(session -> catalog(session).changed(List.of(was))).isEmpty()
+        ? Optional.of(feed)
+        : readAgain(feed);
+  }
+
+  /** The feed at a new revision. */
+  Optional<Feed> readAgain(Feed feed) throws BadRecordException {
+    Table was = feed.target().table();
     Optional<Feed> now =
         reading(
             session -> {
@@ -159,6 +167,11 @@ public final class TargetShapes implements Shapes {
     } catch (SetupException e) {
       throw new BadRecordException(String.valueOf(e.getMessage()));
     }
+  }
+
+  @Override
+  public List<Event> settled() {
+    return settled.take();
   }
 
   @Override

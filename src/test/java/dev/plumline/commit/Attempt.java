@@ -94,6 +94,9 @@ public final class Attempt implements AutoCloseable {
 
   /** Takes a checkpoint's barrier as far as the writer. */
   Attempt stage(long checkpoint) throws Exception {
+    for (Event event : shapes.get(0).settled()) {
+      fold.processElement(event, 0);
+    }
     decoders.forEach(Decoder::passCheckpoint);
     fold.prepareSnapshotPreBarrier(checkpoint);
     passOn();

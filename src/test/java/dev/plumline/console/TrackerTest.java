@@ -79,7 +79,7 @@ class TrackerTest {
     load("{'id':2}");
     job.db.execute("UPDATE plumline.commits SET run = 'stream', bounded = false WHERE number = 1");
     try (Session session = job.db.session()) {
-      assertThat(tracker.end(session).text(Duration.ofMinutes(30)))
+      assertThat(tracker.end(session).text(Duration.ofMinutes(30), id -> false))
           .isEqualTo(
               """
               Read 3 records in 30 min 0 s (6 an hour).
@@ -91,9 +91,16 @@ class TrackerTest {
   @Test
   void summaryAddsUpWithFurtherAndWaitingRows() {
     var tables = Map.of("t", new TableCounts(9, 5, 2, 1, 1, 0, List.of()));
-    assertThat(new Summary(1, 10, 1, 0, 4, 1, 2, tables).text(Duration.ofSeconds(1)))
+    assertThat(new Summary(1, 10, 1, 0, 4, 1, 2, tables).text(Duration.ofSeconds(1), id -> false))
         .endsWith(
             "10 read + 4 further rows + 1 waiting before = 8 written + 3 folded + 1 rejected + 1 skipped + 2 waiting.");
+  }
+
+  @Test
+  void recordsThatAreOnlyExportedCountAsWritten() {
+    var tables = Map.of("t", new TableCounts(4, 0, 0, 0, 1, 0, List.of()));
+    assertThat(new Summary(1, 4, 0, 0, 0, 0, 0, tables).text(Duration.ofSeconds(1), "t"::equals))
+        .endsWith("4 read = 3 written + 0 folded + 1 rejected + 0 skipped.");
   }
 
   @Test

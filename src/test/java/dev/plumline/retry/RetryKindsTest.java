@@ -9,14 +9,18 @@ import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.plumline.testing.DuckDb;
 import dev.plumline.testing.Job;
+import dev.plumline.testing.Kafka;
 import dev.plumline.testing.Registry;
 import dev.plumline.verify.Mending;
 import java.nio.file.Files;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Set;
 import org.apache.avro.Schema;
 import org.apache.avro.file.DataFileWriter;
 import org.apache.avro.generic.GenericDatumWriter;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -26,6 +30,7 @@ class RetryKindsTest {
   private static final String WIDER = "ALTER TABLE t ALTER code TYPE text";
 
   @RegisterExtension final Stepped live = new Stepped();
+  @RegisterExtension final Registry registry = new Registry();
   private final Job job = live.job;
 
   private static String change(String op, String before, String after) {
@@ -84,6 +89,32 @@ class RetryKindsTest {
   }
 
   @Test
+  void avroMessageIsUsedAsEditedUnlessATombstoneFollowed() throws Exception {
+    Kafka kafka = Kafka.shared();
+    String topic = kafka.newTopic(1);
+    Schema key = Registry.schema(Registry.record("k", "id 'int'"));
+    Schema row = Registry.schema(Registry.record("r", "id 'int'", "code 'string'"));
+    List<ProducerRecord<byte[], byte[]>> records = new ArrayList<>();
+    for (String id : List.of("1", "2")) {
+      records.add(
+          new ProducerRecord<>(
+              topic,
+              registry.message(key, "{'id':" + id + "}"),
+              registry.message(row, "{'id':" + id + ",'code':'long'}")));
+    }
+    records.add(new ProducerRecord<>(topic, registry.message(key, "{'id':2}"), null));
+    kafka.sendBytes(records);
+    job.db.execute("CREATE TABLE t (id int PRIMARY KEY, code varchar(3))");
+    job.define(
+            "source: {type: kafka, bootstrap-servers: '%s', topics: [%s], stop: latest, format: avro, %s}\ntables: [{name: t}]"
+                .formatted(kafka.bootstrapServers(), topic, registry.yaml()))
+        .run();
+
+    assertThat(counts(live.edit("long", "ok").retry())).containsExactly("1|1|0");
+    assertThat(live.rows()).containsExactly("1|ok");
+  }
+
+  @Test
   void parquetRowsKeepTheirTypes() throws Exception {
     DuckDb.run(
         "COPY (SELECT 'long' AS code, 'ab'::blob AS bin, DATE '2020-02-03' AS day, 1.50 AS n) TO '%s'"
@@ -133,6 +164,23 @@ class RetryKindsTest {
 
     assertThat(counts(live.sql(WIDER).retry())).containsExactly("5|0|0");
     assertThat(live.rows()).containsExactlyInAnyOrder("1|long", "1|ok");
+  }
+
+  @Test
+  void truncateReplacesTheRejectsBeforeItAndNoneAfter() throws Exception {
+    job.db.execute(TABLE + "; CREATE TABLE u (id int PRIMARY KEY, code varchar(3))");
+    job.feed(insert(1, "long"))
+        .define(
+            Job.FILES.replace("json", "debezium-json")
+                + "tables: [{name: t, mode: keyless, evolve: [truncate]}, {name: u, from: t, evolve: [truncate]}]")
+        .run();
+    Files.delete(job.folder().resolve("in/1.jsonl"));
+    job.feed(insert(2, "long"), change("t", null, null), insert(3, "long")).run();
+    live.sql(WIDER + "; " + WIDER.replace(" t ", " u "));
+
+    assertThat(counts(live.retry())).containsExactly("1|2|0", "1|2|0");
+    assertThat(job.db.rows("SELECT id FROM t UNION ALL SELECT id FROM u"))
+        .containsExactly("3", "3");
   }
 
   @Test

@@ -69,6 +69,26 @@ class RetryOrderTest {
   }
 
   @Test
+  void jobLearnsWhatWasLoadedSoThatALateRecordLoses() throws Exception {
+    live.start(TABLE, BY_TIME).commit("{'id':1,'ts':1,'n':1}", "{'id':1,'ts':5,'n':5000000000}");
+    live.sql("ALTER TABLE t ALTER n TYPE bigint").retry();
+    live.commit().commit("{'id':1,'ts':3,'n':3,'code':'c'}");
+
+    assertThat(live.rows()).containsExactly("1|c|5000000000");
+    assertThat(live.job.db.count("plumline.rejects")).isZero();
+  }
+
+  @Test
+  void truncateOfATopicReplacesOnlyTheRejectsBeforeIt() throws Exception {
+    String insert = "{'op':'c','after':{'id':%d,'code':'long'},'source':{'table':'t'}}";
+    live.start(TABLE, "debezium-json", "{name: t, evolve: [truncate]}")
+        .commit(insert.formatted(1), "{'op':'t','source':{'table':'t'}}", insert.formatted(2));
+
+    assertThat(counts(live.sql(MENDED).retry())).containsExactly("1|1|0");
+    assertThat(live.commit().rows()).containsExactly("2|long|null");
+  }
+
+  @Test
   void editedRowIsNotUndoneByWhatStateRemembers() throws Exception {
     live.start(TABLE, ENTRY).commit("{'id':1,'n':-7}").edit("-7", "7").retry();
 

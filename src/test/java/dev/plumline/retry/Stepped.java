@@ -24,8 +24,13 @@ final class Stepped implements AfterEachCallback {
 
   Stepped start(String ddl, String format, String entries) throws Exception {
     job.db.execute(ddl);
-    job.define(Job.WATCHED.replace("json", format) + "tables: [" + entries + "]");
+    define(format, entries);
     return restart(false);
+  }
+
+  /** Changes the job file, and leaves the job running as it is. */
+  void define(String format, String entries) {
+    job.define(Job.WATCHED.replace("json", format) + "tables: [" + entries + "]");
   }
 
   Stepped restart(boolean withState) throws Exception {
