@@ -66,6 +66,9 @@ public final class CopyText {
     text.append('\t');
     int plain = from;
     for (int at = from; at < to; at++) {
+      if (value[at] > '\r' && value[at] != '\\') {
+        continue;
+      }
       int escaped =
           switch (value[at]) {
             case '\\' -> '\\';
@@ -84,6 +87,12 @@ public final class CopyText {
 
   public void endRow() {
     text.append('\n');
+  }
+
+  /** Forgets its rows, and keeps their room. */
+  public void clear() {
+    text.clear();
+    rows = 0;
   }
 
   int rows() {

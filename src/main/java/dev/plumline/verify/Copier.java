@@ -110,12 +110,13 @@ final class Copier implements AutoCloseable {
             .copyIn("COPY " + mirror.copy(part) + " FROM STDIN");
     try {
       long[] rows = {0};
+      CopyText text = new CopyText();
       reader.read(
           source.name(),
           queries,
           reading.deadline(),
           batch -> {
-            CopyText text = new CopyText();
+            text.clear();
             for (QueryReader.Row row : batch) {
               RowDecoder.Decoded decoded = decoder.decode(row.fields());
               if (decoded != null) {

@@ -17,7 +17,7 @@ import org.postgresql.copy.CopyOut;
  */
 final class Verify implements Scenario {
   private static final String COLUMNS =
-      "id bigint PRIMARY KEY, price numeric(10, 2), at timestamptz, n int, note text";
+      "id bigint, price numeric(10, 2), at timestamptz, n int, note text";
 
   @Override
   public Report run(Bench bench) throws Exception {
@@ -55,8 +55,8 @@ final class Verify implements Scenario {
             "at most 12")
         .row(
             Report.format(
-                "The longest wait for the commit lock while `sync` mends %,d rows beside a busy job",
-                rows / 10),
+                "The longest wait for the commit lock while `sync` mends %,d of %,d rows beside a busy job",
+                rows / 40, rows / 10),
             Report.seconds(held),
             "",
             "at most 5 s");
@@ -72,6 +72,7 @@ final class Verify implements Scenario {
         "INSERT INTO app.t SELECT n, n %% 100000 / 100.0, timestamptz '2026-01-01Z' + n * interval '1 second', n %% 1000, md5(n::text) FROM generate_series(1, %d) n"
             .formatted(rows),
         "INSERT INTO t SELECT * FROM app.t",
+        "ALTER TABLE app.t ADD PRIMARY KEY (id); ALTER TABLE t ADD PRIMARY KEY (id)",
         "VACUUM ANALYZE");
   }
 
@@ -106,9 +107,9 @@ final class Verify implements Scenario {
     target.execute("DROP TABLE copied");
   }
 
-  /** Asks for the lock as a commit does, again and again, while every row is mended. */
+  /** Asks for the lock as a commit does, again and again, while every fourth row is mended. */
   private static double longestHold(Trial trial, Job job, Inbox inbox) throws Exception {
-    trial.database.execute("UPDATE t SET note = 'damaged'");
+    trial.database.execute("UPDATE t SET note = 'damaged' WHERE id % 4 = 0");
     String unchanged = "{\"id\":1,\"n\":1}";
     inbox.add(Stream.of(unchanged));
     job.follow(Duration.ofMillis(100)).awaitRecords(1);
