@@ -1,5 +1,8 @@
 package dev.plumline.benchmark;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.plumline.testing.S3;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -51,12 +54,23 @@ final class Export implements Scenario {
       for (Path file : files.filter(path -> path.toString().endsWith(".jsonl")).toList()) {
         String prefix = export.relativize(file.getParent()).toString();
         try (Stream<String> lines = Files.lines(file)) {
-          lines.forEach(
-              line ->
-                  action.accept(
-                      prefix, Integer.parseInt(line, "{\"id\":".length(), line.indexOf(','), 10)));
+          lines.forEach(line -> action.accept(prefix, id(line)));
         }
       }
     }
+  }
+
+  /** The same for an export to the root of a bucket. */
+  static void forEachRow(S3 store, BiConsumer<String, Integer> action) {
+    List<String> keys = store.keys();
+    Bench.requireEqual("Whether there is a _SUCCESS", keys.contains("_SUCCESS"), true);
+    for (String key : keys.stream().filter(name -> name.endsWith(".jsonl")).toList()) {
+      String prefix = key.substring(0, key.lastIndexOf('/'));
+      new String(store.get(key), UTF_8).lines().forEach(line -> action.accept(prefix, id(line)));
+    }
+  }
+
+  private static int id(String line) {
+    return Integer.parseInt(line, "{\"id\":".length(), line.indexOf(','), 10);
   }
 }

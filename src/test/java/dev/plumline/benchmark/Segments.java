@@ -11,6 +11,9 @@ import java.util.List;
 final class Segments implements Scenario {
   private static final String GPFDIST = ", gpfdist: {bind: 127.0.0.1}";
 
+  /** Only a writer waits for a commit, and it does so after its last window. */
+  private static final String WRITERS_LAST_WORDS = "pg_advisory_xact_lock_shared";
+
   @Override
   public Report run(Bench bench) throws Exception {
     bench.requireGreenplum();
@@ -21,25 +24,38 @@ final class Segments implements Scenario {
       Load.psql(trial, file);
       checksum = trial.database.text(Load.CHECKSUM);
     }
-    List<Double> copied = new ArrayList<>();
-    List<Double> fetched = new ArrayList<>();
+    List<Timing> copied = new ArrayList<>();
+    List<Timing> fetched = new ArrayList<>();
     for (int run = 0; run < bench.settings.runs; run++) {
       copied.add(load(bench, file, rows, "", checksum));
       fetched.add(load(bench, file, rows, GPFDIST, checksum));
     }
-    double copy = Timing.median(copied.stream().mapToDouble(Double::doubleValue));
-    double gpfdist = Timing.median(fetched.stream().mapToDouble(Double::doubleValue));
+    Timing copy = Timing.median(copied);
+    Timing gpfdist = Timing.median(fetched);
     return new Report(
             "Through the segments",
             Report.format(
-                "A continuous job appends %,d rows of 15 types. These are the CPU times of its processes on the coordinator, commits included.",
+                "A continuous job appends %,d rows of 15 types. These are CPU times on the coordinator.",
                 rows))
-        .row("COPY", Report.seconds(copy))
-        .row("gpfdist", Report.seconds(gpfdist), Report.times(gpfdist / copy, "as much"), "");
+        .row("Staging by COPY", Report.seconds(copy.inner()))
+        .row(
+            "Staging through gpfdist",
+            Report.seconds(gpfdist.inner()),
+            Report.times(gpfdist.inner() / copy.inner(), "as much"),
+            "")
+        .row("The whole job, by COPY", Report.seconds(copy.seconds()))
+        .row(
+            "The whole job, through gpfdist",
+            Report.seconds(gpfdist.seconds()),
+            Report.times(gpfdist.seconds() / copy.seconds(), "as much"),
+            "");
   }
 
-  /** The job is continuous, so that its server processes are still there to be asked. */
-  private static double load(Bench bench, Path file, int rows, String target, String checksum)
+  /**
+   * The CPU time of all the job's server processes, and of its writers'. The job is continuous, so
+   * that they are still there to be asked.
+   */
+  private static Timing load(Bench bench, Path file, int rows, String target, String checksum)
       throws Exception {
     try (Trial trial = bench.trial(List.of(Load.TABLE))) {
       Path folder = Files.createDirectory(trial.directory.resolve("in"));
@@ -47,24 +63,27 @@ final class Segments implements Scenario {
       String yaml =
           "source: {path: in, format: csv, watch: 1s}\ntables: [{name: t, mode: copy, maintain: false}]";
       new Job(trial, yaml, target).follow(Duration.ofMillis(500)).awaitRecords(rows);
-      double seconds = coordinatorSeconds(trial.database);
-      Bench.progress("  %s: %.2f s", target.isEmpty() ? "COPY" : "gpfdist", seconds);
+      Timing seconds =
+          new Timing(
+              cpuSeconds(trial.database, ""), cpuSeconds(trial.database, WRITERS_LAST_WORDS));
+      Bench.progress("  %s: %s", target.isEmpty() ? "COPY" : "gpfdist", seconds);
       Bench.requireEqual("The table", trial.database.text(Load.CHECKSUM), checksum);
       return seconds;
     }
   }
 
-  private static double coordinatorSeconds(Database database) throws SQLException {
+  private static double cpuSeconds(Database database, String lastWords) throws SQLException {
     String others =
-        "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()";
+        "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid() AND query ~ ?";
     long millis = 0;
-    for (long pid : database.session().list(others, row -> row.getLong(1))) {
+    for (long pid : database.session().list(others, row -> row.getLong(1), lastWords)) {
       millis +=
           ProcessHandle.of(pid)
               .flatMap(process -> process.info().totalCpuDuration())
               .orElseThrow(() -> new IllegalStateException("Greenplum must be on this machine"))
               .toMillis();
     }
+    Bench.requireEqual("Whether a process was measured", millis > 0, true);
     return millis / 1e3;
   }
 }

@@ -53,6 +53,16 @@ final class DatabaseServer implements AutoCloseable {
     return embedded == null ? URI.create(NAMED) : Postgres.address(embedded);
   }
 
+  /**
+   * Whether jobs stage through gpfdist: on a Greenplum on this machine, unless {@code
+   * plumline.faults.copy} is true.
+   */
+  static boolean fetchesFromHere(Postgres db) {
+    return NAMED.contains("@127.0.0.1:")
+        && db.server().greenplum()
+        && !Boolean.getBoolean("plumline.faults.copy");
+  }
+
   boolean restarts() {
     return embedded != null || !RESTART.isEmpty();
   }

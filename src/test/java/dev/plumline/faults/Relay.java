@@ -17,6 +17,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.flink.util.IOUtils;
 
@@ -32,12 +33,15 @@ final class Relay implements AutoCloseable {
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final AtomicReference<Order> waiting = new AtomicReference<>();
 
+  private final AtomicLong commits = new AtomicLong();
+  private final AtomicLong refusals = new AtomicLong();
+
   private volatile boolean refusing;
 
   enum Cut {
-    /** The server gets half of a piece of COPY data. */
+    /** The server gets half of a piece of COPY data, or is left to fetch through gpfdist alone. */
     IN_COPY,
-    /** The server finishes a COPY, and its answer is lost. */
+    /** The server finishes a COPY or commits what it fetched, and its answer is lost. */
     AFTER_COPY,
     /** The COMMIT of a transaction that wrote the ledger never reaches the server. */
     BEFORE_COMMIT,
@@ -85,6 +89,16 @@ final class Relay implements AutoCloseable {
     refusing = on;
   }
 
+  /** How many connections have ended for that reason. */
+  long refusals() {
+    return refusals.get();
+  }
+
+  /** How many transactions that wrote the ledger have had their COMMIT passed on. */
+  long commits() {
+    return commits.get();
+  }
+
   private Order take(Cut cut) {
     Order order = waiting.get();
     return order != null && order.cut() == cut && waiting.compareAndSet(order, null) ? order : null;
@@ -128,23 +142,27 @@ final class Relay implements AutoCloseable {
           greeting = message(in, 0);
         }
         out.write(greeting);
-        for (boolean wroteLedger = false; ; ) {
+        for (boolean wroteLedger = false, fetches = false; ; ) {
           byte[] message = message(in, 1);
           String sql = message[0] == 'P' ? new String(message, ISO_8859_1) : "";
-          boolean commit = wroteLedger && sql.contains("\0COMMIT\0");
+          boolean ends = sql.contains("\0COMMIT\0");
+          boolean commit = ends && wroteLedger;
+          boolean staged = message[0] == 'c' || (ends && fetches);
           wroteLedger =
-              (wroteLedger && !commit) || sql.contains("INSERT INTO \"plumline\".\"commits\"");
-          Order now =
-              commit ? take(Cut.BEFORE_COMMIT) : message[0] == 'd' ? take(Cut.IN_COPY) : null;
+              (wroteLedger && !ends) || sql.contains("INSERT INTO \"plumline\".\"commits\"");
+          fetches = sql.isEmpty() ? fetches : sql.contains("FROM pg_temp.plumline_gpfdist");
+          boolean staging = message[0] == 'd' || (fetches && message[0] == 'S');
+          Order now = commit ? take(Cut.BEFORE_COMMIT) : staging ? take(Cut.IN_COPY) : null;
           if (now != null) {
             now.done().complete(null);
-            out.write(message, 0, commit ? 0 : message.length / 2);
+            out.write(message, 0, commit ? 0 : fetches ? message.length : message.length / 2);
             return;
           }
-          if (commit || message[0] == 'c') {
+          if (commit || staged) {
             losingAnswer = take(commit ? Cut.AFTER_COMMIT : Cut.AFTER_COPY);
           }
           out.write(message);
+          commits.addAndGet(commit ? 1 : 0);
         }
       } catch (IOException ended) {
         // Both sockets are closed.
@@ -189,6 +207,7 @@ final class Relay implements AutoCloseable {
     byte[] head = new byte[typeBytes + Integer.BYTES];
     in.readFully(head);
     if (refusing) {
+      refusals.incrementAndGet();
       throw new IOException("The database is to seem away");
     }
     byte[] message = Arrays.copyOf(head, typeBytes + ByteBuffer.wrap(head).getInt(typeBytes));

@@ -1,164 +1,213 @@
 package dev.plumline.faults;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.plumline.testing.Job;
 import dev.plumline.testing.Kafka;
-import java.lang.management.ManagementFactory;
+import dev.plumline.testing.Program;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
-import java.util.function.ToLongFunction;
-import org.apache.flink.configuration.CheckpointingOptions;
-import org.apache.flink.configuration.StateBackendOptions;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.flink.util.TimeUtils;
-import org.apache.kafka.clients.producer.ProducerRecord;
+import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /**
- * A continuous job under a steady stream of new keys, for as long as {@code -Dplumline.soak=30m}
- * says. Nothing but the target may grow.
+ * A local run takes the {@link Traffic}, with a {@code sync} now and then, for as long as {@code
+ * -Dplumline.soak=2h} says. Shapes change in the first ninth. After that, nothing may grow but the
+ * tables, the export and the rejects.
  */
 @EnabledIfSystemProperty(named = "plumline.soak", matches = ".+")
 class SoakTest {
-  private static final int KEYS_A_SECOND = 500;
-  private static final int SAMPLES = 90;
-  private static final int SAMPLES_A_LINE = 10;
+  private static final long SEED = Long.getLong("plumline.seed", 1);
+  private static final int LINES = 9;
+  private static final int SAMPLES_A_LINE = 8;
+  private static final int SAMPLES = LINES * SAMPLES_A_LINE;
+  private static final String TABLE_SIZES =
+      """
+      SELECT coalesce(sum(pg_total_relation_size(c.oid)), 0) FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+      WHERE relkind = 'r' AND NOT relisshared AND nspname = '%s' AND %s""";
 
   @RegisterExtension final Job job = new Job();
 
-  private final Kafka kafka = Kafka.shared();
-  private final String topic = kafka.newTopic(2);
-  private long keys;
+  /**
+   * What is sampled, and by what factor its mean may rise from the middle third to the last. What
+   * grows steadily from nothing rises by 1.67.
+   */
+  private enum Figure {
+    HEAP_KB(1.05),
+    STATE_KB(1.2),
+    STAGING_KB(1.3),
+    LEDGER_KB(1.3),
+    CATALOG_KB(1.05),
+    RELATIONS(1.02),
+    CONNECTIONS(1.2);
 
-  private record Sample(long heap, long state, long connections, long workSchema) {}
+    final double factor;
+
+    Figure(double factor) {
+      this.factor = factor;
+    }
+  }
 
   @Test
-  void heapStateConnectionsAndWorkSchemaStayFlat() throws Exception {
+  void heapStateStagingAndCatalogStayFlat() throws Exception {
     Duration length = TimeUtils.parseDuration(System.getProperty("plumline.soak"));
-    long memory = length.dividedBy(30).toSeconds();
-    job.db.execute("CREATE TABLE t (id bigint PRIMARY KEY, a bigint, b text)");
-    job.flink.set(StateBackendOptions.STATE_BACKEND, "rocksdb");
-    job.flink.set(CheckpointingOptions.INCREMENTAL_CHECKPOINTS, true);
-    Job.Running running =
-        job.define(
-                """
-                source: {type: kafka, format: json, bootstrap-servers: '%s', topics: %s}
-                batch: {timeout: 2s}
-                state: {ttl: %ds}
-                tables: [{name: t}]
-                """
-                    .formatted(kafka.bootstrapServers(), topic, memory))
-            .parallelism(2)
-            .start();
-    await()
-        .atMost(Duration.ofMinutes(2))
-        .until(
-            () ->
-                running.graph().getCheckpointStatsSnapshot() != null
-                    && running
-                            .graph()
-                            .getCheckpointStatsSnapshot()
-                            .getCounts()
-                            .getNumberOfCompletedCheckpoints()
-                        > 0);
+    boolean gpfdist = DatabaseServer.fetchesFromHere(job.db);
+    Path export = job.folder().resolve("out");
+    // The oracle's keys are so few that state forgets none of them.
+    Journal journal = new Journal(SEED, 10, export.toString(), () -> exported(export));
+    try (Traffic traffic = new Traffic(Kafka.shared(), SEED, journal)) {
+      traffic.define(
+          job,
+          "state: {ttl: %ds}\nbatch: {timeout: %dms}"
+              .formatted(
+                  Math.max(30, length.toSeconds() / 30), Math.min(5000, length.toMillis() / 300)),
+          gpfdist ? "gpfdist: {bind: 127.0.0.1}" : "");
+      try (Syncs syncs = new Syncs(job.spec());
+          Program run =
+              Program.plumline(
+                  job.folder(), "run", "job.yaml", "--metrics", "0", "-Dparallelism.default=2")) {
+        traffic.start(Duration.ofSeconds(1), 20);
+        run.meanwhile().until(() -> job.status().commits() > 1);
+        List<Map<Figure, Long>> samples = watch(run, traffic, syncs, length);
 
-    List<Sample> samples = new ArrayList<>();
-    Instant start = Instant.now();
-    System.out.println("second      keys  heap kB  state kB  connections  work schema kB");
-    while (samples.size() < SAMPLES) {
-      feedUntil(start, length.multipliedBy(samples.size() + 1L).dividedBy(SAMPLES));
-      samples.add(sample(running));
-      if (samples.size() % SAMPLES_A_LINE == 0) {
-        print(start, samples.subList(samples.size() - SAMPLES_A_LINE, samples.size()));
+        run.meanwhile()
+            .until(() -> job.status().tables().stream().anyMatch(table -> table.waitingRows() > 0));
+        syncs.finish();
+        traffic.finish();
+        run.meanwhile()
+            .until(() -> job.status().records() >= traffic.records() && journal.allExported());
+        assertThat(job.status().records()).isEqualTo(traffic.records());
+        traffic.assertLanded(job.db);
+        assertThat(metric(run, "numRestarts")).isZero();
+        System.out.printf(
+            "Seed %d on %s%s: %,d records in %,d commits%n",
+            SEED,
+            job.db.server().title(),
+            gpfdist ? " with gpfdist" : "",
+            traffic.records(),
+            job.status().commits());
+        assertFlat(samples);
       }
     }
-
-    job.awaitRows(
-        "SELECT count(*), sum((a = id AND b = 'row ' || id)::int) FROM t", keys + "|" + keys);
-    assertThat(job.status().records()).isEqualTo(2 * keys);
-    assertThat(
-            running
-                .graph()
-                .getCheckpointStatsSnapshot()
-                .getCounts()
-                .getNumberOfRestoredCheckpoints())
-        .as("restarts")
-        .isZero();
-    assertFlat("heap", samples, Sample::heap, 1.1);
-    assertFlat("state", samples, Sample::state, 1.2);
-    assertFlat("connections", samples, Sample::connections, 1.1);
-    assertFlat("work schema", samples, Sample::workSchema, 1.3);
   }
 
-  /** Each key gets two changes, one for each column. */
-  private void feedUntil(Instant start, Duration end) {
-    await()
-        .pollInSameThread()
-        .pollInterval(Duration.ofMillis(200))
-        .forever()
-        .until(
-            () -> {
-              long millis = Duration.between(start, Instant.now()).toMillis();
-              List<ProducerRecord<String, String>> changes = new ArrayList<>();
-              for (; keys < millis * KEYS_A_SECOND / 1000; keys++) {
-                changes.add(
-                    new ProducerRecord<>(
-                        topic, "" + keys, "{\"id\":" + keys + ",\"a\":" + keys + "}"));
-                changes.add(
-                    new ProducerRecord<>(
-                        topic, "" + keys, "{\"id\":" + keys + ",\"b\":\"row " + keys + "\"}"));
-              }
-              kafka.send(changes);
-              return millis >= end.toMillis();
-            });
+  private List<Map<Figure, Long>> watch(Program run, Traffic traffic, Syncs syncs, Duration length)
+      throws Exception {
+    List<Map<Figure, Long>> samples = new ArrayList<>();
+    Instant start = Instant.now();
+    System.out.print("second");
+    Stream.of(Figure.values())
+        .forEach(figure -> System.out.printf("%13s", figure.name().toLowerCase(Locale.ROOT)));
+    System.out.println();
+    for (int sample = 1; sample <= SAMPLES; sample++) {
+      Instant due = start.plus(length.multipliedBy(sample).dividedBy(SAMPLES));
+      run.meanwhile().forever().until(() -> Instant.now().isAfter(due));
+      samples.add(sample(run));
+      if (sample < SAMPLES_A_LINE) {
+        traffic.shop.reshape();
+      } else if (sample % SAMPLES_A_LINE == 0) {
+        syncs.add();
+        System.out.printf("%6d", Duration.between(start, Instant.now()).toSeconds());
+        for (Figure figure : Figure.values()) {
+          System.out.printf(
+              "%13.1f", mean(samples.subList(sample - SAMPLES_A_LINE, sample), figure));
+        }
+        System.out.println();
+      }
+    }
+    return samples;
   }
 
-  private Sample sample(Job.Running running) throws Exception {
-    var memory = ManagementFactory.getMemoryMXBean();
-    memory.gc();
-    return new Sample(
-        memory.getHeapMemoryUsage().getUsed(),
-        running
-            .graph()
-            .getCheckpointStatsSnapshot()
-            .getHistory()
-            .getLatestCompletedCheckpoint()
-            .getStateSize(),
-        job.db.count(
-            "pg_stat_activity WHERE datname = current_database() AND application_name = 'plumline' AND pid <> pg_backend_pid()"),
-        Long.parseLong(
-            job.db
-                .rows(
-                    "SELECT sum(pg_total_relation_size(oid)) FROM pg_class WHERE relkind = 'r' AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = 'plumline')")
-                .get(0)));
+  private Map<Figure, Long> sample(Program run) throws IOException {
+    Map<Figure, Long> sample = new EnumMap<>(Figure.class);
+    for (Figure figure : Figure.values()) {
+      sample.put(
+          figure,
+          switch (figure) {
+            case HEAP_KB -> liveHeap(run) / 1000;
+            case STATE_KB -> metric(run, "lastCheckpointFullSize") / 1000;
+            case STAGING_KB -> kilobytes("plumline", "relname ~ '^(stage|parked)_'");
+            case LEDGER_KB -> kilobytes("plumline", "relname !~ '^(stage_|parked_|rejects$)'");
+            case CATALOG_KB -> kilobytes("pg_catalog", "true");
+            case RELATIONS -> job.db.count("pg_class");
+            case CONNECTIONS ->
+                job.db.count(
+                    "pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()");
+          });
+    }
+    return sample;
   }
 
-  private void print(Instant start, List<Sample> samples) {
-    System.out.printf(
-        "%6d %9d %8.0f %9.0f %12.1f %15.0f%n",
-        Duration.between(start, Instant.now()).toSeconds(),
-        keys,
-        mean(samples, Sample::heap) / 1000,
-        mean(samples, Sample::state) / 1000,
-        mean(samples, Sample::connections),
-        mean(samples, Sample::workSchema) / 1000);
+  private long kilobytes(String schema, String which) {
+    return Long.parseLong(job.db.rows(TABLE_SIZES.formatted(schema, which)).get(0)) / 1000;
   }
 
-  /** What grows steadily from nothing is 1.67 times as large in the last third as in the middle. */
-  private static void assertFlat(
-      String name, List<Sample> samples, ToLongFunction<Sample> figure, double factor) {
-    assertThat(mean(samples.subList(2 * SAMPLES / 3, SAMPLES), figure))
-        .as(name)
-        .isPositive()
-        .isLessThanOrEqualTo(factor * mean(samples.subList(SAMPLES / 3, 2 * SAMPLES / 3), figure));
+  /** The bytes that a full collection leaves. */
+  private static long liveHeap(Program run) throws IOException {
+    String jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd").toString();
+    Process histogram = new ProcessBuilder(jcmd, "" + run.pid(), "GC.class_histogram").start();
+    return Long.parseLong(find("Total +\\d+ +(\\d+)", read(histogram.getInputStream())));
   }
 
-  private static double mean(List<Sample> samples, ToLongFunction<Sample> figure) {
-    return samples.stream().mapToLong(figure).average().orElseThrow();
+  private static long metric(Program run, String name) throws IOException {
+    String metrics =
+        read(URI.create(find("(http://\\S+/metrics)", run.output())).toURL().openStream());
+    return Long.parseLong(find("_job_" + name + "\\{.*} (\\d+)", metrics));
+  }
+
+  private static String read(InputStream in) throws IOException {
+    try (in) {
+      return new String(in.readAllBytes(), UTF_8);
+    }
+  }
+
+  private static String find(String pattern, String text) {
+    assertThat(text).containsPattern(pattern);
+    return Pattern.compile(pattern).matcher(text).results().findFirst().orElseThrow().group(1);
+  }
+
+  private static Stream<String> exported(Path export) {
+    List<String> lines = new ArrayList<>();
+    try (Stream<Path> files = Files.walk(export)) {
+      for (Path file : files.filter(path -> path.toString().endsWith(".jsonl")).toList()) {
+        lines.addAll(Files.readAllLines(file));
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return lines.stream();
+  }
+
+  private static void assertFlat(List<Map<Figure, Long>> samples) {
+    SoftAssertions each = new SoftAssertions();
+    for (Figure figure : Figure.values()) {
+      each.assertThat(mean(samples.subList(2 * SAMPLES / 3, SAMPLES), figure))
+          .as(figure.name())
+          .isPositive()
+          .isLessThanOrEqualTo(
+              figure.factor * mean(samples.subList(SAMPLES / 3, 2 * SAMPLES / 3), figure));
+    }
+    each.assertAll();
+  }
+
+  private static double mean(List<Map<Figure, Long>> samples, Figure figure) {
+    return samples.stream().mapToLong(sample -> sample.get(figure)).average().orElseThrow();
   }
 }

@@ -2,49 +2,80 @@ package dev.plumline.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.plumline.testing.Job;
 import dev.plumline.testing.Kafka;
-import dev.plumline.testing.Oracle;
+import dev.plumline.testing.Postgres;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
-/**
- * Sends an oracle's changes to a topic without a break. Each has a serial number, {@code n}, and
- * some lines between them are broken.
- */
+/** Sends a {@link Journal}, {@link Handovers} and a {@link Shop} to one topic, without a break. */
 final class Traffic implements AutoCloseable {
-  private static final int BATCH = 15;
+  final Journal journal;
+  final Shop shop;
 
-  final Oracle oracle;
-
+  private final Kafka kafka;
+  private final String topic;
+  private final List<Changes> parts;
   private final ScheduledExecutorService thread = Executors.newSingleThreadScheduledExecutor();
-  private final ScheduledFuture<?> sending;
-  private final List<String> broken = new ArrayList<>();
-  private long changes;
+  private ScheduledFuture<?> sending;
+  private final AtomicLong records = new AtomicLong();
 
-  Traffic(Kafka kafka, String topic, long seed, int keys) {
-    oracle = new Oracle(seed);
-    sending =
-        thread.scheduleWithFixedDelay(
-            () -> kafka.send(next(topic, keys)), 0, 250, TimeUnit.MILLISECONDS);
+  Traffic(Kafka kafka, long seed, Journal journal) throws IOException, SQLException {
+    this.kafka = kafka;
+    this.journal = journal;
+    topic = kafka.newTopic(3);
+    shop = new Shop(seed);
+    parts = List.of(journal, new Handovers(), shop);
   }
 
-  private List<ProducerRecord<String, String>> next(String topic, int keys) {
-    List<ProducerRecord<String, String>> records = new ArrayList<>();
-    for (Oracle.Made change : oracle.next(BATCH, keys)) {
-      String start = "{\"n\":" + changes++ + ",";
-      records.add(
-          new ProducerRecord<>(topic, "" + change.id(), start + change.json().substring(1)));
-      if (changes % 50 == 0) {
-        broken.add(start);
-        records.add(new ProducerRecord<>(topic, start, start));
+  /** Makes the job's tables and its file, with more settings and more lines of its target. */
+  void define(Job job, String settings, String target) {
+    StringBuilder yaml = new StringBuilder(settings).append('\n').append(shop.upstreamYaml());
+    yaml.append(
+        "source: {type: kafka, format: debezium-json, bootstrap-servers: '%s', topics: %s}\ntables:\n"
+            .formatted(kafka.bootstrapServers(), topic));
+    parts.forEach(part -> yaml.append(part.prepare(job.db)));
+    job.define(yaml.toString(), target);
+  }
+
+  /** Sends a batch after each pause, with about this many changes to each table. */
+  void start(Duration pause, int size) {
+    sending =
+        thread.scheduleWithFixedDelay(
+            () -> send(next(size)), 0, pause.toMillis(), TimeUnit.MILLISECONDS);
+  }
+
+  private List<Changes.Message> next(int size) {
+    List<Changes.Message> messages = new ArrayList<>();
+    try {
+      for (Changes part : parts) {
+        messages.addAll(part.next(size));
       }
+    } catch (SQLException e) {
+      throw new IllegalStateException(e);
     }
-    return records;
+    return messages;
+  }
+
+  /** Those without a key stay in order too, in the first partition. */
+  private void send(List<Changes.Message> messages) {
+    kafka.send(
+        messages.stream()
+            .map(
+                one ->
+                    new ProducerRecord<>(
+                        topic, one.key() == null ? 0 : null, one.key(), one.value()))
+            .toList());
+    records.addAndGet(messages.size());
   }
 
   /** Stops after the batch in progress. All that was made has then been sent. */
@@ -54,18 +85,20 @@ final class Traffic implements AutoCloseable {
     }
     thread.shutdown();
     assertThat(thread.awaitTermination(2, TimeUnit.MINUTES)).isTrue();
+    parts.forEach(part -> send(part.last()));
   }
 
-  long changes() {
-    return changes;
+  long records() {
+    return records.get();
   }
 
-  List<String> broken() {
-    return broken;
+  void assertLanded(Postgres target) {
+    parts.forEach(part -> part.assertLanded(target));
   }
 
   @Override
-  public void close() {
+  public void close() throws IOException {
     thread.shutdownNow();
+    shop.close();
   }
 }

@@ -59,6 +59,10 @@ public final class Program implements AutoCloseable {
         Stream.concat(Stream.of(LAUNCHER.toString()), Stream.of(arguments)).toList());
   }
 
+  public long pid() {
+    return process.pid();
+  }
+
   /** Standard output and standard error so far. */
   public String output() {
     try {

@@ -50,11 +50,11 @@ public final class S3 implements BeforeEachCallback, AfterEachCallback {
   /** For requests whose host is the bucket's name in front of this one. */
   public S3(String virtualHost) {
     this.virtualHost = virtualHost;
+    contents.createContainer(BUCKET);
   }
 
   @Override
   public void beforeEach(ExtensionContext context) throws Exception {
-    contents.createContainer(BUCKET);
     start();
     connect(Map.of());
   }
