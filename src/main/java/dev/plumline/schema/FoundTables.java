@@ -38,6 +38,20 @@ public record FoundTables(Plan plan) {
     return read(session, "true");
   }
 
+  /** The ids of the tables that the last continuous run began with, however it came to them. */
+  List<String> ofLastRun(Session session) throws SQLException {
+    TableName jobs = new TableName(plan.job().target().workSchema(), "jobs");
+    if (plan.bounded() || new Catalog(session, plan.server()).oid(jobs).isEmpty()) {
+      return List.of();
+    }
+    return session
+        .first(
+            "SELECT tables FROM " + jobs.sql() + " WHERE job = ? ORDER BY submitted DESC LIMIT 1",
+            row -> Session.strings(row, 1),
+            plan.job().name())
+        .orElse(List.of());
+  }
+
   List<Found> among(Session session, List<TableName> names) throws SQLException {
     List<String> literals = names.stream().map(name -> Sql.literal(name.name())).toList();
     return read(session, "name IN (" + String.join(", ", literals) + ")").stream()

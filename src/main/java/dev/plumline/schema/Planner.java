@@ -60,6 +60,7 @@ public final class Planner {
       }
     }
     planner.addFound();
+    planner.addHandedOver();
     return planner.plan.with(planner.feeds.values());
   }
 
@@ -179,6 +180,29 @@ public final class Planner {
           .ifPresent(it -> feeds.put(name, feed(new FeedPlanner(entry, it, false), earlier)));
     } catch (SetupException e) {
       feeds.remove(name);
+    }
+  }
+
+  /**
+   * Adds the last run's tables whose entries have given way to a template. Its savepoint may hold
+   * rows for them, which must not wait for a record to find them again.
+   */
+  private void addHandedOver() throws SQLException {
+    for (String id : new FoundTables(plan).ofLastRun(session)) {
+      Optional<TableSpec> heir =
+          plan.job().tables().stream()
+              .filter(entry -> entry.template() && NameTemplate.of(entry.name()).covers(id))
+              .findFirst();
+      if (heir.isPresent() && !claimed.contains(id) && !feeds.containsKey(id)) {
+        NameTemplate name = NameTemplate.of(id);
+        try {
+          catalog
+              .table(new TableName(name.schema(), name.table()))
+              .ifPresent(table -> add(heir.get(), table));
+        } catch (SetupException e) {
+          claimed.remove(id);
+        }
+      }
     }
   }
 

@@ -93,6 +93,35 @@ class Format1KafkaTest {
   }
 
   @Test
+  void jobTurnsIntoAMirrorThroughItsSavepoint() throws Exception {
+    KAFKA.createTopic("mirrored", 1);
+    job.define(
+        """
+        name: shop
+        source: {type: kafka, bootstrap-servers: '%s', format: debezium-json, topics: [shop, mirrored]}
+        batch: {timeout: 200ms}
+        tables:
+          - {name: "{schema}.*", evolve: true, order-by: log-position}
+          - {name: account_log, from: accounts, mode: copy, unknown-fields: ignore}
+          - {name: notes, evolve: true}
+        """
+            .formatted(KAFKA.bootstrapServers()));
+
+    job.start(FIXTURE.resolve("shop").toString(), false);
+    job.awaitRows("SELECT * FROM accounts WHERE id > 1", "2|pending", "4|four", "5|quiet");
+    send("mirrored", 0, message("accounts", "u", 250, "{'id':2,'owner':'late'}"));
+    send("mirrored", 0, message("accounts", "u", 500, "{'id':4,'owner':'four','tier':2}"));
+    send("mirrored", 0, message("visits", "c", 510, "{'id':7}"));
+
+    job.awaitRows("SELECT table_name FROM plumline.ddl", "public.accounts", "public.visits");
+    job.awaitRows("SELECT * FROM visits", "7");
+    job.awaitRows(
+        "SELECT * FROM accounts WHERE id > 1", "2|pending|null", "4|four|2", "5|quiet|null");
+    assertThat(job.db.rows("SELECT record FROM plumline.rejects WHERE job = 'shop'"))
+        .containsExactly("broken");
+  }
+
+  @Test
   void jsonJobKeepsEnumOrderAndColumnsThatTheDatabaseRefused() throws Exception {
     send("tickets", 1, "{'id':2,'stage':'open','title':'late'}");
     send("tickets", 0, "{'id':4,'stage':'new','title':'late'}");
@@ -146,11 +175,12 @@ class Format1KafkaTest {
   }
 
   private static void change(int partition, String table, String op, long lsn, String row) {
-    send(
-        "shop",
-        partition,
-        "{'op':'%s','after':%s,'source':{'connector':'postgresql','db':'shop','schema':'public','table':'%s','lsn':%d,'snapshot':'false'}}"
-            .formatted(op, row, table, lsn));
+    send("shop", partition, message(table, op, lsn, row));
+  }
+
+  private static String message(String table, String op, long lsn, String row) {
+    return "{'op':'%s','after':%s,'source':{'connector':'postgresql','db':'shop','schema':'public','table':'%s','lsn':%d,'snapshot':'false'}}"
+        .formatted(op, row, table, lsn);
   }
 
   private static void send(String topic, int partition, String value) {
