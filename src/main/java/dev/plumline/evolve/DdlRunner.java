@@ -70,6 +70,9 @@ public final class DdlRunner {
     }
   }
 
+  /** What the database says if another session has just made the same schema. */
+  private static final Set<String> MADE_MEANWHILE = Set.of("23505", "42P06");
+
   private static final Set<Kind> ALL = EnumSet.allOf(Kind.class);
 
   private final JobSpec job;
@@ -117,6 +120,7 @@ public final class DdlRunner {
   private Fitted fit(Session session, Fit fit, Set<Kind> kinds, Session.Task done)
       throws SQLException {
     Map<Alteration, String> refusals = new HashMap<>();
+    boolean raced = false;
     while (true) {
       try {
         running = null;
@@ -139,6 +143,10 @@ public final class DdlRunner {
         }
         if (running == null || Fault.of(e) == Fault.PASSING) {
           throw e;
+        }
+        if (!raced && MADE_MEANWHILE.contains(String.valueOf(e.getSQLState()))) {
+          raced = true;
+          continue;
         }
         // If another session has just made the same change, the next plan does not have it.
         refusals.put(running, Fault.describe(e));

@@ -1,5 +1,7 @@
 package dev.plumline.stage;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.plumline.change.Receipt;
 import dev.plumline.db.Fault;
 import dev.plumline.db.Session;
@@ -8,7 +10,9 @@ import dev.plumline.ledger.Run;
 import dev.plumline.ledger.StagingName;
 import dev.plumline.ledger.WorkSchema;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /**
@@ -23,6 +27,8 @@ public final class StagingSweep {
   private static final long WORTHWHILE_ROWS = 4096;
 
   private static final long WORTHWHILE_COMMITS = 25;
+
+  private static final int DROPPED_AT_ONCE = 64;
 
   private final WorkSchema work;
   private final Run run;
@@ -58,30 +64,39 @@ public final class StagingSweep {
    * own. Says whether it got them all.
    */
   public boolean dropLeftovers(Session session, boolean superseded) throws SQLException {
-    boolean all = true;
+    List<StagingName> left = new ArrayList<>();
     for (StagingName name : StagingName.list(session, work)) {
       if (!name.run().equals(run.id())
           && (name.bounded() ? work.hasEnded(session, name.run()) : superseded)) {
-        all &= drop(session, name);
+        left.add(name);
       }
     }
-    return all;
+    return drop(session, left);
   }
 
   /** Drops this run's tables, when it is a bounded one that has ended. */
   public boolean dropOwn(Session session) throws SQLException {
-    boolean all = true;
-    for (StagingName name : StagingName.list(session, work)) {
-      if (name.run().equals(run.id())) {
-        all &= drop(session, name);
-      }
-    }
-    return all;
+    return drop(
+        session,
+        StagingName.list(session, work).stream()
+            .filter(name -> name.run().equals(run.id()))
+            .toList());
   }
 
-  private boolean drop(Session session, StagingName name) throws SQLException {
-    String table = work.table(name.toString());
-    return whenFree(session, table, inside -> inside.execute("DROP TABLE " + table) == 0);
+  /** Many go in one transaction. If one of them is in use, the others go by halves. */
+  private boolean drop(Session session, List<StagingName> names) throws SQLException {
+    String tables = names.stream().map(name -> work.table(name.toString())).collect(joining(", "));
+    if (names.isEmpty()
+        || (names.size() <= DROPPED_AT_ONCE
+            && whenFree(session, tables, inside -> inside.execute("DROP TABLE " + tables) == 0))) {
+      return true;
+    }
+    int half = names.size() / 2;
+    if (half == 0) {
+      return false;
+    }
+    boolean first = drop(session, names.subList(0, half));
+    return drop(session, names.subList(half, names.size())) && first;
   }
 
   private static boolean whenFree(Session session, String table, Session.Work<Boolean> work)

@@ -17,6 +17,8 @@ import java.util.concurrent.FutureTask;
 import org.apache.flink.configuration.Configuration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The job's own DDL, with two decoders, and with crashes between its steps. */
 class EvolveTest {
@@ -88,6 +90,62 @@ class EvolveTest {
 
     assertThat(job.db.rows("SELECT * FROM t")).containsExactly("1|1.3|t");
     assertThat(job.db.rows("SELECT origin FROM plumline.rejects")).containsExactly("topic-0@1");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      value = {
+        "maxwell-json | {'database':'shop','table':'t','type':'insert','primary_key_columns':['id'],'data':{%s}}",
+        "ogg-json | {'table':'SHOP.T','op_type':'I','primary_keys':['id'],'after':{%s}}",
+        "debezium-flat-json | {%s,'__op':'c','__deleted':'false','__db':'shop','__table':'t'}"
+      })
+  void formatThatDescribesNothingIsFollowedByItsValues(String format, String record)
+      throws Exception {
+    String key = format.contains("flat") ? ", key: id" : "";
+    String yaml =
+        MIRROR.replace("canal-json", format).replace("evolve: true", "evolve: true" + key);
+    try (Attempt attempt = new Attempt(launch(yaml), null)) {
+      attempt
+          .feed(record.formatted("'id':1,'n':1"), record.formatted("'id':1,'n':1.5,'more':'x'"))
+          .commit(1);
+    }
+
+    assertThat(types("shop.t")).isEqualTo("bigint, numeric, text");
+    assertThat(job.db.rows("SELECT * FROM shop.t")).containsExactly("1|1.5|x");
+  }
+
+  @Test
+  void keyThatIsWidenedToTextKeepsItsRowsThroughACrash() throws Exception {
+    Launch launch = launch(PLAIN);
+    Attempt.Checkpoint pending;
+    try (Attempt attempt = new Attempt(launch, null)) {
+      attempt.feed("{'id':1,'n':1}", "{'id':2,'n':1}").commit(1);
+      pending = attempt.feed("{'id':1,'n':2}").checkpoint(2);
+      attempt.feed("{'id':'one','n':3}");
+    }
+    try (Attempt attempt = new Attempt(launch, pending)) {
+      attempt.feed("{'id':'one','n':3}", "{'id':2,'n':4}").commit(3);
+    }
+
+    assertThat(job.db.rows("SELECT * FROM t")).containsExactlyInAnyOrder("1|2", "2|4", "one|3");
+  }
+
+  @Test
+  void truncateThatCannotBeAppliedSaysWhy() throws Exception {
+    job.db.execute(
+        "CREATE SCHEMA shop; CREATE TABLE shop.t (id int); INSERT INTO shop.t VALUES (7)");
+    try (Attempt attempt = new Attempt(launch(MIRROR), null)) {
+      attempt.feed("{'database':'shop','table':'t','type':'TRUNCATE','isDdl':true,'data':null}");
+      attempt.feed(insert("t", 1), insert("t", 1)).commit(1);
+    }
+
+    assertThat(job.db.rows("SELECT * FROM shop.t")).containsExactlyInAnyOrder("7", "1");
+    assertThat(job.db.rows("SELECT reason FROM plumline.rejects"))
+        .singleElement()
+        .asString()
+        .contains("the table's key", "sync");
   }
 
   @Test

@@ -90,6 +90,21 @@ class EvolveJobTest {
   }
 
   @Test
+  void parquetFooterGivesItsTypes() throws Exception {
+    job.db.execute("CREATE TABLE t (id int, price numeric(6,2), day date, tags text[])");
+    job.define(
+        Job.FILES + "tables: [{name: t, mode: export, export: {path: out, format: parquet}}]");
+    job.feed("{'id':1,'price':1.5,'day':'2026-01-02','tags':['a']}").run();
+    job.define(
+            "name: back\nsource: {path: out, format: parquet}\ntables: [{name: u, key: id, evolve: true}]")
+        .run();
+
+    assertThat(columns("u")).startsWith(columns("t"));
+    assertThat(job.db.rows("SELECT id, price, day, tags FROM u"))
+        .containsExactly("1|1.50|2026-01-02|{a}");
+  }
+
+  @Test
   void queryGivesItsTypes() throws Exception {
     source.execute(
         "CREATE TABLE t (id serial, code varchar(5), price numeric(6,2), at timestamptz, tags text[]); INSERT INTO t (price) VALUES (1.5)");

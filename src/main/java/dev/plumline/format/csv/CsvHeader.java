@@ -18,6 +18,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -93,8 +94,9 @@ record CsvHeader(CsvDialect dialect, List<String> names, int linesAbove) {
   /** The fields that these cells name, with any repeats; none unless the key is among them. */
   private static List<String> namedBy(List<String> cells, Wanted table) {
     if (table.taker() != Taker.KNOWN) {
+      Stream<String> all = cells.stream().filter(cell -> !cell.isBlank());
       return table.key().stream().allMatch(name -> Names.indexOf(cells, name) >= 0)
-          ? cells.stream().filter(cell -> !cell.isBlank()).distinct().toList()
+          ? (table.taker() == Taker.NEW ? all : all.distinct()).toList()
           : List.of();
     }
     List<String> named =
