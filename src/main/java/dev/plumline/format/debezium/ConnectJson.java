@@ -20,10 +20,15 @@ final class ConnectJson {
   private static final byte[] SCHEMA = "\"schema\"".getBytes(UTF_8);
   private static final byte[] PAYLOAD = "\"payload\"".getBytes(UTF_8);
 
+  /** Learning a tail costs more than a message, and tables may take turns. */
+  private static final int LEARN_EVERY = 32;
+
   private final JsonDocument whole = new JsonDocument();
   private final JsonDocument payloadAlone = new JsonDocument(JsonDocument.MAX_DEPTH - 1);
   private final DebeziumSchemas schemas;
   private final boolean flat;
+  private @Nullable DebeziumTail bareTail;
+  private long misses;
 
   // Of the message that was read last.
   @Nullable RowSchema rows;
@@ -40,11 +45,25 @@ final class ConnectJson {
     if (known != null) {
       return known;
     }
-    JsonValue root = whole.read(text, 2);
+    JsonValue root = readBare(text);
     JsonValue payload = flat && !isWrapper(root) ? null : root.field("payload");
     JsonValue schema = payload == null ? null : root.object("schema");
     rows = schema == null ? null : schemas.of(text, schema.from, schema.to).rows;
     return payload == null ? root : payload;
+  }
+
+  /** Reads a whole message, but not its tail if an earlier one without a schema had the same. */
+  private JsonValue readBare(byte[] text) throws BadRecordException {
+    tail = bareTail;
+    JsonValue root =
+        tail == null ? null : tail.read(whole, text, JsonDocument.start(text), text.length);
+    if (root == null || root.field("payload") != null) {
+      root = whole.read(text, 2);
+      if (!flat && misses++ % LEARN_EVERY == 0 && root.field("payload") == null) {
+        bareTail = DebeziumTail.of(whole, root, text.length);
+      }
+    }
+    return root;
   }
 
   /** A bare row may have columns of the same two names. */

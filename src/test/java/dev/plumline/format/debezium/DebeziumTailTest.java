@@ -7,6 +7,7 @@ import dev.plumline.message.BadRecordException;
 import dev.plumline.message.JsonDocument;
 import dev.plumline.message.JsonValue;
 import java.util.List;
+import java.util.Random;
 import java.util.StringJoiner;
 import org.junit.jupiter.api.Test;
 
@@ -41,6 +42,26 @@ class DebeziumTailTest {
       }
     }
     assertThat(taken).isGreaterThan(2000);
+  }
+
+  @Test
+  void messagesWithoutSchemasReadAlikeWhateverCameBefore() throws Exception {
+    ConnectJson reader = new ConnectJson(false);
+    Random random = new Random(1);
+    int shortened = 0;
+    for (int i = 0; i < 2000; i++) {
+      String start = random.nextInt(20) == 0 ? "'payload':{'op':'d'}," : "";
+      byte[] text =
+          Decoding.json(
+              "{%s'after':{'id':%s},'source':{'table':'t%s','lsn':%s},'op':'%s'}"
+                  .formatted(start, i, random.nextInt(2), 900 + i, i % 3 == 0 ? 'c' : 'u'));
+      JsonValue payload = reader.payload(text);
+
+      assertThat(show(payload)).isEqualTo(show(new ConnectJson(false).payload(text)));
+      DebeziumTail tail = reader.tail;
+      shortened += tail != null && tail.source.fields() == payload.field("source") ? 1 : 0;
+    }
+    assertThat(shortened).isGreaterThan(500);
   }
 
   @Test
