@@ -134,6 +134,7 @@ public final class Session implements AutoCloseable {
     boolean plain = parameters.length == 0;
     try (Statement statement = plain ? connection.createStatement() : prepare(sql, parameters)) {
       statement.setFetchSize(fetchSize);
+      statement.setEscapeProcessing(false);
       ResultSet rows =
           plain ? statement.executeQuery(sql) : ((PreparedStatement) statement).executeQuery();
       while (rows.next()) {

@@ -13,10 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
-/**
- * A table's constraints as the catalog has them now, in SQL over its unqualified columns. They are
- * read only after the database has refused rows.
- */
+/** A table's constraints as the catalog has them now, in SQL over its unqualified columns. */
 record Constraints(Session session, Server server, Table table) {
   /** The table, as {@code root}, and its partitions. */
   private static final String TREE =
@@ -33,6 +30,17 @@ record Constraints(Session session, Server server, Table table) {
             + """
             SELECT 1 FROM tree JOIN pg_class c ON c.oid = tree.oid
             WHERE c.relhasrules OR EXISTS (SELECT 1 FROM pg_trigger WHERE tgrelid = c.oid AND tgtype::int & 3 = 3)""",
+        table.sql());
+  }
+
+  /** Whether no trigger, rule or row security can keep an update from a row, or add one. */
+  boolean updatesPlainly() throws SQLException {
+    return !session.exists(
+        TREE
+            + """
+            SELECT 1 FROM tree JOIN pg_class c ON c.oid = tree.oid
+            WHERE c.relhasrules OR row_to_json(c)->>'relrowsecurity' = 'true'
+               OR EXISTS (SELECT 1 FROM pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal)""",
         table.sql());
   }
 

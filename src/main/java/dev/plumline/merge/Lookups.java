@@ -15,6 +15,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 
 /** Chooses a {@link Lookup} from the number of staged rows, their keys, and the target's size. */
@@ -38,12 +39,18 @@ public final class Lookups {
    */
   private static final long PROBES_PER_ROW = 20;
 
+  private static final long ROWS_IN_USUAL_MEMORY = 200_000;
+
   private Lookups() {}
 
   public static Lookup choose(
       Session session, Server server, Target target, StagedRows staged, Step step)
       throws SQLException {
-    long rows = staged.rows();
+    long rows =
+        step.deletes() && staged.rows() > FEW_ROWS
+            ? session.number(
+                "SELECT count(*) FROM " + staged.select("1", " AND " + step.condition()) + " s")
+            : staged.rows();
     List<String> index = keyIndex(target);
     if (!index.isEmpty()
         && (rows <= FEW_ROWS
@@ -64,6 +71,26 @@ public final class Lookups {
     boolean inStaging = staged.layout() instanceof StagedRows.Staging;
     session.execute("ANALYZE " + staged.table() + (inStaging ? columns : ""));
     return new Lookup.ByScan(spans, false);
+  }
+
+  /**
+   * Greenplum's {@code statement_mem} for a join on many rows, which takes only what it needs of
+   * that. Empty where someone has set it for the job, or rations memory by queue or group.
+   */
+  static Optional<String> statementMemory(Session session, Server server, StagedRows staged)
+      throws SQLException {
+    if (!server.greenplum() || staged.rows() <= ROWS_IN_USUAL_MEMORY) {
+      return Optional.empty();
+    }
+    return session.first(
+        """
+        SELECT greatest(own.setting::int, least(most.setting::int, segment.setting::int * 1024 / 8, 1024 * 1024)) || 'kB'
+        FROM pg_settings own, pg_settings most, pg_settings segment
+        WHERE own.name = 'statement_mem' AND most.name = 'max_statement_mem' AND segment.name = 'gp_vmem_protect_limit'
+          AND own.source IN ('default', 'configuration file')
+          AND current_setting('gp_resource_manager') IN ('none', 'queue')
+          AND NOT EXISTS (SELECT 1 FROM pg_resqueue_attributes WHERE resname = 'memory_limit' AND ressetting <> '-1')""",
+        row -> row.getString(1));
   }
 
   /** The longest run of key columns that an index starts with. */

@@ -9,6 +9,8 @@ import dev.plumline.merge.sql.InsertSql;
 import dev.plumline.merge.sql.Lookup;
 import dev.plumline.merge.sql.MergeSql;
 import dev.plumline.merge.sql.Step;
+import dev.plumline.merge.sql.UpdatedRows;
+import dev.plumline.schema.Table;
 import dev.plumline.schema.Target;
 import dev.plumline.stage.Lot;
 import dev.plumline.stage.StagedRows;
@@ -21,6 +23,11 @@ import java.util.TreeMap;
 
 /** Runs a merge's statements, each under the planner settings that it needs. */
 final class Steps {
+  /** Each takes two bits of an insert's text. */
+  private static final long MOST_REMEMBERED = 100_000_000;
+
+  private static final int IDS_PER_FETCH = 50_000;
+
   private final Session session;
   private final Server server;
 
@@ -47,16 +54,43 @@ final class Steps {
     long updated = 0;
     if (sql instanceof MergeSql merge && merge.updates()) {
       long moved = merge.moves() ? move(target, merge.move(currentColumns(target))) : 0;
+      Optional<String> returning = merge.updateReturning();
+      if (returning.isPresent() && scansOnce(target, rows)) {
+        return updateAndInsert(merge, returning.get(), rows);
+      }
       Optional<String> update = merge.update();
       updated = update.isPresent() ? session.execute(update.get()) : moved;
     }
-    long inserted = 0;
-    if (updated != rows.live() || !uniqueKey(target)) {
-      for (String insert : sql.insert()) {
-        inserted += session.execute(insert);
-      }
+    boolean allFound = updated == rows.live() && uniqueKey(target);
+    return TableCounts.written(allFound ? 0 : executeAll(sql.insert()), updated, 0);
+  }
+
+  /** Whether the rows that an update does not give back are just those that the table lacks. */
+  private boolean scansOnce(Target target, StagedRows rows) throws SQLException {
+    Table table = target.table();
+    // Older releases return wrong values for a row that changes its partition.
+    return rows.live() != StagedRows.UNKNOWN
+        && rows.rows() <= MOST_REMEMBERED
+        && table.stored()
+        && table.distribution().kind() != Table.Distribution.Kind.REPLICATED
+        && (server.greenplum() || target.keyNames().containsAll(table.partitionColumns()))
+        && new Constraints(session, server, table).updatesPlainly();
+  }
+
+  private TableCounts updateAndInsert(MergeSql sql, String update, StagedRows rows)
+      throws SQLException {
+    UpdatedRows updated = new UpdatedRows(rows);
+    session.each(update, IDS_PER_FETCH, row -> updated.add(row.getLong(1)));
+    long inserted = updated.staged() == rows.live() ? 0 : executeAll(sql.insertAllBut(updated));
+    return TableCounts.written(inserted, updated.stored(), 0);
+  }
+
+  private long executeAll(List<String> statements) throws SQLException {
+    long rows = 0;
+    for (String statement : statements) {
+      rows += session.execute(statement);
     }
-    return TableCounts.written(inserted, updated, 0);
+    return rows;
   }
 
   /** The plan lacks the columns that were added since the job started. */
@@ -97,7 +131,10 @@ final class Steps {
   /** The same for any step of a merged table. */
   MergeSql merging(Target target, StagedRows rows, Step step) throws SQLException {
     Lookup lookup = Lookups.choose(session, server, target, rows, step);
-    set(lookup.settings(server));
+    Map<String, String> settings = new TreeMap<>(lookup.settings(server));
+    Lookups.statementMemory(session, server, rows)
+        .ifPresent(memory -> settings.put("statement_mem", memory));
+    set(settings);
     return new MergeSql(server, target, rows, lookup);
   }
 

@@ -20,13 +20,16 @@ class TableOracleTest {
   @RegisterExtension final Job job = new Job();
 
   @ParameterizedTest
-  @CsvSource({"1, 0", "2, 3000", "3, 1000000"})
-  void correctionsRefusalsAndForeignKeysEndAsTheManualSaysThroughCrashes(long seed, long heapBytes)
-      throws Exception {
+  @CsvSource({"1, 0, true", "2, 3000, true", "3, 1000000, true", "4, 1000000, false"})
+  void correctionsRefusalsAndForeignKeysEndAsTheManualSaysThroughCrashes(
+      long seed, long heapBytes, boolean indexed) throws Exception {
     job.db.execute(TableOracle.TABLES);
+    if (!indexed) {
+      job.db.execute("ALTER TABLE t DROP CONSTRAINT t_pkey");
+    }
     job.define(
         Job.WATCHED
-            + "tables: [{name: t, order-by: v, delete-when: {op: D}}, {name: parent, delete-when: {op: D}}]");
+            + "tables: [{name: t, key: id, order-by: v, delete-when: {op: D}}, {name: parent, delete-when: {op: D}}]");
     Launch launch = Launch.prepare(job.spec(), new Configuration(), Start.AFRESH);
     Random random = new Random(seed);
     Oracle source = new Oracle(seed);

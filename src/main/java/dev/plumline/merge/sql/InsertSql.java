@@ -43,16 +43,15 @@ public sealed class InsertSql permits MergeSql {
     return staged.select("*", target.keyless() ? " AND _live" : " AND true");
   }
 
-  /** What else must hold of a row that is inserted. */
-  List<String> insertConditions() {
-    return List.of();
+  public List<String> insert() {
+    return insertWhere(List.of());
   }
 
   /**
    * An identity's next value cannot be asked for without a grant, so rows that lack one get a
    * statement without that column.
    */
-  public List<String> insert() {
+  List<String> insertWhere(List<String> always) {
     List<Column> optional =
         values
             .given()
@@ -70,13 +69,13 @@ public sealed class InsertSql permits MergeSql {
           columns.remove(optional.get(i));
         }
       }
+      conditions.addAll(always);
       statements.add(insert(columns, conditions));
     }
     return statements;
   }
 
   private String insert(List<Column> columns, List<String> conditions) {
-    conditions.addAll(insertConditions());
     // An expression sees a column's default only if the statement computes it, and then the row
     // must get that very value.
     values

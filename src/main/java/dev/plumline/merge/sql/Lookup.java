@@ -54,7 +54,10 @@ public sealed interface Lookup {
     if (server.version() >= 110000) {
       settings.put("jit", "off");
     }
-    if (!server.greenplum()) {
+    if (server.greenplum()) {
+      // Most scanned rows match nothing, and each entry in their bucket is a cache miss.
+      settings.put("gp_hashjoin_tuples_per_bucket", "1");
+    } else {
       settings.put("work_mem", "256MB");
     }
     return settings;

@@ -139,11 +139,30 @@ public final class MergeSql extends InsertSql {
     return assignments.isEmpty() ? Optional.empty() : Optional.of(update);
   }
 
+  /**
+   * The same, giving the {@code _id} of the staged row for each row that it changes. Empty unless
+   * it scans the table, and is to change every row that it finds.
+   */
+  public Optional<String> updateReturning() {
+    return update()
+        .filter(update -> lookup instanceof Lookup.ByScan && values.updates().isEmpty())
+        .map(update -> update + "\nRETURNING g._id");
+  }
+
   @Override
-  List<String> insertConditions() {
+  public List<String> insert() {
     String stored = matches(keys().map(key -> "t." + key.sql()).collect(joining(", ")));
-    String missing = "NOT EXISTS (SELECT 1 FROM %s t WHERE %s)".formatted(stored, sameKey());
-    return Stream.concat(values.guard().makesRow().stream(), Stream.of(missing)).toList();
+    return insertIf("NOT EXISTS (SELECT 1 FROM %s t WHERE %s)".formatted(stored, sameKey()));
+  }
+
+  /** Inserts the rows that {@link #updateReturning} did not give. */
+  public List<String> insertAllBut(UpdatedRows updated) {
+    return insertIf(updated.missed());
+  }
+
+  private List<String> insertIf(String missing) {
+    return insertWhere(
+        Stream.concat(values.guard().makesRow().stream(), Stream.of(missing)).toList());
   }
 
   @Override

@@ -73,8 +73,9 @@ class PlanShapeTest {
           session.execute("SET " + setting.getKey() + " = " + Sql.literal(setting.getValue()));
         }
         MergeSql sql = new MergeSql(plan.server(), table, staged, lookup);
-        for (String statement :
-            List.of(sql.delete(Step.DELETE), sql.update().orElseThrow(), sql.insert().get(0))) {
+        assertThat(sql.updateReturning().isPresent()).isEqualTo(rows > 1000);
+        String update = sql.updateReturning().or(sql::update).orElseThrow();
+        for (String statement : List.of(sql.delete(Step.DELETE), update, sql.insert().get(0))) {
           String explained =
               session.one("EXPLAIN (FORMAT JSON) " + statement, row -> row.getString(1));
           List<String> paths = new ArrayList<>();
