@@ -46,6 +46,8 @@ final class SourceComparison {
         case "double precision" -> Double.valueOf(text).toString();
         case "numeric", "money" -> new BigDecimal(text).stripTrailingZeros().toPlainString();
         case "json", "jsonb", "hstore" -> json(text);
+        case "inet" -> text.replaceFirst("/(32|128)$", "");
+        case "bit" -> text.replace("true", "1").replace("false", "0");
         case "character" -> text.stripTrailing();
         default -> text;
       };
