@@ -39,7 +39,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Each key that changed is sent on exactly once, just before the next checkpoint or at the end
  * of input. Until then its row is held on the heap, or in keyed state when the heap's share is used
- * up. So a key costs one read and one write of state per checkpoint, and the merge needs no sort.
+ * up. So a key costs at most one read and one write of state per checkpoint, and the merge needs no
+ * sort.
  */
 public final class FoldOperator extends AbstractStreamOperator<Event>
     implements OneInputStreamOperator<Event, Event>, BoundedOneInput {
@@ -58,6 +59,7 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
   private transient long budget;
   private transient Fold fold;
   private transient HeldRows held;
+  private transient RecentRows recent;
   private transient StoredRows stored;
   private transient MarkedKeys marked;
   private transient Revisions revisions;
@@ -72,6 +74,7 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
 
   private transient Set<String> warned;
   private transient long doubts;
+  private transient boolean restored;
   private transient boolean sentBefore;
 
   private transient Bytes next;
@@ -108,6 +111,7 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
     floors = Floors.restored(read(floorState, Floors.FORMAT), plan);
     // A restore goes on from the highest count of any subtask.
     versions = new Versions(highest(arrivalState));
+    restored = context.isRestored();
   }
 
   @Override
@@ -117,7 +121,13 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
     lanes = new Lanes(plan, this::takeShape);
     dropped = new HashMap<>();
     held = new HeldRows();
-    stored = new StoredRows(plan, layouts, lanes, fold, new KeyedStates<>(this));
+    recent =
+        new RecentRows(
+            budget,
+            !restored,
+            StoredRows.ttl(plan),
+            getProcessingTimeService()::getCurrentProcessingTime);
+    stored = new StoredRows(plan, layouts, lanes, fold, new KeyedStates<>(this), recent);
     revisions = new Revisions(plan, fold, highest(sequenceState), this::emit);
     truncations = new Truncations(floors, fold, versions, stored);
     marked = new MarkedKeys(new KeyedStates<>(this), fold, this::emit);
@@ -134,6 +144,7 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
     fold.fit(feed.target().columns().size());
     if (lane.feed != feed) {
       revisions.closeWindow();
+      recent.clear();
       reshape(lane, new Reshaping(StoredColumn.of(lane.feed), feed));
     }
     if (lane.merges) {
@@ -315,6 +326,7 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
     boolean delete = before.delete() || fold.deleted();
     Folded after = new Folded(next.toArray(), from, origin, delete, fold.notWon(before.stale()));
 
+    recent.makeRoomFor(held);
     // Held rows get a quarter more than the budget to grow into.
     if (isHeld && held.bytes() < budget + budget / 4) {
       held.set(slot, after);
@@ -396,10 +408,9 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
     }
     revisions.closeWindow();
     truncations.resendNewer(held);
-    stored.remember(held);
     boolean keyed = stored.remembers() || marked.any();
-    held.slots()
-        .forEach(slot -> send(held.table(slot), keyed ? held.key(slot) : NO_KEY, held.get(slot)));
+    stored.takeHeld(
+        held, slot -> send(held.table(slot), keyed ? held.key(slot) : NO_KEY, held.get(slot)));
     held = new HeldRows();
     stored.takeSpilled(this::send);
     truncations.passCheckpoint();

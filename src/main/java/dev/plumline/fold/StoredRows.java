@@ -13,6 +13,8 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Objects;
+import java.util.PrimitiveIterator;
+import java.util.function.IntConsumer;
 import java.util.function.IntToLongFunction;
 import java.util.stream.IntStream;
 import org.apache.flink.api.common.state.StateTtlConfig;
@@ -20,6 +22,7 @@ import org.apache.flink.api.common.state.ValueState;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
 import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
 import org.apache.flink.util.FlinkRuntimeException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Folded rows in Flink's keyed state: those that have been sent to the table, and those that wait
@@ -53,6 +56,7 @@ final class StoredRows {
   private final Layouts layouts;
   private final Lanes lanes;
   private final Fold fold;
+  private final RecentRows recent;
 
   private final KeyedStates<RowKey> states;
   private final ValueState<byte[]> sent;
@@ -63,8 +67,15 @@ final class StoredRows {
 
   private boolean anySpilled;
 
-  StoredRows(Plan plan, Layouts layouts, Lanes lanes, Fold fold, KeyedStates<RowKey> states)
+  StoredRows(
+      Plan plan,
+      Layouts layouts,
+      Lanes lanes,
+      Fold fold,
+      KeyedStates<RowKey> states,
+      RecentRows recent)
       throws Exception {
+    this.recent = recent;
     this.plan = plan;
     remembers = !plan.bounded();
     this.layouts = layouts;
@@ -72,41 +83,57 @@ final class StoredRows {
     this.states = states;
     this.lanes = lanes;
 
-    sentName.enableTimeToLive(
-        StateTtlConfig.newBuilder(Objects.requireNonNullElse(plan.job().stateTtl(), NEVER))
-            .cleanupFullSnapshot()
-            .build());
+    sentName.enableTimeToLive(StateTtlConfig.newBuilder(ttl(plan)).cleanupFullSnapshot().build());
     sent = states.open(sentName);
     spilled = states.open(spilledName);
   }
 
+  static Duration ttl(Plan plan) {
+    return Objects.requireNonNullElse(plan.job().stateTtl(), NEVER);
+  }
+
   Folded read(Lane lane, byte[] key) throws IOException {
-    if (!remembers && !anySpilled) {
-      return Folded.NOTHING;
+    byte[] waiting = anySpilled ? value(spilled, lane, key) : null;
+    if (waiting != null) {
+      return decode(lane, waiting);
     }
-    select(lane, key);
-    byte[] value = anySpilled ? spilled.value() : null;
-    if (value == null && remembers) {
-      value = sent.value();
+    Folded known = remembers ? recent.find(lane.number, key) : Folded.NOTHING;
+    if (known != null) {
+      return known.bytes().length == 0
+          ? known
+          : new Folded(known.bytes(), known.from(), known.origin(), false, ALL_PLACES);
     }
+    byte[] value = value(sent, lane, key);
     return value == null ? Folded.NOTHING : decode(lane, value);
   }
 
+  private byte @Nullable [] value(ValueState<byte[]> state, Lane lane, byte[] key)
+      throws IOException {
+    select(lane, key);
+    return state.value();
+  }
+
   /**
-   * Remembers the held rows as sent. RocksDB takes them faster in about its own order, which starts
-   * with their key group.
+   * Hands over the held rows in their order, and remembers them as sent. RocksDB takes them faster
+   * in about its own order, which starts with their key group. The two go in step, so that the
+   * database stages rows meanwhile.
    */
-  void remember(HeldRows held) throws IOException {
-    if (remembers) {
-      IntToLongFunction groupThenSlot =
-          slot ->
-              (long) states.group(new RowKey(lanes.get(held.table(slot)).keyspace, held.key(slot)))
-                      << 32
-                  | slot;
-      for (long entry : held.slots().mapToLong(groupThenSlot).sorted().toArray()) {
-        int slot = (int) entry;
-        remember(lanes.get(held.table(slot)), held.key(slot), held.get(slot));
-      }
+  void takeHeld(HeldRows held, IntConsumer taker) throws IOException {
+    if (!remembers) {
+      held.slots().forEach(taker);
+      return;
+    }
+    IntToLongFunction groupThenSlot =
+        slot ->
+            (long) states.group(new RowKey(lanes.get(held.table(slot)).keyspace, held.key(slot)))
+                    << 32
+                | slot;
+    recent.putAll(held);
+    PrimitiveIterator.OfInt inOrder = held.slots().iterator();
+    for (long entry : held.slots().mapToLong(groupThenSlot).sorted().toArray()) {
+      int slot = (int) entry;
+      remember(lanes.get(held.table(slot)), held.key(slot), held.get(slot));
+      taker.accept(inOrder.nextInt());
     }
   }
 
@@ -140,6 +167,7 @@ final class StoredRows {
     if (!anySpilled) {
       return;
     }
+    recent.clear();
     states.forEach(
         spilledName,
         (key, state) -> {

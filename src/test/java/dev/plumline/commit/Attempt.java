@@ -15,6 +15,7 @@ import dev.plumline.job.Launch;
 import dev.plumline.message.Message;
 import dev.plumline.schema.Plan;
 import dev.plumline.stage.StageOperator;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
@@ -90,6 +91,12 @@ public final class Attempt implements AutoCloseable {
       }
     }
     return passOn();
+  }
+
+  /** Sets the time since the fold's start. */
+  void setClock(Duration time) throws Exception {
+    fold.setProcessingTime(time.toMillis());
+    fold.setStateTtlProcessingTime(time.toMillis());
   }
 
   /** Takes a checkpoint's barrier as far as the writer. */

@@ -91,9 +91,9 @@ class FoldAndCommitTest {
     job.db.execute(Oracle.TABLE);
     try (Attempt attempt = new Attempt(launch("state: {ttl: 1h}\n" + Oracle.ENTRY), null)) {
       attempt.feed("{'id':1,'a':1,'b':1,'v':9}", "{'id':2,'a':1,'v':9}").commit(1);
-      attempt.fold.setStateTtlProcessingTime(Duration.ofMinutes(59).toMillis());
+      attempt.setClock(Duration.ofMinutes(59));
       attempt.feed("{'id':2,'a':2,'v':1}").commit(2);
-      attempt.fold.setStateTtlProcessingTime(Duration.ofMinutes(61).toMillis());
+      attempt.setClock(Duration.ofMinutes(61));
       attempt.feed("{'id':1,'a':3,'v':1}", "{'id':2,'a':3,'v':2}").commit(3);
     }
     assertThat(job.db.rows("SELECT id, a, b FROM t"))

@@ -64,7 +64,7 @@ class WaitingRowsTest {
     try (Attempt attempt = new Attempt(launch("state: {ttl: 1m}\n" + ENTRY), null)) {
       attempt.feed("{'id':1,'mail':'a'}").commit(1);
       attempt.feed("{'id':2,'mail':'a','note':'kept'}", "{'id':3,'mail':'a'}").commit(2);
-      attempt.fold.setStateTtlProcessingTime(Duration.ofMinutes(2).toMillis());
+      attempt.setClock(Duration.ofMinutes(2));
       attempt.feed("{'id':2,'mail':'b'}", "{'id':3,'op':'D'}").commit(3);
       attempt.feed("{'id':1,'op':'D'}").commit(4);
     }

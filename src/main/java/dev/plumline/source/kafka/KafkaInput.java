@@ -168,6 +168,8 @@ public record KafkaInput(
     client.setProperty("isolation.level", "read_committed");
     client.setProperty("allow.auto.create.topics", "false");
     client.setProperty("max.poll.records", "2000");
+    // The operating system then sizes it. Kafka's own 64 kB takes a poll of the socket for each.
+    client.setProperty("receive.buffer.bytes", "-1");
     client.setProperty("value.deserializer", ByteArrayDeserializer.class.getName());
     client.setProperty(DISCOVERY_INTERVAL, "5000");
     properties.forEach((name, value) -> client.setProperty(name, value.reveal()));
