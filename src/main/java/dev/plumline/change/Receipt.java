@@ -1,8 +1,11 @@
 package dev.plumline.change;
 
 import dev.plumline.config.TableSpec.Share;
+import dev.plumline.db.Database;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import org.apache.flink.util.function.ThrowingRunnable;
 import org.jspecify.annotations.Nullable;
 
 /** What writers hand to the committer: small notes about data that is already stored elsewhere. */
@@ -113,6 +116,19 @@ public sealed interface Receipt {
    * @param position as {@code $position} has it; empty unless stored rows have one to compare
    */
   record Truncated(String table, long after, long file, Origin origin, int part, String position)
+      implements Receipt {}
+
+  /**
+   * Rows that a bounded run's writer has put into their tables, in a transaction that is still
+   * open. It passes only between chained operators.
+   *
+   * @param rows their number, by table
+   * @param stageInstead has the writer give that transaction up, and send the usual receipts
+   */
+  record Appended(
+      Map<String, Long> rows,
+      Database database,
+      ThrowingRunnable<InterruptedException> stageInstead)
       implements Receipt {}
 
   /** What a reader has seen. */

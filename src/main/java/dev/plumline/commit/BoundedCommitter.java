@@ -10,6 +10,7 @@ import dev.plumline.ledger.Commit;
 import dev.plumline.ledger.Outbox;
 import dev.plumline.ledger.Run;
 import dev.plumline.merge.Merge;
+import dev.plumline.merge.RejectBudget;
 import dev.plumline.schema.Plan;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -44,7 +45,7 @@ final class BoundedCommitter extends Committer {
       throw new JobFailure(
           "The run was stopped before the end of its input, so nothing was loaded");
     }
-    Optional<CommitTransaction.Result> result = commit(commit);
+    Optional<CommitTransaction.Result> result = commitWithAppended(commit);
     try {
       Outbox.requireNone(outbox.publish(commit, false));
       tidy(session -> sweep.dropLeftovers(session, false));
@@ -57,6 +58,34 @@ final class BoundedCommitter extends Committer {
               + e.getMessage(),
           e);
     }
+  }
+
+  /** Goes on with the writer's transaction, if it has one. If that fails, its rows are staged. */
+  private Optional<CommitTransaction.Result> commitWithAppended(Commit commit)
+      throws SQLException, InterruptedException {
+    for (Receipt.Appended appended : commit.receipts(Receipt.Appended.class)) {
+      patience = RejectBudget.ENDLESS;
+      try {
+        return commitIn(appended.database(), commit);
+      } catch (SQLException e) {
+        LOG.info("The run's rows go through staging after all: {}", Fault.describe(e));
+      }
+      if (!inDoubt || !database.retrying(this::hasCommitted)) {
+        inDoubt = false;
+        // The commit's receipts are this very list, which the writer now adds to.
+        received.remove(appended);
+        appended.stageInstead().run();
+      }
+    }
+    return commit(commit);
+  }
+
+  private boolean hasCommitted(Session session) throws SQLException {
+    return session.transaction(
+        inside -> {
+          inside.lock(work.commitLock());
+          return ledger.has(inside, run.id());
+        });
   }
 
   @Override

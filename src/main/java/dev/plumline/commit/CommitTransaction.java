@@ -114,6 +114,9 @@ final class CommitTransaction {
     Map<String, Long> rejected = rejects.ofReaders();
     Map<String, TableCounts> counts = new TreeMap<>(joined.counts());
     BiConsumer<String, TableCounts> add = (id, more) -> counts.merge(id, more, TableCounts::plus);
+    for (Receipt.Appended appended : commit.receipts(Receipt.Appended.class)) {
+      appended.rows().forEach((id, rows) -> add.accept(id, TableCounts.written(rows, 0, 0)));
+    }
     truncates.apply(rounds, rejects).forEach(add);
     new Merge(session, live.now(), budget, waiting, commit.records())
         .apply(rounds, rejects)

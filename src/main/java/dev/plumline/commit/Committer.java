@@ -111,8 +111,16 @@ abstract sealed class Committer implements CommitTransaction.Rules
   /** Makes the commit. The result is empty if an earlier try had made it. */
   Optional<CommitTransaction.Result> commit(Commit commit)
       throws SQLException, InterruptedException {
-    Optional<CommitTransaction.Result> result =
-        database.retrying(session -> attempt(session, commit));
+    return made(commit, database.retrying(session -> attempt(session, commit)));
+  }
+
+  /** Makes it in a transaction that is open already, and so with no second try. */
+  Optional<CommitTransaction.Result> commitIn(Database open, Commit commit) throws SQLException {
+    return made(commit, open.once(session -> transact(session, commit)));
+  }
+
+  private Optional<CommitTransaction.Result> made(
+      Commit commit, Optional<CommitTransaction.Result> result) {
     inDoubt = false;
     lastToken = commit.token();
     commit.receipts().forEach(receipt -> countBacklog(receipt, -1));
@@ -123,14 +131,23 @@ abstract sealed class Committer implements CommitTransaction.Rules
   private Optional<CommitTransaction.Result> attempt(Session session, Commit commit)
       throws SQLException {
     try {
-      return session.transaction(inside -> transaction.run(inside, commit, lastToken, patience));
+      return transact(session, commit);
     } catch (SQLException e) {
-      inDoubt |= session.commitUnanswered();
-      attemptFailed();
       // DDL may have come between the look at a table and its statement.
       if (Fault.of(e) == Fault.FATAL && !inDoubt && transaction.followTables(session, commit)) {
         return attempt(session, commit);
       }
+      throw e;
+    }
+  }
+
+  private Optional<CommitTransaction.Result> transact(Session session, Commit commit)
+      throws SQLException {
+    try {
+      return session.transaction(inside -> transaction.run(inside, commit, lastToken, patience));
+    } catch (SQLException e) {
+      inDoubt |= session.commitUnanswered();
+      attemptFailed();
       throw e;
     }
   }

@@ -223,13 +223,20 @@ public final class Session implements AutoCloseable {
     transaction(task.asWork());
   }
 
+  /** Opens a transaction, which the next {@link #transaction} goes on with and ends. */
+  public void begin() throws SQLException {
+    if (connection.getAutoCommit()) {
+      connection.setAutoCommit(false);
+      // Each statement must see what was committed while the transaction waited for its locks.
+      execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED");
+    }
+  }
+
   /** Runs the work in one transaction, which is rolled back if the work throws. */
   public <T> T transaction(Work<T> work) throws SQLException {
     commitUnanswered = false;
-    connection.setAutoCommit(false);
     try {
-      // Each statement must see what was committed while the transaction waited for its locks.
-      execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED");
+      begin();
       T result = work.run(this);
       commitUnanswered = true;
       connection.commit();

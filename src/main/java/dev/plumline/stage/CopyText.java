@@ -7,6 +7,7 @@ import dev.plumline.value.Bytes;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.HexFormat;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -24,12 +25,28 @@ public final class CopyText {
   private int[] starts = new int[64];
   private int rows;
 
+  /** The rows whose text this is. */
+  static CopyText of(byte[] lines) {
+    CopyText all = new CopyText();
+    all.text.append(lines);
+    for (int at = 0; at < lines.length; at++) {
+      if (at == 0 || lines[at - 1] == '\n') {
+        all.rowStartsAt(at);
+      }
+    }
+    return all;
+  }
+
   void beginRow() {
+    rowStartsAt(text.length());
+    text.append(NO_ID);
+  }
+
+  private void rowStartsAt(int at) {
     if (rows == starts.length) {
       starts = Arrays.copyOf(starts, 2 * rows);
     }
-    starts[rows++] = text.length();
-    text.append(NO_ID);
+    starts[rows++] = at;
   }
 
   /** Begins a row that has a number of its own in place of an id, and is not counted. */
@@ -133,6 +150,31 @@ public final class CopyText {
       }
     }
     return blocks;
+  }
+
+  /**
+   * Appends the rows with only some of their last {@code count} values, which begin at {@code
+   * first}.
+   */
+  void project(int first, BitSet kept, int count, Bytes out) {
+    byte[] all = text.array();
+    int lastGap = kept.previousClearBit(count - 1);
+    for (int row = 0; row < rows; row++) {
+      int at = starts[row];
+      for (int tabs = 0; tabs < first; at++) {
+        tabs += all[at] == '\t' ? 1 : 0;
+      }
+      for (int place = 0; place <= lastGap; place++) {
+        int from = at;
+        while (all[at] != '\t' && all[at] != '\n') {
+          at++;
+        }
+        at++;
+        out.append(all, from, kept.get(place) ? at : from);
+      }
+      out.append(all, at, start(row + 1));
+      out.array()[out.length() - 1] = '\n';
+    }
   }
 
   private int start(int row) {

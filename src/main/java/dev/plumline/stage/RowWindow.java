@@ -205,7 +205,16 @@ final class RowWindow {
     return text;
   }
 
-  Receipt.Staged receipt(StagingName staging, long firstId) {
+  /** Lets the text go to disk, and come back. */
+  void setText(CopyText rows) {
+    text = rows;
+  }
+
+  Target target() {
+    return target;
+  }
+
+  List<StagedColumn> columns() {
     List<StagedColumn> columns = new ArrayList<>();
     for (int i = 0; i < bits.length; i++) {
       Column column = target.columns().get(i);
@@ -213,6 +222,10 @@ final class RowWindow {
           new StagedColumn(
               column.name(), column.type().name(), valued[i], nulled[i], absent[i], stale[i]));
     }
+    return columns;
+  }
+
+  Receipt.Staged receipt(StagingName staging, long firstId) {
     return new Receipt.Staged(
         target.id(),
         target.rules().share().number(),
@@ -224,7 +237,7 @@ final class RowWindow {
         live,
         keyed,
         unstageable,
-        columns,
+        columns(),
         shape);
   }
 }

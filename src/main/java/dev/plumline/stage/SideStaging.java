@@ -46,7 +46,7 @@ public final class SideStaging implements AutoCloseable {
       }
     }
     StagingName name = StagingName.of(plan, run, feed, 0).asBounded();
-    StageWriter.Written written = writer.write(feed.target(), name, window);
+    StageWriter.Written written = writer.write(name, window);
     written.rejects().forEach(refused);
     return Optional.ofNullable(written.receipt());
   }

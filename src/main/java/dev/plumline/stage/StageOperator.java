@@ -18,7 +18,8 @@ import dev.plumline.schema.Feed;
 import dev.plumline.schema.Feeds;
 import dev.plumline.schema.MetricLabels;
 import dev.plumline.schema.Plan;
-import dev.plumline.schema.Target;
+import dev.plumline.stage.StageWriter.Written;
+import java.io.File;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.HashMap;
@@ -26,6 +27,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -62,6 +64,7 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
   private transient WorkSchema work;
   private transient Database database;
   private transient StageWriter writer;
+  private transient @Nullable DirectAppend direct;
   private transient ExecutorService background;
   private transient @Nullable Writing writing;
   private transient Feeds<Outlet> outlets;
@@ -92,7 +95,7 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
   }
 
   /** The window that the database is taking. */
-  private record Writing(Outlet outlet, long bytes, Future<StageWriter.Written> result) {}
+  private record Writing(Outlet outlet, long bytes, int rows, Future<List<Written>> result) {}
 
   public StageOperator(Plan plan, Run run) {
     this.plan = plan;
@@ -108,6 +111,13 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
     writer =
         new StageWriter(
             plan, database, transport(), getRuntimeContext().getTaskInfo().getIndexOfThisSubtask());
+    // An open transaction can only be handed to a committer that is chained to this operator.
+    if (DirectAppend.suits(plan) && !getOperatorConfig().isChainEnd()) {
+      File[] directories =
+          getContainingTask().getEnvironment().getIOManager().getSpillingDirectories();
+      direct = new DirectAppend(plan, work.connect(plan, run), writer, directories[0].toPath());
+      getContainingTask().getCancelables().registerCloseable(direct);
+    }
     background = Executors.newSingleThreadExecutor(new ExecutorThreadFactory("plumline-stage"));
     getContainingTask().getCancelables().registerCloseable(background::shutdownNow);
     MetricLabels labels = new MetricLabels(plan);
@@ -219,23 +229,31 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
     awaitWriting();
     outlet.window = null;
     open.remove(outlet);
-    Target target = outlet.feed.target();
     StagingName staging = StagingName.of(plan, run, outlet.feed, lastCheckpoint);
-    int length = window.text().length();
-    writing =
-        new Writing(outlet, length, background.submit(() -> writer.write(target, staging, window)));
+    DirectAppend appending = direct;
+    Callable<List<Written>> write =
+        appending == null
+            ? () -> List.of(writer.write(staging, window))
+            : () -> appending.write(staging, window);
+    CopyText text = window.text();
+    writing = new Writing(outlet, text.length(), text.rows(), background.submit(write));
   }
 
   /** After this, the connection is free. */
   private void awaitWriting() throws InterruptedException {
     Writing last = writing;
-    if (last == null) {
-      return;
+    if (last != null) {
+      writing = null;
+      List<Written> written = await(last.result());
+      bytes -= last.bytes();
+      last.outlet().rowsStaged.inc(last.rows());
+      passOn(written);
     }
-    writing = null;
-    StageWriter.Written written;
+  }
+
+  private List<Written> await(Future<List<Written>> result) throws InterruptedException {
     try {
-      written = last.result().get();
+      return result.get();
     } catch (ExecutionException e) {
       if (e.getCause() instanceof SQLException error) {
         throw failure(error);
@@ -244,14 +262,16 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
           ? error
           : new FlinkRuntimeException(e.getCause());
     }
-    bytes -= last.bytes();
-    Receipt.Staged receipt = written.receipt();
-    if (receipt != null) {
-      emit(receipt);
-      last.outlet().rowsStaged.inc(receipt.rows());
-    }
-    for (Event.Reject reject : written.rejects()) {
-      add(reject);
+  }
+
+  private void passOn(List<Written> windows) throws InterruptedException {
+    for (Written written : windows) {
+      if (written.receipt() != null) {
+        emit(written.receipt());
+      }
+      for (Event.Reject reject : written.rejects()) {
+        add(reject);
+      }
     }
   }
 
@@ -322,5 +342,16 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
   @Override
   public void endInput() throws InterruptedException {
     closeAll();
+    DirectAppend appending = direct;
+    if (appending != null && !appending.rows().isEmpty()) {
+      emit(
+          new Receipt.Appended(
+              appending.rows(),
+              appending.database,
+              () -> {
+                passOn(await(background.submit(appending::stageInstead)));
+                closeRejects();
+              }));
+    }
   }
 }

@@ -44,8 +44,8 @@ final class StageWriter {
     this.subtask = subtask;
   }
 
-  Written write(Target target, StagingName staging, RowWindow window)
-      throws SQLException, InterruptedException {
+  Written write(StagingName staging, RowWindow window) throws SQLException, InterruptedException {
+    Target target = window.target();
     try {
       return new Written(stage(target, staging, window), List.of());
     } catch (SQLException e) {

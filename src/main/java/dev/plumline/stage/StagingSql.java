@@ -20,6 +20,7 @@ import java.util.function.IntPredicate;
  * c0}, {@code c1} and so on, so that no name of the user's can clash with these.
  */
 public final class StagingSql {
+  private static final String NULLS = "_nulls varbit";
   private static final List<String> LOT_COLUMNS = List.of("_lot int", "_reason text");
 
   private StagingSql() {}
@@ -36,6 +37,11 @@ public final class StagingSql {
       return written.stream()
           .map(column -> column.substring(0, column.indexOf(' ')))
           .collect(joining(", ", " (", ")"));
+    }
+
+    /** The place of {@code c0}. */
+    int firstCell() {
+      return written.indexOf(NULLS) + 1;
     }
 
     List<String> types() {
@@ -110,7 +116,7 @@ public final class StagingSql {
         target.merges()
             ? List.of("_delete boolean", "_live boolean")
             : List.of("_file bigint", "_part int"));
-    columns.add("_nulls varbit");
+    columns.add(NULLS);
     for (int place = 0; place < target.columns().size(); place++) {
       Column column = target.columns().get(place);
       columns.add("c" + place + " " + (typed(plan, column) ? stagedType(column.type()) : "text"));
