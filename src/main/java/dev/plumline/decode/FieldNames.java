@@ -25,9 +25,13 @@ final class FieldNames {
   private final List<Column> columns;
   private final List<String> inputs = new ArrayList<>();
   private final Map<String, Inputs> matches = new HashMap<>();
+  private final String[] lastFields;
+  private final Inputs[] lastMatches;
 
   FieldNames(List<Column> columns) {
     this.columns = columns;
+    lastFields = new String[columns.size()];
+    lastMatches = new Inputs[columns.size()];
     columns.forEach(column -> inputs.add(column.name()));
   }
 
@@ -50,6 +54,19 @@ final class FieldNames {
       inputs.add(name);
     }
     return inputs.indexOf(name);
+  }
+
+  /** As {@link #match(String)}, but quicker where a row has its fields in the last one's order. */
+  @SuppressWarnings("ReferenceEquality") // A format gives one instance for each name that it knows.
+  Inputs match(String field, int place) {
+    if (place >= lastFields.length || field.length() > LONGEST_REMEMBERED) {
+      return match(field);
+    }
+    if (lastFields[place] != field) {
+      lastFields[place] = field;
+      lastMatches[place] = match(field);
+    }
+    return lastMatches[place];
   }
 
   Inputs match(String field) {

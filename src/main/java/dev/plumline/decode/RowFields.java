@@ -58,8 +58,9 @@ final class RowFields {
     JsonValue first = object == null ? null : object.children();
     boolean contested = false;
 
+    int place = 0;
     for (JsonValue field = first; field != null; field = field.next) {
-      Inputs match = names.match(field.name);
+      Inputs match = names.match(field.name, place++);
       if (match.numbers().length == 0) {
         addUnknown(field);
       }

@@ -108,6 +108,30 @@ public final class JsonDocument {
     return root;
   }
 
+  /** The same for a row that names its fields. */
+  public JsonValue readRow(Message.Fields row) throws BadRecordException {
+    int[] bounds = row.bounds();
+    if (bounds == null) {
+      return readRow(row.names(), row.texts());
+    }
+    clear();
+    bytes = row.text();
+    JsonValue root = node("");
+    root.kind = JsonKind.OBJECT;
+    JsonValue last = null;
+    for (int i = 0; i < row.names().size(); i++) {
+      last = link(root, last, node(row.names().get(i)));
+      last.from = bounds[2 * i];
+      last.to = bounds[2 * i + 1];
+      if (last.from < 0) {
+        last.kind = null;
+      } else {
+        setKind(last, JsonKind.STRING);
+      }
+    }
+    return root;
+  }
+
   /** Gives nodes to the children of an object or array that was passed over. */
   void index(JsonValue container) throws BadRecordException {
     parse(container, container.from, container.to, 2);

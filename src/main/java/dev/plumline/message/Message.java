@@ -1,5 +1,7 @@
 package dev.plumline.message;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.plumline.change.Origin;
 import dev.plumline.change.Positions;
 import dev.plumline.schema.SourceShape;
@@ -73,30 +75,52 @@ public sealed interface Message {
    *
    * @param names the fields' names, the same list for every row of a file or query; empty if they
    *     go by position
+   * @param texts its values; empty if it has {@code bounds}
    * @param written the row as its file has it; null for a query's
+   * @param bounds where in {@code written} each value begins and ends, or -1 twice for a null
    * @param bitStrings the places of the values that are bit strings, whose digits are not decimal
    * @param shape what a query says of its columns, the same instance for each row
    */
   record Fields(
       Place place,
       List<String> names,
-      @Nullable String[] values,
+      @Nullable String[] texts,
       byte @Nullable [] written,
+      int @Nullable [] bounds,
       List<Integer> bitStrings,
       @Nullable SourceShape shape)
       implements Data {
+    private static final String[] NO_TEXTS = {};
+
+    /** A row whose values are slices of its own bytes. */
+    public Fields(Place place, List<String> names, byte[] written, int[] bounds) {
+      this(place, names, NO_TEXTS, written, bounds, List.of(), null);
+    }
+
     public Fields(
         Place place,
         List<String> names,
         @Nullable String[] values,
         byte @Nullable [] written,
         List<Integer> bitStrings) {
-      this(place, names, values, written, bitStrings, null);
+      this(place, names, values, written, null, bitStrings, null);
+    }
+
+    public @Nullable String[] values() {
+      if (bounds == null || written == null) {
+        return texts;
+      }
+      @Nullable String[] values = new String[names.size()];
+      for (int i = 0; i < values.length; i++) {
+        int from = bounds[2 * i];
+        values[i] = from < 0 ? null : new String(written, from, bounds[2 * i + 1] - from, UTF_8);
+      }
+      return values;
     }
 
     @Override
     public byte[] text() {
-      return written != null ? written : Rejects.csv(values);
+      return written != null ? written : Rejects.csv(texts);
     }
   }
 

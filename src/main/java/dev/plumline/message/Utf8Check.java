@@ -18,7 +18,7 @@ public final class Utf8Check {
     return Arrays.equals(new String(bytes, UTF_8).getBytes(UTF_8), bytes);
   }
 
-  boolean valid(byte[] bytes, int from, int to) {
+  public boolean valid(byte[] bytes, int from, int to) {
     ByteBuffer input = ByteBuffer.wrap(bytes, from, to - from);
     decoder.reset();
     CoderResult result;

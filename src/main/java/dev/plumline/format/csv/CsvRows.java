@@ -37,6 +37,7 @@ public final class CsvRows implements MessageReader {
   private final boolean emptyLinesCount;
 
   private RowParser parser;
+  private @Nullable PlainRows plain;
   private List<String> names = List.of();
   private long line = 1;
 
@@ -74,6 +75,7 @@ public final class CsvRows implements MessageReader {
       parser = dialect.parser(buffer);
     }
     file.header = new Message.Header(names, dialect.delimiter(), dialect.padded(), List.of());
+    plain = PlainRows.of(dialect, names.size());
     emptyLinesCount = csv.escape() != null && (header == null ? fits(1, input) : names.size() == 1);
   }
 
@@ -131,6 +133,10 @@ public final class CsvRows implements MessageReader {
   @Override
   public @Nullable Message next() throws IOException {
     while (buffer.at(0) >= 0) {
+      Message ordinary = plain == null ? null : plainRow(plain);
+      if (ordinary != null) {
+        return ordinary;
+      }
       ParsedRow row = parser.parse(0);
       boolean skipped = row.blank() && !(emptyLinesCount && row.values().length == 1);
       Message message = skipped ? null : message(row);
@@ -140,6 +146,17 @@ public final class CsvRows implements MessageReader {
       }
     }
     return null;
+  }
+
+  private @Nullable Message plainRow(PlainRows rows) throws IOException {
+    int end = buffer.lineEnd(0);
+    byte[] text = buffer.copy(0, Math.max(0, end));
+    int[] bounds = rows.bounds(text);
+    if (bounds == null) {
+      return null;
+    }
+    buffer.drop(buffer.nextLine(end));
+    return new Message.Fields(file.place(line++), names, text, bounds);
   }
 
   private Message message(ParsedRow row) throws IOException {

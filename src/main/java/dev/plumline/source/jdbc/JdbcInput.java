@@ -112,7 +112,8 @@ public record JdbcInput(
       QueryCheck.Heading result = QueryCheck.describe(this, database(plan.job()));
       String[] blanks = result.names().stream().map(name -> "").toArray(String[]::new);
       var place = new Message.Place(Message.QUERY_TOPIC, 0, new Origin("query:", 1), 0, 0);
-      to.accept(new Message.Fields(place, result.names(), blanks, null, List.of(), result.shape()));
+      to.accept(
+          new Message.Fields(place, result.names(), blanks, null, null, List.of(), result.shape()));
     }
   }
 

@@ -101,7 +101,7 @@ final class QueryRows implements ResultExtractor<Message> {
     }
     Place place = new Place(Message.QUERY_TOPIC, file, new Origin(source, row), 0, 0);
     return new QueryReader.Row(
-        new Message.Fields(place, names, values, null, bitStrings, shape), width, flaw);
+        new Message.Fields(place, names, values, null, null, bitStrings, shape), width, flaw);
   }
 
   private void describe(ResultSetMetaData result) throws SQLException {
