@@ -54,6 +54,7 @@ public final class RowDecoder {
   private final List<Filled> filled = new ArrayList<>();
   private final List<Integer> needed = new ArrayList<>();
   private final List<String> names;
+  private final @Nullable String[] zeroDates;
   private final List<String> unknown;
   private final JsonDocument document = new JsonDocument();
   private final JsonDocument json = new JsonDocument();
@@ -97,6 +98,13 @@ public final class RowDecoder {
         .filter(field -> row.get(field.input()) != null)
         .forEach(field -> need(all, field));
     names = needed.stream().map(all::get).toList();
+    boolean debezium = plan.job().source().format().startsWith("debezium");
+    zeroDates =
+        needed.stream()
+            .map(
+                place ->
+                    mysql && debezium ? UpstreamValues.zeroDate(shape.fields().get(place)) : null)
+            .toArray(String[]::new);
   }
 
   private int need(List<String> all, Field field) {
@@ -146,8 +154,12 @@ public final class RowDecoder {
   public @Nullable Decoded decode(Message.Fields message) {
     built.clear();
     String flaw = null;
+    @Nullable String[] values = message.values();
+    for (int i = 0; i < zeroDates.length; i++) {
+      values[i] = values[i] == null ? zeroDates[i] : values[i];
+    }
     try {
-      row.over(document.readRow(names, message.values()));
+      row.over(document.readRow(names, values));
       if (deletes()) {
         return null;
       }

@@ -152,9 +152,12 @@ final class KeyFilter {
     return List.<Object>of(HexFormat.of().parseHex(key.replace("\\x", "").replace("-", "")));
   }
 
-  /** Both sessions are in UTC. */
+  /** Both sessions are in UTC. MySQL's all-zero date may have become the epoch. */
   private List<?> time(String key) {
     String plain = key.replace("+00", "");
+    if (mysql && plain.startsWith("1970-01-01")) {
+      return List.of(plain, "0000-00-00");
+    }
     return !mysql ? List.of(key) : MYSQL_TIME.matcher(plain).matches() ? List.of(plain) : List.of();
   }
 }

@@ -7,6 +7,7 @@ import dev.plumline.format.ValueEncoding;
 import dev.plumline.format.ValueEncoding.Stored;
 import dev.plumline.message.JsonValue;
 import dev.plumline.message.Utf8Check;
+import dev.plumline.schema.SourceShape;
 import dev.plumline.value.Ascii;
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.Converter.JsonKind;
@@ -14,6 +15,7 @@ import java.math.BigInteger;
 import java.util.HexFormat;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The values that a query reads from {@code upstream}. Where a column is of another kind than its
@@ -59,6 +61,17 @@ public final class UpstreamValues {
                     .converter()
                     .fromJson(JsonKind.NUMBER, value.bytes(), value.from, value.to, out))
         : ValueEncoding.TEXT;
+  }
+
+  /** What Debezium sends for MySQL's all-zero date, which a query reads as null. */
+  public static @Nullable String zeroDate(SourceShape.Field field) {
+    String type = String.valueOf(field.type());
+    if (field.nullable() || !type.matches("date|timestamp.*")) {
+      return null;
+    }
+    return type.equals("date")
+        ? "1970-01-01"
+        : "1970-01-01 00:00:00" + (type.endsWith(" with time zone") ? "+00" : "");
   }
 
   private static boolean isTrue(JsonValue value) {
