@@ -253,9 +253,9 @@ public final class Merge {
       throws SQLException {
     boolean clash =
         violation == Violation.FOREIGN_KEY
-            || (violation == Violation.UNIQUE && batch.target.removes())
-            || (violation == Violation.CHECK && needsOtherEntry(batch.target, reason));
-    if (clash && (batch.mayWait || budget.hopeful(clashes))) {
+            || (violation == Violation.UNIQUE && batch.target.removes());
+    if ((clash && (batch.mayWait || budget.hopeful(clashes)))
+        || needsOtherEntry(batch.target, reason)) {
       long moved = lots.move(rows, batch.clashes.lot(), reason);
       batch.clashes = batch.clashes.plus(moved);
       clashes += moved;

@@ -149,9 +149,10 @@ public final class Planner {
   /** A table that no longer fits is left to its next record, which says why. */
   private void addFound() throws SQLException {
     Routing routing = new Routing(plan.with(List.of()));
+    Map<String, List<TableSpec>> named = new Shares(plan).byTable();
     for (Found earlier : found.values()) {
       String id = earlier.table().id();
-      List<TableSpec> entries = new Shares(plan).of(id);
+      List<TableSpec> entries = named.getOrDefault(id, List.of());
       if (entries.isEmpty()) {
         entries =
             feeds.containsKey(id)

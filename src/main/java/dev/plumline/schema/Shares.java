@@ -38,7 +38,7 @@ public record Shares(Plan plan) {
   JobSpec assign(Session session) throws SQLException {
     Map<String, List<Noted>> noted = read(session).stream().collect(groupingBy(Noted::table));
     Map<TableSpec, TableSpec> shared = new IdentityHashMap<>();
-    for (var table : named().stream().collect(groupingBy(this::tableOf)).entrySet()) {
+    for (var table : byTable().entrySet()) {
       List<TableSpec> entries = table.getValue();
       int[] numbers = numbers(entries, noted.getOrDefault(table.getKey(), List.of()));
       for (int i = 0; i < numbers.length; i++) {
@@ -51,9 +51,9 @@ public record Shares(Plan plan) {
         .withTables(plan.job().tables().stream().map(it -> shared.getOrDefault(it, it)).toList());
   }
 
-  /** The entries that name a table. */
-  List<TableSpec> of(String id) {
-    return named().stream().filter(entry -> tableOf(entry).equals(id)).toList();
+  /** The entries that are no templates, by their table's id. */
+  Map<String, List<TableSpec>> byTable() {
+    return named().stream().collect(groupingBy(this::tableOf));
   }
 
   private List<TableSpec> named() {
