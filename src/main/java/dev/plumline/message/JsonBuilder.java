@@ -242,9 +242,17 @@ public final class JsonBuilder {
   }
 
   private void requireUtf8(byte[] bytes, int from, int to) {
-    if (!utf8.valid(bytes, from, to)) {
+    if (!isUtf8(bytes, from, to)) {
       note("has a string that is not valid UTF-8");
     }
+  }
+
+  public boolean isUtf8(byte[] bytes, int from, int to) {
+    int ascii = from;
+    while (ascii < to && bytes[ascii] >= 0) {
+      ascii++;
+    }
+    return ascii == to || utf8.valid(bytes, ascii, to);
   }
 
   private void literal(@Nullable JsonKind kind, byte[] json) throws BadRecordException {

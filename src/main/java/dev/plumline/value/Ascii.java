@@ -7,6 +7,8 @@ import java.util.Locale;
 
 /** The ASCII syntax within UTF-8 slices. */
 public final class Ascii {
+  private static final byte[] HEX_DIGITS = "0123456789abcdef".getBytes(UTF_8);
+
   private Ascii() {}
 
   public static boolean isDigit(int c) {
@@ -73,8 +75,7 @@ public final class Ascii {
   }
 
   public static void appendHex(int singleByte, Bytes out) {
-    out.append(Character.forDigit((singleByte >> 4) & 15, 16))
-        .append(Character.forDigit(singleByte & 15, 16));
+    out.append(HEX_DIGITS[(singleByte >> 4) & 15]).append(HEX_DIGITS[singleByte & 15]);
   }
 
   /** As an element of an array or of an hstore is quoted. */

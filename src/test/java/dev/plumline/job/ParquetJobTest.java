@@ -136,6 +136,30 @@ class ParquetJobTest {
             "a/2026-02-28|1|upsert", "a/2026-03-01|1|upsert", "b/2026-03-02|1|delete");
   }
 
+  @Test
+  void archiveMakesItsTablesAndTellsDeletes() throws Exception {
+    String change =
+        "{'op':'%s','before':{'n':1},'after':{'n':1},'source':{'schema':'%s','table':'a','ts_ms':%s}}";
+    job.define(
+            """
+            source: {path: in, format: debezium-json, time-zone: UTC}
+            tables:
+              - name: '{schema}.*'
+                mode: export
+                evolve: true
+                fields: {op: $op}
+                export: {path: 'out/{schema}/{table}', prefix: '{$source-time:yyyy-MM-dd}', format: parquet}""")
+        .feed(
+            change.formatted("c", "shop", 1_772_323_199_999L),
+            change.formatted("d", "crm", 1_772_323_200_000L))
+        .run();
+    assertThat(
+            DuckDb.run(
+                "SELECT regexp_extract(filename, 'out/(.*)/', 1), n, op FROM '%s/out/**/*.parquet'"
+                    .formatted(job.folder())))
+        .containsExactlyInAnyOrder("shop/a/2026-02-28|1|insert", "crm/a/2026-03-01|1|delete");
+  }
+
   private void awaitSome() {
     await()
         .atMost(Duration.ofMinutes(1))

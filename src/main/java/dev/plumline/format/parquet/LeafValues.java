@@ -4,7 +4,6 @@ import dev.plumline.format.TypedValues;
 import dev.plumline.message.BadRecordException;
 import dev.plumline.message.JsonBuilder;
 import dev.plumline.message.Message;
-import dev.plumline.message.Utf8Check;
 import dev.plumline.value.Bytes;
 import dev.plumline.value.time.TimeText;
 import java.nio.ByteBuffer;
@@ -163,7 +162,7 @@ final class LeafValues {
     for (int at = from; text && at < to; at++) {
       text = bytes[at] != 0;
     }
-    if (text && Utf8Check.isValid(bytes)) {
+    if (text && out.isUtf8(bytes, from, to)) {
       out.string(bytes, from, to);
     } else {
       typed.bytes(bytes, from, to);

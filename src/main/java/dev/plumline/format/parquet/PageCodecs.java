@@ -3,9 +3,7 @@ package dev.plumline.format.parquet;
 import static dev.plumline.format.parquet.ParquetDamage.require;
 
 import com.github.luben.zstd.Zstd;
-import io.airlift.compress.Decompressor;
 import io.airlift.compress.lz4.Lz4Decompressor;
-import io.airlift.compress.snappy.SnappyDecompressor;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -13,6 +11,7 @@ import java.nio.ByteBuffer;
 import java.util.zip.GZIPInputStream;
 import org.apache.parquet.format.CompressionCodec;
 import org.brotli.dec.BrotliInputStream;
+import org.xerial.snappy.Snappy;
 
 /** Unpacks pages, each into no more room than its header asks for. */
 final class PageCodecs {
@@ -25,11 +24,11 @@ final class PageCodecs {
     long found =
         switch (plain ? CompressionCodec.UNCOMPRESSED : codec) {
           case UNCOMPRESSED -> packed.length;
-          case SNAPPY -> block(new SnappyDecompressor(), packed, page);
+          case SNAPPY -> snappy(packed, page);
           case ZSTD -> Zstd.decompressByteArray(page, 0, size, packed, 0, packed.length);
           case GZIP -> whole(new GZIPInputStream(stream, 8192), page);
           case BROTLI -> whole(new BrotliInputStream(stream), page);
-          case LZ4_RAW -> block(new Lz4Decompressor(), packed, page);
+          case LZ4_RAW -> lz4(packed, page);
           case LZ4 -> oldLz4(packed, page);
           case LZO ->
               throw new ParquetDamage(
@@ -39,8 +38,15 @@ final class PageCodecs {
     return page;
   }
 
-  private static int block(Decompressor codec, byte[] packed, byte[] page) {
-    return codec.decompress(packed, 0, packed.length, page, 0, page.length);
+  /** The library writes as many bytes as the block says, whatever room there is. */
+  private static int snappy(byte[] packed, byte[] page) throws IOException {
+    return Snappy.uncompressedLength(packed) == page.length
+        ? Snappy.uncompress(packed, 0, packed.length, page, 0)
+        : -1;
+  }
+
+  private static int lz4(byte[] packed, byte[] page) {
+    return new Lz4Decompressor().decompress(packed, 0, packed.length, page, 0, page.length);
   }
 
   /** Reading past the page's end also makes gzip compare its checksum. */
@@ -59,7 +65,7 @@ final class PageCodecs {
       int size = frames.remaining() < 8 ? -1 : frames.getInt();
       int length = size < 0 ? -1 : frames.getInt();
       if (size > page.length - filled || length < 0 || length > frames.remaining()) {
-        return block(new Lz4Decompressor(), packed, page);
+        return lz4(packed, page);
       }
       filled +=
           new Lz4Decompressor().decompress(packed, frames.position(), length, page, filled, size);
