@@ -77,8 +77,13 @@ final class FollowedTable {
         .toList();
   }
 
+  /** Has its counts go into tallies even while it is missing, and says whether there was room. */
+  boolean keepCounts() {
+    return all.keepCounts(this);
+  }
+
   private void warn(String sentence) {
-    all.keepCounts(this);
+    keepCounts();
     counts.warn(sentence, text -> text);
   }
 

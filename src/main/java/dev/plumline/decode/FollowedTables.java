@@ -83,7 +83,6 @@ final class FollowedTables {
     tables.remove(table.name(), table);
   }
 
-  /** Has even a missing table's counts go into tallies, and says whether there was room. */
   boolean keepCounts(FollowedTable table) {
     if (!counts.containsKey(table.id())) {
       if (missing == MOST_MISSING) {

@@ -64,6 +64,6 @@ public final class MessageReaders {
     }
     List<String> key =
         entry.key().stream().map(entry::fieldOf).filter(field -> !field.startsWith("$")).toList();
-    return new Wanted(List.of(), key, Taker.NEW);
+    return new Wanted(entry.columns(), key, Taker.NEW);
   }
 }

@@ -41,11 +41,6 @@ record Truncation(SourceSpec.Input input, int readers) {
     if (feed.spec().orderBy().contains(TableSpec.LOG_POSITION)) {
       return true;
     }
-    if (!feed.spec().orderBy().isEmpty()) {
-      throw refusal(
-          feed,
-          "it has no order-by value by which to tell older rows from newer ones (that needs order-by: log-position, or none)");
-    }
     if (place.file() == Event.Change.BY_ARRIVAL && !input.keepsOrder(place.topic())) {
       throw refusal(
           feed,

@@ -28,6 +28,7 @@ import dev.plumline.schema.Plan;
 import dev.plumline.schema.Planner;
 import dev.plumline.schema.SourceTable;
 import dev.plumline.schema.Table;
+import dev.plumline.schema.Target;
 import dev.plumline.upstream.Upstream;
 import java.sql.SQLException;
 import java.util.List;
@@ -150,9 +151,20 @@ public final class TargetShapes implements Shapes {
   private void verify(Session session, Feed feed) throws SQLException {
     FeedMapping.check(plan, feed);
     exports.claim(feed);
-    if (feed.target().loads()) {
+    if (feed.target().loads() && !isPlain(feed)) {
       Preview.verify(session, plan, feed.target());
     }
+  }
+
+  /** Whether its statements cannot be wrong, which spares each new table their planning. */
+  private static boolean isPlain(Feed feed) {
+    Target target = feed.target();
+    return feed.spec().alters()
+        && target.table().owned()
+        && target.table().stored()
+        && target.computed().isEmpty()
+        && feed.spec().storedRows() == TableSpec.StoredRows.OVERWRITE
+        && (!target.removes() || (target.merges() && Preview.indexed(target)));
   }
 
   private Optional<Feed> reading(Session.Work<Optional<Feed>> read) throws BadRecordException {

@@ -40,8 +40,7 @@ public final class Catalog {
 
   /** The same by its exact name. One that is not found does not spoil a transaction. */
   public Optional<Table> table(TableName name) throws SQLException {
-    Optional<Long> oid = oid(name);
-    return oid.isEmpty() ? Optional.empty() : describe(oid.get());
+    return describe("n.nspname = ?::name AND c.relname = ?::name", name.schema(), name.name());
   }
 
   Optional<Long> oid(TableName name) throws SQLException {
@@ -159,26 +158,33 @@ public final class Catalog {
   }
 
   private Optional<Table> describe(long oid) throws SQLException {
+    return describe("c.oid = ?::oid", oid);
+  }
+
+  private Optional<Table> describe(String condition, Object... parameters) throws SQLException {
     return session.first(
         """
         SELECT n.nspname, c.relname, c.relkind, coalesce(row_to_json(c)->>'relstorage', am.amname, 'heap'),
-               pg_has_role(c.relowner, 'USAGE'), %s
+               pg_has_role(c.relowner, 'USAGE'), %s, c.oid, c.relhassubclass OR c.relkind = 'p',
+               EXISTS (SELECT 1 FROM pg_constraint WHERE conrelid = c.oid AND contype = 'f')
         FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace LEFT JOIN pg_am am ON am.oid = c.relam
-        WHERE c.oid = ?::oid AND c.relkind IN ('r', 'p', 'v', 'f')"""
-            .formatted(fingerprint()),
-        row ->
-            new Table(
-                row.getString(1),
-                row.getString(2),
-                storage(row.getString(3), row.getString(4)),
-                columns(oid),
-                indexes(oid),
-                parents(oid),
-                row.getBoolean(5),
-                distribution(oid),
-                partitionColumns(oid),
-                row.getString(6)),
-        oid);
+        WHERE %s AND c.relkind IN ('r', 'p', 'v', 'f')"""
+            .formatted(fingerprint(), condition),
+        row -> {
+          long oid = row.getLong(7);
+          return new Table(
+              row.getString(1),
+              row.getString(2),
+              storage(row.getString(3), row.getString(4)),
+              columns(oid),
+              indexes(oid),
+              row.getBoolean(9) ? parents(oid) : List.of(),
+              row.getBoolean(5),
+              distribution(oid),
+              row.getBoolean(8) ? partitionColumns(oid) : List.of(),
+              row.getString(6));
+        },
+        parameters);
   }
 
   /** The planner's count of a table's rows, partitions included. */

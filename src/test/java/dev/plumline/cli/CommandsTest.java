@@ -82,6 +82,22 @@ class CommandsTest {
   }
 
   @Test
+  void ddlShowsInTheConsoleAndTheStatus() throws IOException {
+    Path file = here.resolve("job.yaml");
+    Files.writeString(file, Files.readString(file).replace("name: t", "name: t, evolve: true"));
+    Files.writeString(here.resolve("in.jsonl"), "{\"id\": 1, \"n\": 2}\n");
+    String statement = "ALTER TABLE \"public\".\"t\" ADD COLUMN \"n\" bigint";
+
+    assertThat(plumline(here, "run", "job.yaml").exits(0)).contains("Changed: " + statement);
+    assertThat(plumline(here, "status", "job.yaml").exits(0))
+        .contains("Changed by 1 statement:", statement);
+    JsonNode status =
+        new ObjectMapper().readTree(plumline(here, "status", "job.yaml", "--json").exits(0));
+    assertThat(status.at("/ddl/0/statement").asText()).isEqualTo(statement);
+    assertThat(status.at("/ddl/0/origin").asText()).endsWith("in.jsonl:1");
+  }
+
+  @Test
   void sourceThatNoEntryTakesIsNamedWithTheRunsCountAndTheJobs() throws IOException {
     Path file = here.resolve("job.yaml");
     Files.writeString(file, Files.readString(file).replace("name: t", "name: t, from: other"));

@@ -56,7 +56,7 @@ class EvolveTest {
     try (Attempt attempt = new Attempt(launch(PLAIN), null)) {
       attempt.feed("{'id':1,'price':1.5,'code':'ab','ratio':0.5,'day':'2026-01-02','n':1}");
       assertThat(job.db.count("plumline.ddl")).isZero();
-      attempt.reader(1).feed("{'id':70000,'price':1.25,'code':'ab ','ratio':0.123456789012}");
+      attempt.reader(1).feed("{'id':70000,'price':1.25,'code':'ab ','ratio':16777217}");
       attempt
           .reader(0)
           .feed("{'id':2,'day':'2026-01-02 03:04','at':'2026-01-02 03:04:05.678','n':'many'}");
@@ -66,7 +66,7 @@ class EvolveTest {
     assertThat(job.db.rows("SELECT * FROM t"))
         .containsExactlyInAnyOrder(
             "1|1.5|ab|0.5|2026-01-02 00:00:00|null|1",
-            "70000|1.25|ab |0.123456789012|null|null|null",
+            "70000|1.25|ab |16777217|null|null|null",
             "2|null|null|null|2026-01-02 03:04:00|2026-01-02 03:04:05.678|many");
   }
 

@@ -253,6 +253,21 @@ class EvolveJobTest {
   }
 
   @Test
+  void tablesThatCannotBeMadeAreNamedOnlyUpToALimit() throws Exception {
+    job.define(DEBEZIUM + MIRROR.replace("key: id", "key: other"));
+    Stream<String> good =
+        Stream.of(created("s", "t", "{'other':1}"), created("s", "x".repeat(2000), "{'other':1}"));
+    Stream<String> bad = IntStream.range(0, 1010).mapToObj(i -> created("s", "t" + i, "{'id':1}"));
+    job.feed(Stream.concat(good, bad).toArray(String[]::new)).run();
+
+    assertThat(job.db.count("pg_tables WHERE schemaname = 's'")).isOne();
+    assertThat(job.db.rows("SELECT count(*), count(table_name) FROM plumline.rejects"))
+        .containsExactly("1011|1000");
+    assertThat(job.db.count("plumline.rejects WHERE reason LIKE '%limit of 1,000 characters%'"))
+        .isOne();
+  }
+
+  @Test
   void pastTheLimitsFieldsAreDroppedAndRecordsSkippedWithAWarning() throws Exception {
     job.define(DEBEZIUM + MIRROR).feed(created("s", "t", "{'id':0}")).run();
     job.db.execute(
