@@ -39,8 +39,9 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /**
  * The {@link Traffic} lands, with its export on S3, while things break. Each kind of fault strikes
  * once, or {@code -Dplumline.faults=N} strike in all, in the order that {@code -Dplumline.seed}
- * gives. {@code -Dplumline.faults.only} is a pattern for the kinds. {@link DatabaseServer} says how
- * to run it on another server.
+ * gives. {@code -Dplumline.faults.only} is a pattern for the kinds. A busy machine needs a longer
+ * {@code -Dplumline.faults.timeout} for its checkpoints. {@link DatabaseServer} says how to run it
+ * on another server.
  */
 class ChaosTest {
   private static final long SEED = Long.getLong("plumline.seed", 1);

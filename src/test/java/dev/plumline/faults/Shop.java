@@ -50,16 +50,13 @@ final class Shop implements Changes, AutoCloseable {
     return "upstream:\n" + database.targetYaml();
   }
 
-  /** On Greenplum one table is there already, of the kind whose whole rows are replaced. */
+  /** One table is there already. It has no index, so that its merges scan it. */
   @Override
   public String prepare(Postgres target) {
-    if (target.server().greenplum()) {
-      target.execute(
-          """
-          CREATE SCHEMA shop; CREATE TABLE %s (id bigint, n int, note text)
-          WITH (appendonly = true, orientation = column) DISTRIBUTED BY (id)"""
-              .formatted(ORDERS));
-    }
+    String layout = " WITH (appendonly = true, orientation = column) DISTRIBUTED BY (id)";
+    target.execute(
+        "CREATE SCHEMA shop; CREATE TABLE %s (id bigint, n int, note text)%s"
+            .formatted(ORDERS, target.server().greenplum() ? layout : ""));
     return "- {name: '{schema}.*', from: 'shop\\..*', evolve: true}\n";
   }
 
