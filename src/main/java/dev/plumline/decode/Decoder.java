@@ -275,10 +275,10 @@ public final class Decoder {
   }
 
   private JsonValue flatRow(Message.Fields message, List<String> names) throws BadRecordException {
-    @Nullable String[] values = message.values();
     if (!message.names().isEmpty()) {
-      return flatRow.readRow(names, values);
+      return flatRow.readRow(message);
     }
+    @Nullable String[] values = message.values();
     List<Integer> pick = source.csv().pick();
     int wanted = pick.isEmpty() ? names.size() : Collections.max(pick) + 1;
     if (pick.isEmpty() ? values.length != wanted : values.length < wanted) {
