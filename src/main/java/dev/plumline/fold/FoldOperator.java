@@ -187,7 +187,8 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
   private long heapShare() {
     var settings = getRuntimeContext().getTaskManagerRuntimeInfo().getConfiguration();
     int slots = settings.get(TaskManagerOptions.NUM_TASK_SLOTS);
-    return Math.max(LEAST_BYTES, (Runtime.getRuntime().maxMemory() - RESERVED_BYTES) / 2 / slots);
+    return Math.max(
+        LEAST_BYTES, (Runtime.getRuntime().maxMemory() - RESERVED_BYTES) * 3 / 5 / slots);
   }
 
   private static <T> List<T> read(ListState<byte[]> parts, StoredJson<T> format) throws Exception {
@@ -327,8 +328,8 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
     Folded after = new Folded(next.toArray(), from, origin, delete, fold.notWon(before.stale()));
 
     recent.makeRoomFor(held);
-    // Held rows get a quarter more than the budget to grow into.
-    if (isHeld && held.bytes() < budget + budget / 4) {
+    // Held rows get a little more than the budget to grow into.
+    if (isHeld && held.bytes() < budget + budget / 20) {
       held.set(slot, after);
     } else if (slot < 0 && held.bytes() < budget && !stored.anySpilled()) {
       held.add(after);
