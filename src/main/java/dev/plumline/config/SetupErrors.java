@@ -39,6 +39,10 @@ public final class SetupErrors {
     }
   }
 
+  public boolean isEmpty() {
+    return found.isEmpty();
+  }
+
   public void add(SetupException error) {
     found.putIfAbsent(String.valueOf(error.getMessage()), error);
   }

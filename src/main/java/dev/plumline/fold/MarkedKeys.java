@@ -1,11 +1,14 @@
 package dev.plumline.fold;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.plumline.change.Event;
 import dev.plumline.change.Event.Change;
 import dev.plumline.change.MarkedRow;
 import dev.plumline.change.NamedCells;
 import dev.plumline.flink.KeyedStates;
 import dev.plumline.value.Bytes;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -17,6 +20,9 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 import org.apache.flink.api.common.state.MapState;
 import org.apache.flink.api.common.state.MapStateDescriptor;
+import org.apache.flink.api.common.state.ValueState;
+import org.apache.flink.api.common.state.ValueStateDescriptor;
+import org.apache.flink.api.common.typeutils.base.IntSerializer;
 import org.apache.flink.api.common.typeutils.base.LongSerializer;
 import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
 import org.apache.flink.util.FlinkRuntimeException;
@@ -43,6 +49,13 @@ final class MarkedKeys {
 
   private final KeyedStates<RowKey> states;
   private final MapState<Long, byte[]> markers;
+
+  /**
+   * How many each key has. To find that a map is empty, RocksDB steps over the removed entries of
+   * all the keys that follow.
+   */
+  private final ValueState<Integer> count;
+
   private final Fold fold;
   private final Consumer<Event> out;
 
@@ -51,11 +64,21 @@ final class MarkedKeys {
     this.fold = fold;
     this.out = out;
     markers = states.open(name);
+    count = states.open(new ValueStateDescriptor<>("marker-counts", IntSerializer.INSTANCE));
     states.forEach(name, (key, unused) -> filter.set(bit(key)));
   }
 
   boolean any() {
     return !filter.isEmpty();
+  }
+
+  private void addToCount(int more) throws IOException {
+    int now = requireNonNullElse(count.value(), 0) + more;
+    if (now == 0) {
+      count.clear();
+    } else {
+      count.update(now);
+    }
   }
 
   private static int bit(RowKey key) {
@@ -70,6 +93,7 @@ final class MarkedKeys {
     byte[] own = version == null ? new byte[0] : version.toArray();
     filter.set(bit(key));
     states.select(key);
+    addToCount(1);
     markers.put(
         id, ByteBuffer.allocate(Long.BYTES + own.length).putLong(lane.form).put(own).array());
 
@@ -119,6 +143,9 @@ final class MarkedKeys {
   }
 
   private void reportSelected(Lane lane, Folded row) throws Exception {
+    if (count.value() == null) {
+      return;
+    }
     for (Iterator<Map.Entry<Long, byte[]>> all = markers.iterator(); all.hasNext(); ) {
       Map.Entry<Long, byte[]> marker = all.next();
       byte[] version = version(lane, marker.getValue());
@@ -132,6 +159,7 @@ final class MarkedKeys {
           || report.deleted()
           || report.columns().size() == lane.feed.target().columns().size()) {
         all.remove();
+        addToCount(-1);
       }
     }
   }
@@ -162,7 +190,10 @@ final class MarkedKeys {
   @Nullable Bytes remove(Event.Settled settled, @Nullable Lane lane) throws Exception {
     states.select(new RowKey(settled.row().keyspace(), settled.row().key()));
     byte[] stored = markers.get(settled.marker());
-    markers.remove(settled.marker());
+    if (stored != null) {
+      markers.remove(settled.marker());
+      addToCount(-1);
+    }
     out.accept(new Event.MarkerReport(settled.marker(), null, List.of(), false, null, true));
     byte[] version = stored == null || lane == null ? null : version(lane, stored);
     return version == null || version.length == 0 ? null : new Bytes().append(version);

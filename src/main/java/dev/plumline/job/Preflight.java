@@ -6,6 +6,7 @@ import dev.plumline.config.SetupErrors;
 import dev.plumline.db.Server;
 import dev.plumline.db.Session;
 import dev.plumline.decode.Decoder;
+import dev.plumline.decode.FeedMapping;
 import dev.plumline.export.Exports;
 import dev.plumline.ledger.Claim;
 import dev.plumline.ledger.Run;
@@ -59,7 +60,7 @@ record Preflight(Plan plan, Run run, List<String> restore) {
     errors.check(() -> GpfdistCheck.allowed(session, job.target()));
     Optional<Plan> planned =
         readable || !input.isQuery()
-            ? errors.read(() -> plan(session, job, readable, errors))
+            ? errors.read(() -> plan(session, job, errors))
             : Optional.empty();
     errors.throwIfAny();
     Plan plan = planned.orElseThrow();
@@ -77,12 +78,13 @@ record Preflight(Plan plan, Run run, List<String> restore) {
   }
 
   /** Makes the plan, and tries each table against the source and the target. */
-  private static Plan plan(Session session, JobSpec job, boolean readable, SetupErrors errors)
-      throws SQLException {
+  private static Plan plan(Session session, JobSpec job, SetupErrors errors) throws SQLException {
     Connector input = Connector.of(job);
     List<Column> queryColumns = input.queryColumns(job, new Catalog(session, Server.of(session)));
-    Plan plan = Planner.plan(job.withoutFlink(), session, queryColumns);
-    if (errors.check(() -> Decoder.validate(plan, queryColumns)) && readable) {
+    Plan plan = Planner.plan(job.withoutFlink(), session, queryColumns, errors);
+    plan.feeds().forEach(feed -> errors.check(() -> FeedMapping.check(plan, feed)));
+    // Against a part of the tables, the source would seem wrong too.
+    if (errors.isEmpty() && errors.check(() -> Decoder.validate(plan, queryColumns))) {
       errors.check(() -> input.check(plan));
     }
     for (Feed feed : plan.feeds()) {

@@ -77,7 +77,7 @@ public final class Retry {
       work.check(session);
       work.create(session, plan.server());
       run = Run.submit(session, false);
-      activity.doing("Waiting for the job's commit to end");
+      activity.doing("Reading rejects");
       until = session.transaction(inside -> lastReject(inside, work));
     }
     try (Database database = work.connect(plan, run);

@@ -1,6 +1,7 @@
 package dev.plumline.schema;
 
 import dev.plumline.config.JobSpec;
+import dev.plumline.config.SetupErrors;
 import dev.plumline.config.SetupException;
 import dev.plumline.config.TableSpec;
 import dev.plumline.config.TableSpec.Evolve;
@@ -48,15 +49,25 @@ public final class Planner {
    */
   public static Plan plan(JobSpec job, Session session, List<Column> queryColumns)
       throws SQLException {
+    SetupErrors errors = new SetupErrors();
+    Plan plan = plan(job, session, queryColumns, errors);
+    errors.throwIfAny();
+    return plan;
+  }
+
+  /** The same without the tables that are wrong, whose errors it gathers. */
+  public static Plan plan(
+      JobSpec job, Session session, List<Column> queryColumns, SetupErrors errors)
+      throws SQLException {
     Planner planner = new Planner(empty(job, session), session);
     for (TableSpec spec : planner.plan.job().tables()) {
       if (!spec.template()) {
-        planner.addNamed(spec, queryColumns);
+        errors.check(() -> planner.addNamed(spec, queryColumns));
       }
     }
     for (TableSpec spec : job.tables()) {
       if (spec.wildcard()) {
-        planner.addWildcard(spec);
+        errors.check(() -> planner.addWildcard(spec, errors));
       }
     }
     planner.addFound();
@@ -85,9 +96,7 @@ public final class Planner {
     Optional<Table> table =
         spec.mode() == Mode.EXPORT && !queryColumns.isEmpty()
             ? Optional.of(Table.ofQuery(spec.name(), queryColumns))
-            : spec.creates()
-                ? session.rehearse(unused -> catalog.table(spec.name()))
-                : catalog.table(spec.name());
+            : session.rehearse(unused -> catalog.table(spec.name()));
     if (table.isEmpty() && !spec.creates()) {
       throw new SetupException(
           "Table %s does not exist in the target; create it, or let target.init-sql or evolve do so. Names fold to lower case unless they are in double quotes"
@@ -110,7 +119,7 @@ public final class Planner {
     }
   }
 
-  private void addWildcard(TableSpec spec) throws SQLException {
+  private void addWildcard(TableSpec spec, SetupErrors errors) throws SQLException {
     List<Table> tables = catalog.tablesOf(NameTemplate.of(spec.name()).schema());
     if (tables.isEmpty() && !spec.creates()) {
       throw new SetupException(
@@ -119,7 +128,7 @@ public final class Planner {
     }
     for (Table table : tables) {
       if (!claimed.contains(table.id())) {
-        add(spec, table);
+        errors.check(() -> add(spec, table));
       }
     }
   }

@@ -44,6 +44,17 @@ class CheckTest {
   }
 
   @Test
+  void eachTableThatIsMissingOrDoesNotFitItsEntryIsReported() {
+    job.db.execute(
+        "CREATE TABLE a (id int); CREATE TABLE b (id int); CREATE TABLE c (id int); CREATE TABLE d (id int PRIMARY KEY, n int)");
+    job.define(
+        Job.FILES
+            + "tables: [{name: gone}, {name: a, key: nokey}, {name: d, set: {n: one}}, {name: 'public.*', mode: merge}]");
+    assertThatThrownBy(() -> Check.report(job.spec(), Start.AFRESH))
+        .hasMessageContainingAll("gone", "nokey", "public.b", "public.c", "Cannot load public.d");
+  }
+
+  @Test
   void allErrorsOfTheSourceAndTheTablesAreReportedAtOnce() {
     job.db.execute(
         "CREATE TABLE a (id int PRIMARY KEY, n int); CREATE TABLE b (LIKE a INCLUDING ALL)");
