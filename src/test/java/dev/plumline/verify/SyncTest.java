@@ -272,6 +272,16 @@ class SyncTest {
       pair.tables("{name: t}", "  url: '%s'\n  username: root\n".formatted(maria.url("mysql")));
       assertThat(counts(pair.verify())).containsExactly("public.t equal 0 0 0");
 
+      // The URL names one database, and from names more.
+      maria.execute("CREATE DATABASE db2");
+      maria.execute("CREATE TABLE db2.t (id binary(16), made datetime(3))");
+      maria.execute("INSERT INTO db2.t VALUES (x'000000000000000000000000000000aa', '2026-01-01')");
+      assertThat(counts(pair.verify())).containsExactly("public.t equal 0 0 0");
+      pair.tables(
+          "{name: t, from: 'db\\d?\\.t'}",
+          "  url: '%s'\n  username: root\n".formatted(maria.url("mariadb")));
+      assertThat(counts(pair.verify())).containsExactly("public.t differs 1 0 0");
+
       // Debezium sends the epoch for an all-zero date that may not be null.
       maria.execute("CREATE TABLE zeros (d date PRIMARY KEY, t datetime NOT NULL, n date)");
       maria.execute("INSERT INTO zeros VALUES (0, 0, 0)");
@@ -282,16 +292,6 @@ class SyncTest {
       pair.sync();
       assertThat(pair.target.rows("SELECT * FROM zeros"))
           .containsExactly("1970-01-01|1970-01-01 00:00:00|null");
-
-      // The URL names one database, and from names more.
-      maria.execute("CREATE DATABASE db2");
-      maria.execute("CREATE TABLE db2.t (id binary(16), made datetime(3))");
-      maria.execute("INSERT INTO db2.t VALUES (x'000000000000000000000000000000aa', '2026-01-01')");
-      assertThat(counts(pair.verify())).containsExactly("public.t equal 0 0 0");
-      pair.tables(
-          "{name: t, from: 'db\\d?\\.t'}",
-          "  url: '%s'\n  username: root\n".formatted(maria.url("mariadb")));
-      assertThat(counts(pair.verify())).containsExactly("public.t differs 1 0 0");
     }
   }
 
