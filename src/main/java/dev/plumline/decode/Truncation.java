@@ -38,16 +38,19 @@ record Truncation(SourceSpec.Input input, int readers) {
         || feed.fields().containsValue("$database")) {
       throw refusal(feed, "the table holds rows of other source tables too");
     }
-    if (feed.spec().orderBy().contains(TableSpec.LOG_POSITION)) {
+    // Without keys there is no state that keeps positions, or from which to send newer rows again.
+    boolean keyed = feed.target().merges();
+    if (keyed && feed.spec().orderBy().contains(TableSpec.LOG_POSITION)) {
       return true;
     }
     if (place.file() == Event.Change.BY_ARRIVAL && !input.keepsOrder(place.topic())) {
       throw refusal(
           feed,
-          "its order against the records of other partitions is not known (that needs order-by: log-position, or a topic with one partition)");
+          "its order against the records of other partitions is not known (%s a topic with one partition)"
+              .formatted(
+                  keyed ? "that needs order-by: log-position, or" : "a table without a key needs"));
     }
-    // Without keys there is no state from which newer rows could be sent again.
-    if (!feed.target().merges() && input.readsFiles() && !input.bounded() && readers > 1) {
+    if (!keyed && input.readsFiles() && !input.bounded() && readers > 1) {
       throw refusal(
           feed,
           "its order is not known for a table without a key while files are read in parallel");

@@ -116,7 +116,6 @@ class ManualTest {
 
     assertThat(Files.readString(Path.of("examples/tutorial/job.yaml")))
         .endsWith(tutorial.blocks("yaml").get(0));
-    assertThat(Path.of("examples/tutorial/warehouse.sql"))
-        .hasContent(tutorial.blocks("sql").get(0));
+    assertThat(Path.of("examples/tutorial/shop.sql")).hasContent(tutorial.blocks("sql").get(0));
   }
 }

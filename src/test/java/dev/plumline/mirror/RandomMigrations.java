@@ -2,6 +2,7 @@ package dev.plumline.mirror;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.plumline.testing.Chain;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -59,7 +60,7 @@ final class RandomMigrations {
 
   /** One or more statements, of which about a fifth change a shape. */
   String next() {
-    if (tables.size() < 3 || (tables.size() < MOST_TABLES && random.nextInt(40) == 0)) {
+    if (tables.size() < 4 || (tables.size() < MOST_TABLES && random.nextInt(40) == 0)) {
       return create();
     }
     Table table = pick(tables);
@@ -69,8 +70,8 @@ final class RandomMigrations {
   private String create() {
     Table table = new Table();
     String schema = "s" + random.nextInt(2);
-    table.name = schema + ".t" + names++;
-    table.keyed = tables.size() % 3 != 2;
+    table.name = schema + ".t" + names++ + (tables.size() % 4 == 2 ? Chain.ORDERED : "");
+    table.keyed = tables.size() % 4 < 2;
     for (int left = 1 + random.nextInt(4); left > 0; left--) {
       table.columns.put("c" + names++, pick(LADDERS));
     }
@@ -119,7 +120,7 @@ final class RandomMigrations {
       table.columns.remove(column);
       return alter + " DROP " + column;
     }
-    if (kind == 6) {
+    if (kind == 6 && (table.keyed || table.name.endsWith(Chain.ORDERED))) {
       return "TRUNCATE " + table.name;
     }
     if (kind == 7 && !table.longKey) {

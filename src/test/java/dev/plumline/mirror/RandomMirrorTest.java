@@ -72,7 +72,7 @@ class RandomMirrorTest {
       for (int step = 0; step < STEPS; step++) {
         String statements = migrations.next();
         // Debezium itself fails on a date that it reads once its column is a timestamp.
-        if (statements.contains(" TYPE timestamp(0)")) {
+        if (chain.hasSnapshot() && statements.contains(" TYPE timestamp(0)")) {
           chain.awaitCaughtUp();
         }
         session.execute(statements);
@@ -84,6 +84,8 @@ class RandomMirrorTest {
     chain.awaitCaughtUp(bySchemas, byUpstream);
     for (Job job : List.of(bySchemas, byUpstream)) {
       String by = "seed %d, by %s".formatted(SEED, job == bySchemas ? "schemas" : "upstream");
+      // A delete that overtook its row is tried again by a later commit.
+      chain.until(() -> job.status().tables().stream().allMatch(table -> table.waitingRows() == 0));
       assertThat(job.db.rows("SELECT DISTINCT table_name, reason FROM plumline.rejects"))
           .as(by)
           .isEmpty();

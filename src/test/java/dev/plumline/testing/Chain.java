@@ -29,6 +29,9 @@ import org.junit.jupiter.api.extension.ExtensionContext;
  * partitions, with keys and tombstones.
  */
 public abstract class Chain implements AfterEachCallback {
+  /** Ends the name of a table whose topic has one partition instead. */
+  public static final String ORDERED = "_ordered";
+
   static final String SIGNALS = "debezium.signals";
 
   private static final int PARTITIONS = 3;
@@ -167,7 +170,7 @@ public abstract class Chain implements AfterEachCallback {
     return topics.computeIfAbsent(
         topic,
         unused -> {
-          kafka.createTopic(topic, PARTITIONS);
+          kafka.createTopic(topic, topic.endsWith(ORDERED) ? 1 : PARTITIONS);
           return new ConcurrentLinkedQueue<>();
         });
   }

@@ -1,0 +1,40 @@
+package dev.plumline.mirror;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.plumline.testing.Job;
+import dev.plumline.testing.Kafka;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+class KeylessTruncateTest {
+  @RegisterExtension final Job job = new Job();
+
+  private static String change(String op, String table, int lsn) {
+    return "{'op':'%s','source':{'schema':'shop','table':'%s','lsn':%d},'after':{'n':%3$d}}"
+        .formatted(op, table, lsn)
+        .replace('\'', '"');
+  }
+
+  @Test
+  void logPositionsDoNotMakeUpForSeveralPartitions() throws Exception {
+    Kafka kafka = Kafka.shared();
+    String one = kafka.newTopic(1);
+    String two = kafka.newTopic(2);
+    kafka.sendTo(one, 0, change("c", "one", 1), change("t", "one", 2), change("c", "one", 3));
+    kafka.sendTo(two, 0, change("c", "two", 4), change("c", "two", 6), change("t", "two", 5));
+    job.define(
+            """
+            source: {type: kafka, format: debezium-json, bootstrap-servers: '%s', topics: [%s, %s], stop: latest}
+            tables: [{name: '{schema}.*', evolve: true, order-by: log-position}]"""
+                .formatted(kafka.bootstrapServers(), one, two))
+        .run();
+
+    assertThat(job.db.rows("SELECT n FROM shop.one")).containsExactly("3");
+    assertThat(job.db.rows("SELECT n FROM shop.two")).containsExactlyInAnyOrder("4", "6");
+    assertThat(job.db.rows("SELECT reason FROM plumline.rejects"))
+        .singleElement()
+        .asString()
+        .contains("a table without a key needs a topic with one partition");
+  }
+}
