@@ -8,6 +8,7 @@ import dev.plumline.change.Origin;
 import dev.plumline.change.StoredJson;
 import dev.plumline.decode.Formats;
 import dev.plumline.flink.KeyedStates;
+import dev.plumline.flink.Tasks;
 import dev.plumline.fold.Layouts.StoredColumn;
 import dev.plumline.format.Dialect;
 import dev.plumline.schema.Feed;
@@ -121,12 +122,7 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
     lanes = new Lanes(plan, this::takeShape);
     dropped = new HashMap<>();
     held = new HeldRows();
-    recent =
-        new RecentRows(
-            budget,
-            !restored,
-            StoredRows.ttl(plan),
-            getProcessingTimeService()::getCurrentProcessingTime);
+    recent = new RecentRows(budget, !restored, StoredRows.ttl(plan), Tasks.clock(this));
     stored = new StoredRows(plan, layouts, lanes, fold, new KeyedStates<>(this), recent);
     revisions = new Revisions(plan, fold, highest(sequenceState), this::emit);
     truncations = new Truncations(floors, fold, versions, stored);

@@ -22,7 +22,6 @@ import org.apache.flink.api.common.state.MapState;
 import org.apache.flink.api.common.state.MapStateDescriptor;
 import org.apache.flink.api.common.state.ValueState;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
-import org.apache.flink.api.common.typeutils.base.IntSerializer;
 import org.apache.flink.api.common.typeutils.base.LongSerializer;
 import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
 import org.apache.flink.util.FlinkRuntimeException;
@@ -64,7 +63,7 @@ final class MarkedKeys {
     this.fold = fold;
     this.out = out;
     markers = states.open(name);
-    count = states.open(new ValueStateDescriptor<>("marker-counts", IntSerializer.INSTANCE));
+    count = states.open(new ValueStateDescriptor<>("marker-counts", Integer.class));
     states.forEach(name, (key, unused) -> filter.set(bit(key)));
   }
 

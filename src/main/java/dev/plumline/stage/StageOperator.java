@@ -9,6 +9,7 @@ import dev.plumline.config.GpfdistSpec;
 import dev.plumline.config.TableSpec.Mode;
 import dev.plumline.db.Database;
 import dev.plumline.db.Fault;
+import dev.plumline.flink.Tasks;
 import dev.plumline.fold.KeyForm;
 import dev.plumline.ledger.Claim;
 import dev.plumline.ledger.Run;
@@ -19,7 +20,6 @@ import dev.plumline.schema.Feeds;
 import dev.plumline.schema.MetricLabels;
 import dev.plumline.schema.Plan;
 import dev.plumline.stage.StageWriter.Written;
-import java.io.File;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.HashMap;
@@ -112,10 +112,9 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
         new StageWriter(
             plan, database, transport(), getRuntimeContext().getTaskInfo().getIndexOfThisSubtask());
     // An open transaction can only be handed to a committer that is chained to this operator.
-    if (DirectAppend.suits(plan) && !getOperatorConfig().isChainEnd()) {
-      File[] directories =
-          getContainingTask().getEnvironment().getIOManager().getSpillingDirectories();
-      direct = new DirectAppend(plan, work.connect(plan, run), writer, directories[0].toPath());
+    if (DirectAppend.suits(plan) && Tasks.chainsOn(this)) {
+      direct =
+          new DirectAppend(plan, work.connect(plan, run), writer, Tasks.temporaryDirectory(this));
       getContainingTask().getCancelables().registerCloseable(direct);
     }
     background = Executors.newSingleThreadExecutor(new ExecutorThreadFactory("plumline-stage"));
