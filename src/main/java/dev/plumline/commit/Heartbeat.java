@@ -73,25 +73,30 @@ final class Heartbeat {
       // A job that keeps restarting must not seem to catch up by doing so.
       SourceLag own = new SourceLag(started.minus(committer.retrying(log::sinceCaughtUp)));
       lag = own;
-      long pace =
-          Math.min(
-              SLOWEST_LOOKS.toMillis(), Math.max(Liveness.BEAT.toMillis(), ends.pace().toMillis()));
-      var unused = looks.scheduleWithFixedDelay(() -> look(ends, own, pace), 0, pace, MILLISECONDS);
+      var unused = looks.submit(() -> look(ends, own));
     }
     var unused =
         beats.scheduleWithFixedDelay(
             () -> write(Liveness.State.ALIVE), 0, Liveness.BEAT.toMillis(), MILLISECONDS);
   }
 
-  private void look(SourceEnds ends, SourceLag own, long paceMillis) {
+  private void look(SourceEnds ends, SourceLag own) {
     Instant asked = Instant.now();
     try {
       own.saw(ends.now(), asked);
-      answerDue = Instant.now().plusMillis(paceMillis).plus(UNANSWERED);
+      answerDue = Instant.now().plusMillis(paceMillis(ends)).plus(UNANSWERED);
     } catch (IOException | RuntimeException e) {
       // The readers meet the same fault, and tell of it.
       LOG.debug("The source did not say where it ends", e);
     }
+    if (!looks.isShutdown()) {
+      var unused = looks.schedule(() -> look(ends, own), paceMillis(ends), MILLISECONDS);
+    }
+  }
+
+  private static long paceMillis(SourceEnds ends) {
+    return Math.min(
+        SLOWEST_LOOKS.toMillis(), Math.max(Liveness.BEAT.toMillis(), ends.pace().toMillis()));
   }
 
   /** Hears which positions a checkpoint has moved. */

@@ -162,7 +162,7 @@ final class GpfdistServer implements Closeable {
         block = asked.next();
         out.write('D');
         out.writeInt(block.remaining());
-        out.write(block.array(), block.position(), block.remaining());
+        out.write(block.array(), block.arrayOffset() + block.position(), block.remaining());
       } while (block.hasRemaining());
       out.flush();
       // A segment logs a line for each block that it reads after the connection has ended.

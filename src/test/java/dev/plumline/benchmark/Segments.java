@@ -66,7 +66,7 @@ final class Segments implements Scenario {
       Timing seconds =
           new Timing(
               cpuSeconds(trial.database, ""), cpuSeconds(trial.database, WRITERS_LAST_WORDS));
-      Bench.progress("  %s: %s", target.isEmpty() ? "COPY" : "gpfdist", seconds);
+      Bench.progress("  %s: %.2f s", target.isEmpty() ? "COPY" : "gpfdist", seconds.inner());
       Bench.requireEqual("The table", trial.database.text(Load.CHECKSUM), checksum);
       return seconds;
     }

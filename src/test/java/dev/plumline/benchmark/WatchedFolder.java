@@ -36,7 +36,7 @@ final class WatchedFolder implements Scenario {
       return new Report(
               "A large watched folder",
               Report.format(
-                  "One job appends files of %d rows. It looks every second, and commits every 5.",
+                  "One job appends files of %d rows. It has `watch: 1s`, and commits every 5 s.",
                   ROWS_A_FILE))
           .row(
               Report.format("%,d files, 1 GiB heap", files), Report.seconds(all), "", "it finishes")

@@ -40,7 +40,7 @@ final class FetchRelay implements AutoCloseable {
   /** Begins to relay, and gives the line of a job's {@code target} that leads here. */
   String start() throws IOException {
     for (int port = firstPort; port < firstPort + PORTS; port++) {
-      ServerSocket listener = new ServerSocket(port, 0, InetAddress.getByName(RELAY));
+      ServerSocket listener = new ServerSocket(port, 0, InetAddress.getAllByName(RELAY)[0]);
       listeners.add(listener);
       threads.execute(() -> accept(listener));
     }
@@ -61,7 +61,7 @@ final class FetchRelay implements AutoCloseable {
       try {
         Socket from = listener.accept();
         segment = from;
-        Socket writer = new Socket(WRITERS, listener.getLocalPort());
+        Socket writer = new Socket(InetAddress.getLoopbackAddress(), listener.getLocalPort());
         threads.execute(() -> pass(from, writer, false));
         threads.execute(() -> pass(writer, from, true));
       } catch (IOException writerIsAway) {

@@ -9,6 +9,7 @@ import dev.plumline.config.Secret;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.net.ConnectException;
+import java.net.InetAddress;
 import java.net.Socket;
 import java.util.ArrayList;
 import java.util.List;
@@ -137,7 +138,7 @@ class GpfdistServerTest {
   }
 
   private Socket ask(String request) throws IOException {
-    Socket socket = new Socket(LOOPBACK, port());
+    Socket socket = new Socket(InetAddress.getLoopbackAddress(), port());
     socket.getOutputStream().write((request + "\r\nX-GP-PROTO: 1\r\n\r\n").getBytes(UTF_8));
     return socket;
   }

@@ -202,7 +202,7 @@ class GpfdistTest {
               new ServerSocket(
                   Integer.parseInt(gpfdist.address().replaceFirst(".*:", "")),
                   0,
-                  InetAddress.getByName("127.0.0.2"));
+                  InetAddress.getAllByName("127.0.0.2")[0]);
           Session session = job.db.session()) {
         new Thread(() -> answer(standIn, body)).start();
         assertThatThrownBy(() -> gpfdist.send(session, "staged", table, rows))

@@ -47,6 +47,7 @@ final class FileEnumerator implements SplitEnumerator<FileSplit, FileState> {
   private final Set<Integer> idleReaders = new LinkedHashSet<>();
   private final Waits waits;
   private volatile @Nullable Wait failing;
+  private volatile long restedAt = System.nanoTime();
   private long nextNumber;
   private boolean listed;
 
@@ -76,13 +77,19 @@ final class FileEnumerator implements SplitEnumerator<FileSplit, FileState> {
     }
   }
 
-  private Listing list() throws IOException {
+  /** Null if it is too soon after the last. */
+  private @Nullable Listing list() throws IOException {
+    if (System.nanoTime() - restedAt < 0) {
+      return null;
+    }
     try (Wait unused = waits.begin(input.subject())) {
-      return Listing.of(input.paths());
+      Listing listing = Listing.of(input.paths());
+      restedAt = System.nanoTime() + listing.rest().toNanos();
+      return listing;
     }
   }
 
-  private void listed(Listing listing, @Nullable Throwable failure) {
+  private void listed(@Nullable Listing listing, @Nullable Throwable failure) {
     if (failure != null) {
       if (input.bounded()) {
         throw new JobFailure(input.cannotList(failure), failure);
@@ -94,6 +101,9 @@ final class FileEnumerator implements SplitEnumerator<FileSplit, FileState> {
         failing = wait;
       }
       wait.because(InputStore.why(failure));
+      return;
+    }
+    if (listing == null) {
       return;
     }
     endWait();

@@ -1,6 +1,7 @@
 package dev.plumline.source.file;
 
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -16,6 +17,7 @@ import java.util.regex.Pattern;
  */
 record Listing(List<File> files, List<String> absent) {
   private static final Pattern EVERYTHING = Glob.compile("**");
+  private static final int FILES_A_SECOND = 5000;
   private static final Pattern NUMBER = Pattern.compile("0*(\\d+)");
 
   /**
@@ -57,6 +59,11 @@ record Listing(List<File> files, List<String> absent) {
         numbers.replaceAll(
             number -> Matcher.quoteReplacement("0" + (char) number.group(1).length()) + "$1");
     return key + "\0" + path;
+  }
+
+  /** The least time before the next listing, so that listing a large folder leaves time to read. */
+  Duration rest() {
+    return Duration.ofSeconds(files.size()).dividedBy(FILES_A_SECOND);
   }
 
   /** Whether a file may only seem to be gone, because its whole directory is away. */

@@ -5,11 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -24,6 +26,17 @@ class ListingTest {
       Files.createDirectories(directory.resolve(name).getParent());
       Files.writeString(directory.resolve(name), "{}");
     }
+  }
+
+  @Test
+  void largeFolderIsListedLessOften() throws IOException {
+    create(IntStream.range(0, 500).mapToObj(i -> i + ".json").toArray(String[]::new));
+    FileEnds eager = new FileEnds(List.of(directory.toString()), Duration.ofMillis(10));
+    FileEnds slow = new FileEnds(List.of(directory.toString()), Duration.ofSeconds(1));
+
+    assertThat(List.of(eager.now().size(), slow.now().size())).containsOnly(500);
+    assertThat(eager.pace()).hasMillis(100);
+    assertThat(slow.pace()).hasSeconds(1);
   }
 
   private List<String> names(String... paths) throws IOException {
