@@ -58,10 +58,13 @@ final class PostgresCatalog implements UpstreamCatalog {
       WHERE attrelid = indrelid AND attnum = numbers[place] ORDER BY place"""
           .formatted(OID);
 
-  /** A grant on columns does not cover it, and some of Greenplum's tables have none. */
+  /** A grant on columns does not cover {@code ctid}. */
   private static final String HAS_CTID =
-      "SELECT 1 WHERE has_table_privilege(%s, 'SELECT') AND NOT EXISTS (SELECT 1 FROM pg_class WHERE relname = 'gp_id')"
-          .formatted(OID);
+      "SELECT 1 WHERE has_table_privilege(%s, 'SELECT')".formatted(OID);
+
+  /** Greenplum's replicated tables have no {@code ctid}. */
+  private static final String REPLICATED =
+      "SELECT 1 FROM gp_distribution_policy WHERE policytype = 'r' AND localoid = " + OID;
 
   private static final String ANCESTORS =
       """
@@ -77,6 +80,8 @@ final class PostgresCatalog implements UpstreamCatalog {
   /** The condition that the table {@code c} is a partition. */
   private final String isPartition;
 
+  private final boolean greenplum;
+
   PostgresCatalog(Connection connection) throws SQLException {
     String sql =
         """
@@ -85,6 +90,12 @@ final class PostgresCatalog implements UpstreamCatalog {
             THEN 'c.oid IN (SELECT parchildrelid FROM pg_partition_rule)'
           ELSE 'false' END""";
     isPartition = query(connection, sql, row -> row.getString(1)).get(0);
+    greenplum =
+        !query(
+                connection,
+                "SELECT 1 FROM pg_class WHERE relname = 'gp_distribution_policy'",
+                row -> 1)
+            .isEmpty();
   }
 
   @Override
@@ -134,7 +145,9 @@ final class PostgresCatalog implements UpstreamCatalog {
     boolean only = !query(connection, children, row -> 1, schema, name).isEmpty();
     UpstreamTable described =
         UpstreamTable.of(table, columns, key, (only ? "ONLY " : "") + Sql.qualified(schema, name));
-    boolean placed = !query(connection, HAS_CTID, row -> 1, schema, name).isEmpty();
+    boolean placed =
+        !query(connection, HAS_CTID, row -> 1, schema, name).isEmpty()
+            && (!greenplum || query(connection, REPLICATED, row -> 1, schema, name).isEmpty());
     return placed ? described.stampedBy("ctid") : described;
   }
 
