@@ -35,6 +35,8 @@ final class SourceComparison {
       return switch (type) {
         case "hstore" -> "hstore_to_jsonb(" + column + ")::text";
         case "money" -> column + "::numeric::text";
+        // The segments of Greenplum 6 would write too few digits.
+        case "real", "double precision" -> column;
         default -> column + "::text";
       };
     }
