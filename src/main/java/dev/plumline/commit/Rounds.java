@@ -87,14 +87,14 @@ final class Rounds {
       return;
     }
     countDropped(target.get(), rows);
-    boolean rekeyed =
-        shape != null
-            && target.get().merges()
-            && shape.form() != KeyForm.of(live.now(), feed.get()).fingerprint();
+    long revision = Long.MAX_VALUE;
+    if (shape != null
+        && target.get().merges()
+        && shape.form() != KeyForm.of(live.now(), feed.get()).fingerprint()) {
+      revision = shape.revision();
+    }
     rounds
-        .computeIfAbsent(
-            new Turn(first.after(), rekeyed ? shape.revision() : Long.MAX_VALUE),
-            unused -> new HashMap<>())
+        .computeIfAbsent(new Turn(first.after(), revision), unused -> new HashMap<>())
         .computeIfAbsent(target.get(), unused -> new ArrayList<>())
         .addAll(receipts);
   }

@@ -61,7 +61,8 @@ public record RefusedRow(Plan plan, Feed feed) {
       Bytes stored = new Bytes();
       if (value == null || target.key().contains(place) || !(whole || column.hidden())) {
         continue;
-      } else if (store(value, column, plan.converter(column), stored)) {
+      }
+      if (store(value, column, plan.converter(column), stored)) {
         Cells.append(cells, place, stored.array(), 0, stored.length());
       } else {
         Cells.appendNull(cells, place);

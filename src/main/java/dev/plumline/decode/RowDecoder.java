@@ -49,7 +49,6 @@ public final class RowDecoder {
 
   private final FeedMapping mapping;
   private final Envelope envelope;
-  private final String topic;
   private final RowFields row;
   private final List<Filled> filled = new ArrayList<>();
   private final List<Integer> needed = new ArrayList<>();
@@ -75,7 +74,6 @@ public final class RowDecoder {
             source.table(),
             System.currentTimeMillis(),
             List.of());
-    topic = source.topic();
     row = new RowFields(mapping.names);
     parsed = new RowFields(mapping.names);
     cells = new Cells(mapping.columns.length);

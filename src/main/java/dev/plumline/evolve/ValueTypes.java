@@ -82,7 +82,7 @@ final class ValueTypes {
             .store(misfit.value(), new TargetColumn(type, exact.apply(type)), new Bytes());
         return misfit.value().broken || (count && type.equals(TEXT)) ? null : type.declared();
       } catch (BadValueException e) {
-        continue;
+        // The next type is wider.
       }
     }
     return null;

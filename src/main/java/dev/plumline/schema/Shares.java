@@ -37,7 +37,7 @@ public record Shares(Plan plan) {
   /** The job, with each entry's {@link Share}. */
   JobSpec assign(Session session) throws SQLException {
     Map<String, List<Noted>> noted = read(session).stream().collect(groupingBy(Noted::table));
-    Map<TableSpec, TableSpec> shared = new IdentityHashMap<>();
+    IdentityHashMap<TableSpec, TableSpec> shared = new IdentityHashMap<>();
     for (var table : byTable().entrySet()) {
       List<TableSpec> entries = table.getValue();
       int[] numbers = numbers(entries, noted.getOrDefault(table.getKey(), List.of()));

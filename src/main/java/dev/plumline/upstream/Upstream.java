@@ -16,6 +16,7 @@ import java.sql.SQLException;
 import java.sql.SQLRecoverableException;
 import java.sql.SQLTransientException;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.function.BiPredicate;
 import java.util.regex.Pattern;
@@ -90,11 +91,11 @@ public final class Upstream implements Closeable {
 
   /** The table that a record names. Null if there is none, or none that this user may see. */
   public @Nullable UpstreamTable describe(SourceTable table) {
-    return this.<@Nullable UpstreamTable>ask(
-        (connection, catalog) -> {
+    return ask((connection, catalog) -> {
           SourceTable found = find(connection, catalog, table);
-          return found == null ? null : catalog.describe(connection, found);
-        });
+          return Optional.ofNullable(found == null ? null : catalog.describe(connection, found));
+        })
+        .orElse(null);
   }
 
   /** For a partition, the same topic and database with its root's name; else the table itself. */

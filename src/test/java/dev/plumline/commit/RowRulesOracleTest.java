@@ -85,7 +85,7 @@ class RowRulesOracleTest {
   private static List<Entry> entries(boolean compares) {
     List<Entry> entries = new ArrayList<>();
     for (OnDelete rule : OnDelete.values()) {
-      entries.add(new Entry("t" + rule.ordinal(), COLUMNS.subList(0, 3), rule, compares));
+      entries.add(new Entry("t" + entries.size(), COLUMNS.subList(0, 3), rule, compares));
     }
     entries.add(new Entry("wide", COLUMNS.subList(0, 3), OnDelete.CLEAR, compares));
     entries.add(new Entry("wide", COLUMNS.subList(3, 6), OnDelete.IGNORE, compares));

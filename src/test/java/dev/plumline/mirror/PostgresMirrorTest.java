@@ -26,14 +26,6 @@ class PostgresMirrorTest {
   private static final String TABLES =
       "batch: {timeout: 300ms}\ntables: [{name: '{schema}.*', evolve: true%s}]\n";
 
-  /** The types whose values JSON shows as they are. */
-  private static final Predicate<SourceColumn> PLAIN =
-      column ->
-          column
-              .type()
-              .matches(
-                  "smallint|bigint|integer|real|double precision|boolean|text|character[ \\w()]*|uuid|jsonb?|inet|mood|xml");
-
   private static final String SOURCE =
       """
       CREATE SCHEMA crm;
@@ -175,7 +167,8 @@ class PostgresMirrorTest {
       each.assertThat(job.db.rows("SELECT DISTINCT table_name, reason FROM plumline.rejects"))
           .as("rejects by %s", named.getKey())
           .isEmpty();
-      each.assertThat(differences(job, job == byValues ? PLAIN : column -> true))
+      each.assertThat(
+              differences(job, job == byValues ? PostgresMirrorTest::isPlain : column -> true))
           .as("differences by %s", named.getKey())
           .isEmpty();
     }
@@ -206,5 +199,13 @@ class PostgresMirrorTest {
         .filter(column -> column.table().equals(table) && !source.contains(column))
         .map(column -> column.name() + " " + column.type())
         .toList();
+  }
+
+  /** Whether JSON shows the values of its type as they are. */
+  private static boolean isPlain(SourceColumn column) {
+    return column
+        .type()
+        .matches(
+            "smallint|bigint|integer|real|double precision|boolean|text|character[ \\w()]*|uuid|jsonb?|inet|mood|xml");
   }
 }

@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.avro.Schema;
-import org.apache.avro.Schema.Type;
 import org.jspecify.annotations.Nullable;
 
 /** The PostgreSQL types that an Avro schema's fields become. */
@@ -23,12 +22,12 @@ public final class AvroTypes {
 
   private static List<Schema> branches(Schema schema) {
     List<Schema> all = schema.isUnion() ? schema.getTypes() : List.of(schema);
-    return all.stream().filter(branch -> branch.getType() != Type.NULL).toList();
+    return all.stream().filter(branch -> branch.getType() != Schema.Type.NULL).toList();
   }
 
   static @Nullable SourceShape shape(Schema schema) {
     Schema row = withoutNull(schema);
-    if (row.getType() != Type.RECORD) {
+    if (row.getType() != Schema.Type.RECORD) {
       return null;
     }
     return SourceShape.ofMessage(

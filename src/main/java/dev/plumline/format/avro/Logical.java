@@ -2,7 +2,6 @@ package dev.plumline.format.avro;
 
 import java.util.Locale;
 import org.apache.avro.Schema;
-import org.apache.avro.Schema.Type;
 
 /** Avro's logical types. As its specification says, one that is unknown or ill-formed is none. */
 public enum Logical {
@@ -32,15 +31,15 @@ public enum Logical {
   }
 
   private boolean fits(Schema schema) {
-    Type type = schema.getType();
-    int size = type == Type.FIXED ? schema.getFixedSize() : -1;
+    Schema.Type type = schema.getType();
+    int size = type == Schema.Type.FIXED ? schema.getFixedSize() : -1;
     return switch (this) {
-      case DECIMAL -> type == Type.BYTES || size > 0;
-      case BIG_DECIMAL -> type == Type.BYTES;
-      case UUID -> type == Type.STRING || size == 16;
-      case DATE, TIME_MILLIS -> type == Type.INT;
+      case DECIMAL -> type == Schema.Type.BYTES || size > 0;
+      case BIG_DECIMAL -> type == Schema.Type.BYTES;
+      case UUID -> type == Schema.Type.STRING || size == 16;
+      case DATE, TIME_MILLIS -> type == Schema.Type.INT;
       case DURATION -> size == 12;
-      default -> type == Type.LONG;
+      default -> type == Schema.Type.LONG;
     };
   }
 

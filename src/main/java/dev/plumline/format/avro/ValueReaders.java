@@ -12,10 +12,8 @@ import java.util.Arrays;
 import java.util.Base64;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import org.apache.avro.Schema;
-import org.apache.avro.Schema.Type;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,7 +24,7 @@ final class ValueReaders {
   private final boolean connect;
 
   /** A record may hold itself, and many fields may hold one record. */
-  private final Map<Schema, ValueReader> records = new IdentityHashMap<>();
+  private final IdentityHashMap<Schema, ValueReader> records = new IdentityHashMap<>();
 
   private ValueReaders(boolean connect) {
     this.connect = connect;
@@ -46,7 +44,8 @@ final class ValueReaders {
   }
 
   private ValueReader without(Set<String> unused, String path, Schema schema) {
-    if (schema.getType() != Type.RECORD || unused.stream().noneMatch(u -> u.startsWith(path))) {
+    if (schema.getType() != Schema.Type.RECORD
+        || unused.stream().noneMatch(u -> u.startsWith(path))) {
       return reader(schema);
     }
     List<Schema.Field> fields = schema.getFields();
@@ -89,7 +88,7 @@ final class ValueReaders {
       }
       case BIG_DECIMAL -> ValueReaders::bigDecimal;
       case UUID ->
-          schema.getType() == Type.STRING
+          schema.getType() == Schema.Type.STRING
               ? plain(schema)
               : binary(schema, (in, length) -> in.typed.uuid(in.value, 0));
       case DATE -> in -> in.typed.date(in.decoder.readInt());
@@ -195,7 +194,7 @@ final class ValueReaders {
   }
 
   private static ValueReader binary(Schema schema, BytesWriter writer) {
-    if (schema.getType() == Type.BYTES) {
+    if (schema.getType() == Schema.Type.BYTES) {
       return in -> writer.write(in, in.sized());
     }
     int size = schema.getFixedSize();

@@ -9,7 +9,6 @@ import dev.plumline.message.BadRecordException;
 import dev.plumline.message.Envelope;
 import dev.plumline.message.JsonValue;
 import java.util.IdentityHashMap;
-import java.util.Map;
 import java.util.Set;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
@@ -43,7 +42,7 @@ public final class DebeziumAvro extends ChangeEvents {
           "source.query");
 
   private final WireFormat wire;
-  private final Map<Schema, RowSchema> rows = new IdentityHashMap<>();
+  private final IdentityHashMap<Schema, RowSchema> rows = new IdentityHashMap<>();
 
   private DebeziumAvro(SourceSpec source) {
     super(source);
