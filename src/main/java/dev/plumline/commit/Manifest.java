@@ -1,8 +1,9 @@
 package dev.plumline.commit;
 
-import static java.util.stream.Collectors.toSet;
+import static java.util.Objects.requireNonNull;
 
 import dev.plumline.config.SetupException;
+import dev.plumline.config.TableSpec;
 import dev.plumline.config.TableSpec.Evolve;
 import dev.plumline.fold.KeyForm;
 import dev.plumline.fold.Layouts.StoredColumn;
@@ -16,6 +17,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What state was built under. A restore compares it with the new plan.
@@ -28,10 +30,23 @@ record Manifest(String sourceType, Map<String, Shape> tables) {
    *
    * @param key its columns, each with the family of its type; empty unless the table is merged
    * @param order the same for {@code order-by}
+   * @param orderBy that setting as it was written, which format 1 did not keep
    */
-  record Shape(List<String> key, String order, List<StoredColumn> columns) {
-    boolean hasKeyOf(Shape other, boolean ofAnyType) {
-      return ofAnyType ? keyNames().equals(other.keyNames()) : key.equals(other.key);
+  record Shape(
+      List<String> key, String order, @Nullable List<String> orderBy, List<StoredColumn> columns) {
+    /** The job may itself have widened the key since the checkpoint. */
+    boolean hasKeyOf(Shape now, TableSpec entry) {
+      return entry.evolve().contains(Evolve.WIDEN)
+          ? keyNames().equals(now.keyNames())
+          : key.equals(now.key);
+    }
+
+    /** Or it may have added or widened a column of the order. */
+    boolean hasOrderOf(Shape now, TableSpec entry) {
+      return order.equals(now.order)
+          || (entry.alters()
+              && entry.orderBy().equals(orderBy)
+              && !entry.orderBy().contains(TableSpec.LOG_POSITION));
     }
 
     private List<String> keyNames() {
@@ -43,7 +58,9 @@ record Manifest(String sourceType, Map<String, Shape> tables) {
     Map<String, Shape> tables = new TreeMap<>();
     for (Feed feed : plan.feeds()) {
       KeyForm form = KeyForm.of(plan, feed);
-      tables.put(feed.name(), new Shape(form.key(), form.order(), StoredColumn.of(feed)));
+      tables.put(
+          feed.name(),
+          new Shape(form.key(), form.order(), feed.spec().orderBy(), StoredColumn.of(feed)));
     }
     return new Manifest(plan.job().source().input().type(), tables);
   }
@@ -52,25 +69,20 @@ record Manifest(String sourceType, Map<String, Shape> tables) {
   void requireFits(Plan plan) {
     Manifest now = of(plan);
     List<String> refusals = new ArrayList<>();
-    // The job may itself have widened a key since the checkpoint.
-    Set<String> widening =
-        plan.feeds().stream()
-            .filter(feed -> feed.spec().evolve().contains(Evolve.WIDEN))
-            .map(Feed::name)
-            .collect(toSet());
     if (!sourceType.equals(now.sourceType)) {
       refusals.add("source.type was " + sourceType + " and is now " + now.sourceType);
     }
-    now.tables.forEach(
-        (id, shape) -> {
-          Shape was = tables.get(id);
-          if (was != null && !was.hasKeyOf(shape, widening.contains(id))) {
-            refusals.add(id + ": key was " + was.key() + " and is now " + shape.key());
-          } else if (was != null && !was.order().equals(shape.order())) {
-            refusals.add(
-                id + ": order-by was [" + was.order() + "] and is now [" + shape.order() + "]");
-          }
-        });
+    for (Feed feed : plan.feeds()) {
+      String id = feed.name();
+      Shape was = tables.get(id);
+      Shape shape = requireNonNull(now.tables.get(id));
+      if (was != null && !was.hasKeyOf(shape, feed.spec())) {
+        refusals.add(id + ": key was " + was.key() + " and is now " + shape.key());
+      } else if (was != null && !was.hasOrderOf(shape, feed.spec())) {
+        refusals.add(
+            id + ": order-by was [" + was.order() + "] and is now [" + shape.order() + "]");
+      }
+    }
     if (!refusals.isEmpty()) {
       throw new SetupException(
           "The savepoint cannot be restored:\n  %s\nChange that back, or start without the savepoint, with --from-target."

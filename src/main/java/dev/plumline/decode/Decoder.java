@@ -1,6 +1,5 @@
 package dev.plumline.decode;
 
-
 import dev.plumline.change.Event;
 import dev.plumline.change.JobFailure;
 import dev.plumline.config.SourceSpec;
@@ -76,8 +75,7 @@ public final class Decoder {
     router = new Router(tables, plan.job().tables().stream().anyMatch(TableSpec::template));
     partitions = plan.job().upstream() == null ? null : new Partitions(shapes);
     truncates =
-        new SourceTruncates(
-            new Truncation(source.input(), subtask.count()), dialect, router, events);
+        new SourceTruncates(new Truncation(source.input(), subtask.count()), dialect, events);
   }
 
   /**

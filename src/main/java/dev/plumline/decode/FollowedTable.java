@@ -4,6 +4,7 @@ import dev.plumline.config.TableSpec;
 import dev.plumline.message.BadRecordException;
 import dev.plumline.schema.Destination;
 import dev.plumline.schema.Feed;
+import dev.plumline.schema.SourceTable;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -25,6 +26,9 @@ final class FollowedTable {
 
   /** The hashes of the unknown fields that have had their look. */
   private final Set<Integer> asked = new HashSet<>();
+
+  /** The names of its first two source tables. */
+  private final Set<String> sources = new HashSet<>();
 
   private Destination destination;
   private @Nullable Fitter fitter;
@@ -85,6 +89,18 @@ final class FollowedTable {
   private void warn(String sentence) {
     keepCounts();
     counts.warn(sentence, text -> text);
+  }
+
+  /** Notes a source table whose records come here. */
+  void hearFrom(@Nullable SourceTable source) {
+    if (source != null && source.table() != null && sources.size() < 2) {
+      sources.add(source.shown());
+    }
+  }
+
+  /** Whether several source tables are known to go to it. */
+  boolean isShared() {
+    return sources.size() > 1;
   }
 
   /** Whether the target has the table, and no record has yet told its key. */
@@ -171,9 +187,9 @@ final class FollowedTable {
     TableDecoder before = decoder;
     lookedBlind = !row.showsKey();
     try {
-      boolean known = feed != null && !feed.awaitsSource();
-      Optional<Feed> now = known ? all.shapes.current(feed) : Optional.empty();
-      if (now.isEmpty() && (!known || entry().creates())) {
+      Feed known = feed == null || feed.awaitsSource() ? null : feed;
+      Optional<Feed> now = known == null ? Optional.empty() : all.shapes.current(known);
+      if (now.isEmpty() && (known == null || entry().creates())) {
         now = open(row);
       }
       unusable = null;
@@ -182,6 +198,9 @@ final class FollowedTable {
       unusable = e.reason();
       all.keep(this);
       counts.warn(unusable, reason -> "its records are rejects, since " + reason);
+    }
+    if (feed != null) {
+      SourceKey.doubt(feed, row).ifPresent(this::warn);
     }
     return decoder != before;
   }
@@ -196,6 +215,7 @@ final class FollowedTable {
     all.release(this);
     lose();
     number = -1;
+    sources.clear();
     turnTo(other.get());
     return open(row);
   }
@@ -206,6 +226,7 @@ final class FollowedTable {
       return;
     }
     feed = now;
+    hearFrom(now.source());
     all.keep(this);
     int planned = all.plannedNumber(now);
     if (planned < 0) {

@@ -12,7 +12,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -74,18 +73,6 @@ final class Router {
     return route;
   }
 
-  /** Whether several source tables are known to go to a table, counting the first that did. */
-  boolean isShared(FollowedTable table, @Nullable SourceTable first) {
-    Stream<SourceTable> routed =
-        routes.values().stream().filter(route -> route.tables().contains(table)).map(Route::source);
-    return Stream.concat(Stream.ofNullable(first), routed)
-            .filter(source -> source.table() != null)
-            .map(SourceTable::name)
-            .distinct()
-            .count()
-        > 1;
-  }
-
   /** What has been noted since the last call. */
   List<SourceTally> takeSources() {
     List<SourceTally> sources = new ArrayList<>(newNamesakes);
@@ -110,7 +97,9 @@ final class Router {
     List<FollowedTable> takers = new ArrayList<>();
     for (Destination destination : tables.destinations(source)) {
       if (destination.reachable()) {
-        takers.add(tables.at(destination));
+        FollowedTable table = tables.at(destination);
+        table.hearFrom(source);
+        takers.add(table);
         noteNamesake(destination);
       }
     }
@@ -129,7 +118,7 @@ final class Router {
     SourceTable source = destination.source();
     if (destination.entry().from() == null
         && (namesakes.size() < MOST_REMEMBERED || destination.exists())
-        && destination.table().name().equalsIgnoreCase(source.table())) {
+        && destination.isByName()) {
       String id = destination.table().id();
       Set<String> known = namesakes.computeIfAbsent(id, unused -> new HashSet<>());
       if (known.size() < SourceTally.MOST_NAMESAKES && known.add(source.shown())) {

@@ -21,15 +21,13 @@ final class SourceTruncates {
 
   private final Truncation truncation;
   private final Dialect dialect;
-  private final Router router;
   private final RecordEvents events;
   private final Deque<Early> early = new ArrayDeque<>();
   private long interval;
 
-  SourceTruncates(Truncation truncation, Dialect dialect, Router router, RecordEvents events) {
+  SourceTruncates(Truncation truncation, Dialect dialect, RecordEvents events) {
     this.truncation = truncation;
     this.dialect = dialect;
-    this.router = router;
     this.events = events;
   }
 
@@ -37,8 +35,7 @@ final class SourceTruncates {
   boolean apply(
       FollowedTable table, TableDecoder decoder, RecordValues values, Message.Data message) {
     try {
-      if (!truncation.applies(
-          decoder.feed, values.place(), router.isShared(table, decoder.feed.source()))) {
+      if (!truncation.applies(decoder.feed, values.place(), table.isShared())) {
         return false;
       }
       events.add(decoder.truncate(values, events.firstPart(values.place(), 1)));

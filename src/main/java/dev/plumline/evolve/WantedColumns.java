@@ -6,6 +6,7 @@ import dev.plumline.evolve.TableFacts.Attribute;
 import dev.plumline.ledger.DdlLog;
 import dev.plumline.schema.Identifiers;
 import dev.plumline.schema.Names;
+import dev.plumline.schema.RowRules;
 import dev.plumline.schema.SourceShape;
 import dev.plumline.schema.SourceShape.Field;
 import java.util.ArrayList;
@@ -126,7 +127,7 @@ final class WantedColumns {
     return field.equals(place >= 0 ? names.get(place) : Identifiers.of(field).get(0));
   }
 
-  /** A field that {@code fields} renames, or that only marks a delete, does not. */
+  /** A field that the entry renames, or that only marks a delete, does not. */
   private boolean getsOwnColumn(Field field) {
     String name = field.name();
     boolean used = renamed.contains(name) || isAmong(entry.deleteWhen().keySet(), name);
@@ -209,7 +210,8 @@ final class WantedColumns {
     List<String> choices = Identifiers.of(spelling);
     String name =
         choices.stream()
-            .filter(choice -> !SYSTEM_COLUMNS.contains(choice) && !names.contains(choice))
+            .filter(choice -> !SYSTEM_COLUMNS.contains(choice) && !RowRules.isHidden(choice))
+            .filter(choice -> !names.contains(choice))
             .findFirst()
             .orElse(choices.get(choices.size() - 1));
     if (!names.contains(name)) {

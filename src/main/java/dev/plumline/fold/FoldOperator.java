@@ -142,6 +142,11 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
       revisions.closeWindow();
       recent.clear();
       reshape(lane, new Reshaping(StoredColumn.of(lane.feed), feed));
+    } else if (feed.revision() > 0 && mayComeLate(lane) && lanes.hasSibling(lane)) {
+      warn(
+          feed.id(),
+          feed.id()
+              + ": a column of its key or order-by got another kind of type, so a late record may have won over a newer one; load the records again, or run plumline sync");
     }
     if (lane.merges) {
       layouts.keepOnly(feed);
@@ -149,6 +154,12 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
     if (feed.revision() > 0) {
       emit(new Event.Reshaped(lane.number, feed));
     }
+  }
+
+  private boolean mayComeLate(Lane lane) {
+    return !lane.bySource
+        || (plan.job().source().input().readsFiles()
+            && getRuntimeContext().getTaskInfo().getNumberOfParallelSubtasks() > 1);
   }
 
   private void reshape(Lane lane, Reshaping reshaping) throws Exception {

@@ -89,6 +89,13 @@ final class Lanes {
         .orElse(null);
   }
 
+  /** Whether the lane's feed has merged rows in another, whose versions this one cannot see. */
+  boolean hasSibling(Lane lane) {
+    return byForm.values().stream()
+        .anyMatch(
+            other -> other.number != lane.number && other.merges && other.name.equals(lane.name));
+  }
+
   Lane get(int number) {
     return requireNonNull(byNumber.get(number));
   }

@@ -27,7 +27,7 @@ final class Reshaping {
   private boolean identity = true;
   private long dropped;
 
-  /** For the few types whose text is another once the database has cast them. */
+  /** For a type whose text is another once the database has cast it. */
   private interface Cast extends UnaryOperator<String> {}
 
   Reshaping(List<StoredColumn> from, Feed to) {
@@ -48,9 +48,6 @@ final class Reshaping {
   }
 
   private static @Nullable Cast cast(String from, String to) {
-    if (from.equals("bool") && (to.equals("text") || to.equals("varchar"))) {
-      return text -> text.startsWith("t") ? "true" : "false";
-    }
     return from.equals("float4") && to.equals("float8")
         ? text -> Double.toString(Float.parseFloat(text))
         : null;

@@ -12,4 +12,11 @@ public record Destination(TableSpec entry, SourceTable source, TableName table, 
   public boolean reachable() {
     return exists || entry.creates();
   }
+
+  /** Whether the table is called after the record's own table. */
+  public boolean isByName() {
+    return source.table() != null
+        && (table.name().equalsIgnoreCase(source.table())
+            || NameTemplate.of(entry.name()).table().contains("{table}"));
+  }
 }

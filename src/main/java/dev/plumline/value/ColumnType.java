@@ -45,6 +45,7 @@ public record ColumnType(
       return widens(from.substring(1), to.substring(1));
     }
     return from.equals(to)
+        || to.equals("text")
         || WIDENINGS.stream()
             .anyMatch(chain -> chain.contains(from) && chain.indexOf(from) < chain.lastIndexOf(to));
   }

@@ -81,6 +81,46 @@ class EvolveTest {
     assertThat(job.db.rows("SELECT * FROM t")).containsExactly("1|2026-01-02 03:04:05.2|new");
   }
 
+  @ParameterizedTest
+  @CsvSource({"'', add", "', at date', widen"})
+  void crashAfterDdlOnTheOrderColumnIsRestored(String column, String word) throws Exception {
+    job.db.execute("CREATE TABLE t (id int PRIMARY KEY, v text" + column + ")");
+    String yaml = PLAIN.replace("key: id", "order-by: at").replace("true", "[" + word + "]");
+    String record = "{'id':1,'at':'2026-01-02 03:04:05','v':'x'}";
+    Attempt.Checkpoint before;
+    try (Attempt attempt = new Attempt(launch(yaml), null)) {
+      before = attempt.commit(1);
+      attempt.feed(record);
+    }
+    try (Attempt attempt = new Attempt(launch(yaml), before)) {
+      attempt.feed(record).commit(2);
+    }
+
+    assertThat(job.db.rows("SELECT * FROM t")).containsExactly("1|x|2026-01-02 03:04:05");
+  }
+
+  @Test
+  void lateRecordStillLosesAColumnThatWasWidenedToText() throws Exception {
+    try (Attempt attempt = new Attempt(launch(PLAIN.replace("id", "id, order-by: v")), null)) {
+      attempt.feed("{'id':1,'v':5,'n':1}").commit(1);
+      attempt.feed("{'id':2,'v':1,'n':'many'}", "{'id':1,'v':3,'n':9}").commit(2);
+    }
+
+    assertThat(job.db.rows("SELECT * FROM t")).containsExactlyInAnyOrder("1|5|1", "2|1|many");
+  }
+
+  @Test
+  void keyOfAnotherKindIsAWarningWhereRecordsMayComeLate() throws Exception {
+    try (Attempt attempt = new Attempt(launch(PLAIN.replace("id", "id, order-by: v")), null)) {
+      attempt.feed("{'id':1,'v':5}", "{'id':'one','v':1}").commit(1);
+    }
+
+    assertThat(job.status().tables().get(0).totals().warnings())
+        .singleElement()
+        .asString()
+        .contains("another kind of type", "late record");
+  }
+
   @Test
   void withoutWidenAValueIsRoundedOrRejectedAsBefore() throws Exception {
     job.db.execute("CREATE TABLE t (id int PRIMARY KEY, price numeric(4,1))");

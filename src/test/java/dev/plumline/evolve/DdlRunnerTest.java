@@ -173,6 +173,7 @@ class DdlRunnerTest {
             "xmin",
             "CTID",
             "gp_segment_id",
+            "$upsert",
             "",
             "a\0b",
             "a\"; --");
@@ -183,7 +184,9 @@ class DdlRunnerTest {
     }
     List<String> names =
         columns().stream().skip(1).map(column -> column.replace(" text", "")).toList();
-    assertThat(names).contains("name", "Name", "nAME", "city", "CITY", "a\"; --");
+    assertThat(names)
+        .contains("name", "Name", "nAME", "city", "CITY", "a\"; --")
+        .doesNotContain("$upsert");
     assertThat(fields.stream().map(field -> Names.indexOf(names, field)))
         .containsExactlyElementsOf(IntStream.range(0, fields.size()).boxed().toList());
     assertThat(

@@ -90,6 +90,41 @@ class EvolveJobTest {
   }
 
   @Test
+  void titlesAboveANewTablesHeaderAreToldByTheirLooks() throws Exception {
+    job.define("source: {path: in, format: csv}\ntables: [{name: '*', mode: copy, evolve: true}]");
+    write("apart.csv", "Stock\nAs of today\n\nid,name\n1,a\n");
+    write("filled.csv", "\uFEFFStock;;\r\nid;name;note\r\n1;a;\r\n");
+    write("spaced.csv", "id,name\r\r\n1,a\r\r\n2,b\r\r\n");
+    write("narrow.csv", "name\na\n\nb\nc\n");
+    write("bare.csv", "id,name\n");
+    write("empty.csv", "");
+    job.run();
+
+    assertThat(job.db.rows("SELECT id, name FROM apart")).containsExactly("1|a");
+    assertThat(job.db.rows("SELECT id, name, note FROM filled")).containsExactly("1|a|null");
+    assertThat(job.db.rows("SELECT id, name FROM spaced")).containsExactlyInAnyOrder("1|a", "2|b");
+    assertThat(job.db.rows("SELECT name FROM narrow")).containsExactlyInAnyOrder("a", "b", "c");
+    assertThat(job.db.count("pg_class WHERE relname IN ('bare', 'empty')")).isZero();
+  }
+
+  @Test
+  void rowsThatMayReplaceEachOtherAreAWarning() throws Exception {
+    String record =
+        "{'database':'%s','table':'t','type':'INSERT','pkNames':%s,'data':[{'id':'1'%s}]}";
+    job.define(
+        Job.FILES.replace("json", "canal-json") + "tables: [{name: 'ods_{table}', evolve: true}]");
+    job.feed(
+            record.formatted("shop", "['id']", ""),
+            record.formatted("crm", "['id','region']", ",'region':'eu'"))
+        .run();
+
+    assertThat(warnings())
+        .hasSize(2)
+        .anyMatch(warning -> warning.contains("shop.t and crm.t"))
+        .anyMatch(warning -> warning.contains("the source's is \"id, region\""));
+  }
+
+  @Test
   void parquetFooterGivesItsTypes() throws Exception {
     job.db.execute("CREATE TABLE t (id int, price numeric(6,2), day date, tags text[])");
     job.define(

@@ -44,6 +44,9 @@ record CsvHeader(CsvDialect dialect, List<String> names, int linesAbove) {
     for (CsvDialect dialect : candidates(csv, given)) {
       parsers.put(dialect, dialect.parser(buffer));
     }
+    boolean anyNames =
+        tables.stream().allMatch(table -> table.taker() != Taker.KNOWN && table.key().isEmpty());
+    int titles = anyNames ? CsvTitles.count(buffer, parsers.values()) : 0;
     byte[] firstRow = null;
     int offset = 0;
     for (int line = 0; line < SEARCHED_LINES && buffer.at(offset) >= 0; line++) {
@@ -56,7 +59,7 @@ record CsvHeader(CsvDialect dialect, List<String> names, int linesAbove) {
         List<String> cells = cells(row);
         for (Wanted table : tables) {
           List<String> named = namedBy(cells, table);
-          if (named.size() > bestNamed.size()) {
+          if (line >= titles && named.size() > bestNamed.size()) {
             if (!row.decoded() && table.taker() != Taker.POSSIBLE) {
               throw file.refusal("its header " + file.encodingAdvice());
             }
@@ -129,7 +132,7 @@ record CsvHeader(CsvDialect dialect, List<String> names, int linesAbove) {
     return dialects.stream().filter(CsvDialect::usable).toList();
   }
 
-  private static List<String> cells(ParsedRow row) {
+  static List<String> cells(ParsedRow row) {
     List<String> cells = new ArrayList<>();
     for (String value : row.values()) {
       cells.add(value == null ? "" : value);
