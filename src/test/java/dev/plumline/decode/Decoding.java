@@ -47,11 +47,11 @@ public final class Decoding {
             .formatted(source, database.targetYaml(), String.join("}, {", tables));
     JobSpec job = JobFile.parse(yaml, "/job.yaml", Map.of(), Map.of()).job();
     try (Session session = database.session()) {
-      session.execute("BEGIN");
-      session.execute(ddl);
-      Plan plan = Planner.plan(job, session, List.of());
-      session.execute("ROLLBACK");
-      return plan;
+      return session.rehearse(
+          inside -> {
+            inside.execute(ddl);
+            return Planner.plan(job, inside, List.of());
+          });
     } catch (SQLException e) {
       throw new IllegalStateException(e);
     }
