@@ -15,6 +15,7 @@ import dev.plumline.ledger.Outbox;
 import dev.plumline.ledger.PositionLog;
 import dev.plumline.ledger.SourceTables;
 import dev.plumline.ledger.TableCounts;
+import dev.plumline.ledger.TableWrites;
 import dev.plumline.ledger.WorkSchema;
 import dev.plumline.merge.Merge;
 import dev.plumline.merge.RejectBudget;
@@ -103,7 +104,10 @@ final class CommitTransaction {
         rounds,
         Stream.concat(waiting.retried().stream(), truncates.targets().stream()).toList());
     TargetSpec target = plan.job().target();
-    runSetting(session, "target.pre-sql", commit.first() ? target.preSql() : List.of());
+    if (commit.first() && !target.preSql().isEmpty()) {
+      runSetting(session, "target.pre-sql", target.preSql());
+      new TableWrites(work).ranPreSql(session);
+    }
 
     long judged = commit.records() + waiting.overdueRecords();
     RejectBudget budget = new RejectBudget(plan.job().errors(), judged, patience);

@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -91,6 +92,13 @@ public record TableSpec(
   /** Whether its table can have other entries. */
   public boolean mayShare() {
     return mode == Mode.MERGE && !template() && !columns.isEmpty();
+  }
+
+  /** The columns that it names to write: in {@code columns}, in {@code set}, and as its mark. */
+  public List<String> writtenColumns() {
+    return Stream.of(columns.stream(), set.keySet().stream(), Stream.ofNullable(markColumn))
+        .flatMap(names -> names)
+        .toList();
   }
 
   /** What to say of a table with an entry that {@link #mayShare} does not hold for. */

@@ -3,6 +3,7 @@ package dev.plumline.db;
 import java.sql.SQLException;
 import java.util.Objects;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
 
@@ -29,6 +30,9 @@ public enum Fault {
       Pattern.compile(
           "(?i)gang|on receive from|on send to|failed to acquire resources|segment.*(down|recovery|reset)|lost connection|connection.*(closed|lost)|closed the connection|error dispatching|could not connect|distributed transaction|interconnect");
 
+  /** A quotation mark of any language. French puts a space inside it. */
+  private static final String QUOTE = "\\h?[\"\\p{Pi}\\p{Pf}]\\h?";
+
   public static Fault of(SQLException error) {
     String state = Objects.requireNonNullElse(error.getSQLState(), "");
     if (BAD_DATA_STATES.matcher(state).matches()) {
@@ -42,6 +46,20 @@ public enum Fault {
   /** Whether a lock was not to be had in time. */
   public static boolean lockBusy(SQLException error) {
     return "55P03".equals(error.getSQLState());
+  }
+
+  /**
+   * Whether a row was refused for a NULL in this column, in whatever language the server speaks.
+   */
+  public static boolean nullIn(SQLException error, String column) {
+    ServerErrorMessage server = fromServer(error);
+    if (server == null || !"23502".equals(server.getSQLState())) {
+      return false;
+    }
+    // Greenplum 6 drops the field on its way from a segment. Its message quotes nothing else.
+    return server.getColumn() != null
+        ? server.getColumn().equals(column)
+        : Pattern.compile(QUOTE + Pattern.quote(column) + QUOTE).matcher(headline(error)).find();
   }
 
   /** Whether the server did not answer at all. */
@@ -59,9 +77,12 @@ public enum Fault {
     return words(error, false);
   }
 
+  private static @Nullable ServerErrorMessage fromServer(SQLException error) {
+    return error instanceof PSQLException postgres ? postgres.getServerErrorMessage() : null;
+  }
+
   private static String words(SQLException error, boolean detail) {
-    ServerErrorMessage server =
-        error instanceof PSQLException postgres ? postgres.getServerErrorMessage() : null;
+    ServerErrorMessage server = fromServer(error);
     if (server == null) {
       return error.getNextException() != null
           ? words(error.getNextException(), detail)

@@ -59,6 +59,19 @@ public record TableWrites(WorkSchema work) {
         work.job());
   }
 
+  /** Notes that {@code pre-sql} has run, which may write to any table, if the job has rejects. */
+  public void ranPreSql(Session session) throws SQLException {
+    session.update(
+        "INSERT INTO %s SELECT job, '', 'pre-sql', clock_timestamp() FROM %s WHERE job = ? LIMIT 1"
+            .formatted(work.table(TABLE), work.table("rejects")),
+        work.job());
+  }
+
+  /** When {@link #ranPreSql} last noted that; else the epoch. */
+  public Instant lastPreSql(Session session) throws SQLException {
+    return times(session, "written_at", "false", TABLE, "kind = 'pre-sql' AND job = ?", "").any();
+  }
+
   /** As the job has noted them. */
   public Times noted(Session session, String table) throws SQLException {
     return times(

@@ -2,6 +2,7 @@ package dev.plumline.merge;
 
 import dev.plumline.change.Receipt.Staged;
 import dev.plumline.config.JobSpec.ErrorLimit;
+import dev.plumline.db.Fault;
 import dev.plumline.db.Fingerprint;
 import dev.plumline.db.Server;
 import dev.plumline.db.Session;
@@ -232,7 +233,7 @@ public final class Merge {
             screen,
             tries,
             part -> run(step, batch, part),
-            (part, violation, reason) -> refuse(batch, part, violation, reason))
+            (part, refusal, reason) -> refuse(batch, part, refusal, reason))
         .apply(rows);
     long refused = batch.clashes.rows() + batch.rejects.rows() - before;
     return refused == 0 ? rows : rows.rest(refused);
@@ -249,13 +250,14 @@ public final class Merge {
     }
   }
 
-  private void refuse(MergeBatch batch, StagedRows rows, Violation violation, String reason)
+  private void refuse(MergeBatch batch, StagedRows rows, SQLException refusal, String reason)
       throws SQLException {
+    Violation violation = Violation.of(refusal);
     boolean clash =
         violation == Violation.FOREIGN_KEY
             || (violation == Violation.UNIQUE && batch.target.removes());
     if ((clash && (batch.mayWait || budget.hopeful(clashes)))
-        || needsOtherEntry(batch.target, reason)) {
+        || needsOtherEntry(batch.target, refusal)) {
       long moved = lots.move(rows, batch.clashes.lot(), reason);
       batch.clashes = batch.clashes.plus(moved);
       clashes += moved;
@@ -265,14 +267,13 @@ public final class Merge {
   }
 
   /** Whether a row was refused for a NULL in a column that another entry of its table gives. */
-  private static boolean needsOtherEntry(Target target, String reason) {
+  private static boolean needsOtherEntry(Target target, SQLException refusal) {
     List<Column> columns = target.table().columns();
     return target.rules().share().others().stream()
-        .flatMap(other -> other.columns().stream())
+        .flatMap(other -> other.writtenColumns().stream())
         .map(name -> Names.find(columns, name))
         .filter(place -> place >= 0)
-        .map(columns::get)
-        .anyMatch(column -> reason.startsWith("null value in column \"" + column.name() + '"'));
+        .anyMatch(place -> Fault.nullIn(refusal, columns.get(place).name()));
   }
 
   /** Counts rows that have joined the batch's rejects. */

@@ -38,7 +38,7 @@ final class RefusalSearch {
 
   /** Takes refused rows out of their lot. It may throw to end the search. */
   interface Refusals {
-    void refused(StagedRows rows, Violation violation, String reason) throws SQLException;
+    void refused(StagedRows rows, SQLException refusal, String reason) throws SQLException;
   }
 
   RefusalSearch(
@@ -88,10 +88,10 @@ final class RefusalSearch {
   private boolean refuseAlike(Suspects suspects) throws SQLException {
     StagedRows rows = suspects.rows();
     RowQueue left = RowQueue.of(session, rows, order);
-    String reason = "";
+    Optional<SQLException> refusal = Optional.empty();
     for (int tried = 0; tried < SAMPLE; tried++) {
       StagedRows row = rows.only(left.take(1));
-      Optional<SQLException> refusal = attempt(row);
+      refusal = attempt(row);
       if (refusal.isPresent()) {
         refuse(row, refusal.get());
       }
@@ -99,9 +99,8 @@ final class RefusalSearch {
         bisect(rows, left);
         return false;
       }
-      reason = Fault.headline(refusal.get());
     }
-    refusals.refused(rows, suspects.violation(), reason);
+    refusals.refused(rows, refusal.orElseThrow(), Fault.headline(refusal.orElseThrow()));
     return true;
   }
 
@@ -133,7 +132,7 @@ final class RefusalSearch {
   }
 
   private void refuse(StagedRows row, SQLException refusal) throws SQLException {
-    refusals.refused(row, Violation.of(refusal), Fault.describe(refusal));
+    refusals.refused(row, refusal, Fault.describe(refusal));
   }
 
   private Optional<SQLException> attempt(StagedRows rows) throws SQLException {

@@ -61,7 +61,7 @@ final class Steps {
       Optional<String> update = merge.update();
       updated = update.isPresent() ? session.execute(update.get()) : moved;
     }
-    boolean allFound = updated == rows.live() && uniqueKey(target);
+    boolean allFound = updated == rows.live() && target.uniqueKey();
     return TableCounts.written(allFound ? 0 : executeAll(sql.insert()), updated, 0);
   }
 
@@ -112,11 +112,6 @@ final class Steps {
               + ": set gives a distribution or partition column another value each time; use an expression that holds for a transaction, such as now()");
     }
     return moved;
-  }
-
-  private static boolean uniqueKey(Target target) {
-    return target.table().indexes().stream()
-        .anyMatch(index -> index.unique() && target.keyNames().containsAll(index.columns()));
   }
 
   /** Sets the planner up for the statements that write rows to either kind of table. */

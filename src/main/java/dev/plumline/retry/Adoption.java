@@ -10,7 +10,7 @@ import dev.plumline.format.SourceFormat.Trait;
 import dev.plumline.ledger.TableWrites;
 import dev.plumline.ledger.TableWrites.Times;
 import dev.plumline.ledger.WorkSchema;
-import dev.plumline.retry.KeyMarker.Key;
+import dev.plumline.retry.KeyMarker.TableKey;
 import dev.plumline.retry.Retrial.Part;
 import dev.plumline.schema.Plan;
 import dev.plumline.source.kafka.KafkaInput;
@@ -25,9 +25,9 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Judges rejects by the writes that their markers have not seen: another job's, and all for a
- * reject that has no marker, as when its key was unreadable or has been edited. Such a reject gets
- * a marker only if it is certain that nothing newer has come.
+ * Judges rejects by the writes that their markers have not seen: another job's, those of {@code
+ * pre-sql}, and all for a reject that has no marker, as when its key was unreadable or has been
+ * edited. Such a reject gets a marker only if it is certain that nothing newer has come.
  */
 final class Adoption {
   private static final String WAY_ON =
@@ -36,9 +36,11 @@ final class Adoption {
   private final Session session;
   private final Plan plan;
   private final BatchMarkers markers;
+  private final TableWrites writes;
+  private final Instant preSqlAt;
   private final Map<String, History> histories = new HashMap<>();
-  private final Set<Key> stored = new HashSet<>();
-  private final Set<Key> withRecords = new HashSet<>();
+  private final Set<TableKey> stored = new HashSet<>();
+  private final Set<TableKey> withRecords = new HashSet<>();
 
   /** Why each that may not load must stay, by its id. */
   final Map<Instant, String> doubts = new HashMap<>();
@@ -46,10 +48,12 @@ final class Adoption {
   /** A table's last writes, as each method of {@link TableWrites} gives them. */
   private record History(Times noted, Times committed, Times begun, Times ofOtherJobs) {}
 
-  Adoption(Session session, Plan plan, BatchMarkers markers) {
+  Adoption(Session session, Plan plan, BatchMarkers markers) throws SQLException {
     this.session = session;
     this.plan = plan;
     this.markers = markers;
+    writes = new TableWrites(new WorkSchema(plan.job()));
+    preSqlAt = writes.lastPreSql(session);
   }
 
   /** Says whether any reject got a marker. */
@@ -89,7 +93,6 @@ final class Adoption {
 
   private void readHistory(String table) throws SQLException {
     if (!histories.containsKey(table)) {
-      TableWrites writes = new TableWrites(new WorkSchema(plan.job()));
       histories.put(
           table,
           new History(
@@ -158,6 +161,9 @@ final class Adoption {
   }
 
   private Optional<String> doubt(Retrial retrial, Part part) {
+    if (preSqlAt.isAfter(retrial.reject().id())) {
+      return Optional.of("a later run began with pre-sql, and may have loaded its table anew");
+    }
     if (!part.target().merges()) {
       // Without a key, changes may come in any order, unless some were made good otherwise.
       return part.target().keyless()
@@ -165,7 +171,7 @@ final class Adoption {
           ? Optional.of("a sync has written to its table since")
           : Optional.empty();
     }
-    Key key = markers.key(part);
+    TableKey key = markers.key(part);
     Optional<KeyMarker> own = markers.of(retrial, part);
     if (own.isPresent() && !own.get().holdsFor(part) && !own.get().isBelow(part)) {
       return Optional.of(
@@ -181,8 +187,8 @@ final class Adoption {
         stored.contains(key)
             || (own.isEmpty() && markers.of(key).stream().anyMatch(other -> other.row() == null));
     return unseen(retrial, part).stream()
-        .filter(writes -> held ? writes.overwrites() : writes.deletes())
+        .filter(some -> held ? some.overwrites() : some.deletes())
         .findFirst()
-        .map(writes -> writes.whose() + " may have " + (held ? "written" : "deleted") + " its row");
+        .map(some -> some.whose() + " may have " + (held ? "written" : "deleted") + " its row");
   }
 }

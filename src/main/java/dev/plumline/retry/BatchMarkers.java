@@ -13,7 +13,7 @@ import dev.plumline.fold.KeyForm;
 import dev.plumline.ledger.KeyText;
 import dev.plumline.ledger.Markers;
 import dev.plumline.ledger.WorkSchema;
-import dev.plumline.retry.KeyMarker.Key;
+import dev.plumline.retry.KeyMarker.TableKey;
 import dev.plumline.retry.Retrial.Part;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Plan;
@@ -41,8 +41,8 @@ final class BatchMarkers {
   private final Session session;
   private final Plan plan;
   private final Markers markers;
-  private final IdentityHashMap<Part, Key> keys = new IdentityHashMap<>();
-  private final Map<Key, List<KeyMarker>> byKey = new HashMap<>();
+  private final IdentityHashMap<Part, TableKey> keys = new IdentityHashMap<>();
+  private final Map<TableKey, List<KeyMarker>> byKey = new HashMap<>();
   private final Map<List<?>, List<KeyMarker>> byReject = new HashMap<>();
 
   BatchMarkers(Session session, Plan plan, List<Retrial> batch) throws SQLException {
@@ -56,7 +56,7 @@ final class BatchMarkers {
       session.each(
           "SELECT i, " + text + " FROM " + keyValues(parts) + " g",
           0,
-          row -> keys.put(parts.get(row.getInt(1)), new Key(target.id(), row.getString(2))));
+          row -> keys.put(parts.get(row.getInt(1)), new TableKey(target.id(), row.getString(2))));
     }
     session.each(
         """
@@ -64,9 +64,9 @@ final class BatchMarkers {
         WHERE (NOT settled OR loaded IS NOT NULL) AND (table_name, key) IN (SELECT unnest(?::text[]), unnest(?::text[])) ORDER BY reject"""
             .formatted(markers.table()),
         0,
-        row -> add(new Key(row.getString(1), row.getString(2)), read(row)),
-        texts(keys.values(), Key::table),
-        texts(keys.values(), Key::text));
+        row -> add(new TableKey(row.getString(1), row.getString(2)), read(row)),
+        texts(keys.values(), TableKey::table),
+        texts(keys.values(), TableKey::text));
   }
 
   private static Collection<List<Part>> byTable(List<Part> parts) {
@@ -106,18 +106,18 @@ final class BatchMarkers {
         row.getBytes("latest"));
   }
 
-  private void add(Key key, KeyMarker marker) {
+  private void add(TableKey key, KeyMarker marker) {
     byKey.computeIfAbsent(key, unused -> new ArrayList<>()).add(marker);
     byReject
         .computeIfAbsent(List.of(key, marker.reject()), unused -> new ArrayList<>())
         .add(marker);
   }
 
-  Key key(Part part) {
+  TableKey key(Part part) {
     return requireNonNull(keys.get(part));
   }
 
-  List<KeyMarker> of(Key key) {
+  List<KeyMarker> of(TableKey key) {
     return byKey.getOrDefault(key, List.of());
   }
 
@@ -129,8 +129,8 @@ final class BatchMarkers {
   }
 
   /** The keys among those of these parts that their tables have. */
-  List<Key> stored(List<Part> all) throws SQLException {
-    List<Key> stored = new ArrayList<>();
+  List<TableKey> stored(List<Part> all) throws SQLException {
+    List<TableKey> stored = new ArrayList<>();
     for (List<Part> parts : byTable(all)) {
       Target target = parts.get(0).target();
       List<Column> key = target.keyColumns();

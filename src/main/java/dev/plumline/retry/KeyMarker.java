@@ -25,7 +25,7 @@ record KeyMarker(
     byte @Nullable [] latest) {
 
   /** A table's row, by its {@link dev.plumline.ledger.KeyText}. */
-  record Key(String table, String text) {}
+  record TableKey(String table, String text) {}
 
   /** That of a refused row may be of any of its table's feeds. */
   boolean mayBeOf(Feed feed) {

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.plumline.change.Event;
 import dev.plumline.change.JobFailure;
 import dev.plumline.config.SourceSpec;
+import dev.plumline.config.TableSpec.OnDelete;
 import dev.plumline.decode.Decoder;
 import dev.plumline.decode.Formats;
 import dev.plumline.decode.RefusedRow;
@@ -40,6 +41,8 @@ import org.apache.flink.util.function.FunctionUtils;
 final class Rereader {
   private static final String ONLY_EXPORTED =
       "its row belongs in an export, and retry writes no files; feed the record to the job again, and delete the reject";
+  private static final String NO_LONGER_REMOVES =
+      "it removes a row, which on-delete no longer allows; run sync, or mend the row yourself and delete the reject";
   private static final String TRUNCATE =
       "it is a truncate, which would now remove newer rows too; run sync, or mend the table yourself and delete the reject";
 
@@ -128,22 +131,30 @@ final class Rereader {
     for (JsonValue field = row.children(); field != null; field = field.next) {
       fields.add(field.name);
     }
-    // Of a table's several entries, it is of the one whose columns it has.
+    // Of a table's several entries, it is of the one whose columns it has. A delete has none.
     Optional<Feed> found =
         known.values().stream()
             .filter(feed -> feed.id().equals(reject.table()))
             .max(
                 Comparator.comparingLong(
-                    feed ->
-                        feed.target().columns().stream()
-                            .filter(column -> fields.contains(column.name()))
-                            .count()));
+                        (Feed feed) ->
+                            feed.target().columns().stream()
+                                .filter(column -> fields.contains(column.name()))
+                                .count())
+                    .thenComparing(Rereader::removesRows));
     if (found.isEmpty()) {
       return Retrial.declined(reject, "the job does not load " + reject.table() + " now");
     }
     Feed feed = found.get();
+    if (reject.deletes() && !removesRows(feed)) {
+      return Retrial.declined(reject, NO_LONGER_REMOVES);
+    }
     Event.Change change = new RefusedRow(plan, feed).read(reject.record(), reject.live());
     return new Retrial(reject, List.of(new Retrial.Part(feed, change, true)), null, false, true);
+  }
+
+  private static boolean removesRows(Feed feed) {
+    return feed.spec().onDelete() == OnDelete.REMOVE;
   }
 
   private Retrial readRecord(StoredReject reject, RejectContext context) throws BadRecordException {

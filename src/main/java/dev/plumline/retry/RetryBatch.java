@@ -11,7 +11,7 @@ import dev.plumline.ledger.WorkSchema;
 import dev.plumline.merge.Merge;
 import dev.plumline.merge.RejectBudget;
 import dev.plumline.merge.sql.ParkedSql;
-import dev.plumline.retry.KeyMarker.Key;
+import dev.plumline.retry.KeyMarker.TableKey;
 import dev.plumline.retry.KeyRetry.Loading;
 import dev.plumline.retry.Retrial.Part;
 import dev.plumline.schema.Column;
@@ -168,8 +168,27 @@ final class RetryBatch {
             .filter(column -> part.removes() || values.contains(column))
             .toList();
     return marker(retrial, part)
-        .filter(marker -> marker.deleted() || marker.overtaken().containsAll(given))
+        .filter(
+            marker ->
+                marker.deleted()
+                    || marker.overtaken().containsAll(given)
+                    || isUnmarked(part, marker))
         .isPresent();
+  }
+
+  /**
+   * Whether it is a mark that a newer record of its entry has followed. That record gave no mark
+   * column if the table had none then.
+   */
+  private static boolean isUnmarked(Part part, KeyMarker marker) {
+    Target target = part.target();
+    boolean shared = target.rules().share().withOthers();
+    return part.change().delete()
+        && target.rules().mark() != null
+        && target.tableColumns().stream()
+            .map(Column::name)
+            .filter(column -> !(shared && target.keyNames().contains(column)))
+            .anyMatch(marker.overtaken()::contains);
   }
 
   /** Writes them all, or else nothing but the flaws of those that the database refuses. */
@@ -177,7 +196,7 @@ final class RetryBatch {
     // A row's line is its place here, with the rejects that it comes from.
     List<List<Retrial>> sources = new ArrayList<>();
     Map<Feed, List<Event>> rows = new LinkedHashMap<>();
-    Map<Map.Entry<String, Key>, List<Loading>> byKey = new LinkedHashMap<>();
+    Map<Map.Entry<String, TableKey>, List<Loading>> byKey = new LinkedHashMap<>();
     for (Retrial retrial : candidates) {
       for (Part part : retrial.parts()) {
         if (!part.target().merges()) {
@@ -208,7 +227,7 @@ final class RetryBatch {
     Map<String, Boolean> deletes = new HashMap<>();
     byKey.forEach(
         (ofFeed, loading) -> {
-          Key key = ofFeed.getValue();
+          TableKey key = ofFeed.getValue();
           KeyRetry retry = new KeyRetry(loading, markers.of(key));
           Event.Row row = retry.row(new Origin("", sources.size()));
           rows.computeIfAbsent(retry.feed, unused -> new ArrayList<>()).add(row);

@@ -7,7 +7,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
 
 /**
  * Sees to it that an entry fits the others of its table: they merge, by one key, and no two write
@@ -38,8 +37,8 @@ record SharedTable(String id, TableSpec entry, UnaryOperator<String> exact) {
             "%s: its entries have the keys %s and %s; give them the same key"
                 .formatted(id, names(key), names(other.key())));
       }
-      Set<String> both = written(entry);
-      both.retainAll(written(other));
+      Set<String> both = names(entry.writtenColumns());
+      both.retainAll(names(other.writtenColumns()));
       both.removeAll(names(key));
       both.removeIf(name -> sets(entry, name) && sets(other, name));
       if (!both.isEmpty()) {
@@ -52,16 +51,6 @@ record SharedTable(String id, TableSpec entry, UnaryOperator<String> exact) {
 
   private boolean sets(TableSpec spec, String name) {
     return names(spec.set().keySet()).contains(name);
-  }
-
-  private Set<String> written(TableSpec spec) {
-    return names(
-        Stream.of(
-                spec.columns().stream(),
-                spec.set().keySet().stream(),
-                Stream.ofNullable(spec.markColumn()))
-            .flatMap(names -> names)
-            .toList());
   }
 
   private Set<String> names(Collection<String> written) {

@@ -68,6 +68,12 @@ public record Target(
     return key.stream().map(place -> columns.get(place).name()).toList();
   }
 
+  /** Whether the database sees to it that no key is there twice. */
+  public boolean uniqueKey() {
+    return table.indexes().stream()
+        .anyMatch(index -> index.unique() && keyNames().containsAll(index.columns()));
+  }
+
   /**
    * The same under the key that rows were staged by, if it still has those columns. A mode that the
    * job file has changed since is taken as it is.

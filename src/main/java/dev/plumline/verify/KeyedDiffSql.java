@@ -55,7 +55,7 @@ final class KeyedDiffSql implements DiffSql {
         FROM %s
         WHERE %3$s OR %4$s > 0 OR %5$s"""
         .formatted(
-            mirror.unique() ? "" : "DISTINCT ON (" + keys + ")",
+            mirror.target().uniqueKey() ? "" : "DISTINCT ON (" + keys + ")",
             keys,
             missing(),
             extra(),
@@ -84,7 +84,7 @@ final class KeyedDiffSql implements DiffSql {
     String rows =
         "(SELECT %s%s, %s AS _place FROM %s) r%s"
             .formatted(keyList, values, ValueSql.stamp(mirror), from, only);
-    return mirror.unique()
+    return mirror.target().uniqueKey()
         ? "(SELECT r.*, 1 AS _copies FROM %s)".formatted(rows)
         : """
           (SELECT r.*, coalesce(d.n, 1) AS _copies FROM %s

@@ -75,12 +75,6 @@ record Mirror(
     return keyless() ? compared() : target.keyColumns();
   }
 
-  /** Whether the database sees to it that no key is there twice. */
-  boolean unique() {
-    return target.table().indexes().stream()
-        .anyMatch(index -> index.unique() && target.keyNames().containsAll(index.columns()));
-  }
-
   List<String> sourceNames() {
     return parts.stream()
         .flatMap(part -> part.sources().stream())

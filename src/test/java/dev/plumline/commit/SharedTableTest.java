@@ -71,6 +71,18 @@ class SharedTableTest {
   }
 
   @Test
+  void rowWaitsForARequiredColumnThatTheOtherEntrySets() throws Exception {
+    job.db.execute(TABLE + "; ALTER TABLE t ADD named boolean NOT NULL");
+    String names = NAMES.replace("key:", "set: {named: 'true'}, key:");
+    try (Attempt attempt = new Attempt(launch(SCORES, names), null)) {
+      attempt.feedTopic("scores", "{'id':1,'score':1,'w':1}").commit(1);
+      attempt.feedTopic("names", "{'id':1,'name':'one','v':1}").commit(2);
+    }
+
+    assertThat(job.db.rows(ROWS)).containsExactly("1|one|1");
+  }
+
+  @Test
   void refusalOfOneEntryCostsTheOtherNothingAndBothFollowDdl() throws Exception {
     job.db.execute(TABLE.replace("score int", "score int CHECK (score > 0)"));
     try (Attempt attempt = new Attempt(launch(NAMES, SCORES), null)) {

@@ -87,6 +87,19 @@ class StoredRowsTest {
   }
 
   @Test
+  void versionThatItsColumnRoundsUpDoesNotOutliveTheNextRecord() throws Exception {
+    job.db.execute("CREATE TABLE t (id int PRIMARY KEY, a int, at timestamp(0), n numeric(3, 1))");
+    String record = "{'id':%d,'a':%d,'at':'2026-01-01 10:00:00.%2$d','n':0.0%2$d,'op':'%s'}";
+    String entry = "order-by: [at, n], stored-rows: compare, delete-when: {op: D}";
+    try (Attempt attempt = new Attempt(launch("json", entry), null)) {
+      attempt.feed(record.formatted(1, 6, "U"), record.formatted(2, 6, "U")).commit(1);
+      attempt.feed(record.formatted(1, 8, "U"), record.formatted(2, 8, "D")).commit(2);
+    }
+
+    assertThat(job.db.rows("SELECT id, a FROM t")).containsExactly("1|8");
+  }
+
+  @Test
   void olderClearEmptiesNothingThoughANewerRecordFollowsIt() throws Exception {
     job.db.execute(
         "CREATE TABLE t (id int PRIMARY KEY, a int, b int, v int); INSERT INTO t VALUES (1, 1, 1, 5)");

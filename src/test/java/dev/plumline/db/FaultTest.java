@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.sql.SQLException;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.ServerErrorMessage;
 
 /** Errors in the words of real servers, and what the job makes of them. */
 class FaultTest {
@@ -57,5 +59,22 @@ class FaultTest {
           """)
   void anythingElseFailsTheJob(String state, String message) {
     assertThat(Fault.of(new SQLException(message, state))).isEqualTo(Fault.FATAL);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          name | NULL-Wert in Spalte »name« von Relation »value« verletzt Not-Null-Constraint
+               | null value in column "name" violates not-null constraint
+               | une valeur NULL viole la contrainte NOT NULL de la colonne « name »
+          """)
+  void columnThatLacksAValueIsKnownInAnyLanguage(String column, String message) {
+    String field = column == null ? "" : "c" + column + "\0";
+    var error = new PSQLException(new ServerErrorMessage("C23502\0M" + message + "\0" + field));
+
+    assertThat(Fault.nullIn(error, "name")).isTrue();
+    assertThat(Fault.nullIn(error, "value")).isFalse();
   }
 }

@@ -58,6 +58,21 @@ class RetryKindsTest {
   }
 
   @Test
+  void rejectFromBeforePreSqlIsNotAppendedBesideItsSecondReading() throws Exception {
+    job.db.execute(TABLE);
+    job.feed("{'id':1,'code':'long'}", "{'id':2,'code':'ok'}")
+        .define(Job.FILES + "tables: [{name: t, mode: copy}]", "pre-sql: DELETE FROM t");
+    job.run();
+    job.run();
+
+    RetryReport report = live.sql(WIDER).retry();
+
+    assertThat(live.rows()).containsExactly("1|long", "2|ok");
+    assertThat(counts(report)).containsExactly("1|0|1");
+    assertThat(Stepped.reasons(report)).contains("pre-sql");
+  }
+
+  @Test
   void bytesThatAreNoTextLoadOnlyOnceTheirEncodingIsKnown() throws Exception {
     Files.writeString(job.folder().resolve("in/a.csv"), "id,code\n1,ok\n2,é\n", ISO_8859_1);
     load("format: csv, csv: {header: true}");

@@ -2,7 +2,9 @@ package dev.plumline.retry;
 
 import static dev.plumline.retry.Stepped.counts;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
+import dev.plumline.testing.Job;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -35,6 +37,54 @@ class RetryRulesTest {
         .commit("{'id':1,'op':'D'}");
 
     assertThat(live.sql("ALTER TABLE t DROP CONSTRAINT c").retry().remaining()).isZero();
+    assertThat(live.rows()).isEmpty();
+  }
+
+  @Test
+  void deleteThatHadNoMarkColumnDoesNotMarkARowThatCameBack() throws Exception {
+    live.start(
+            "CREATE TABLE t (id int PRIMARY KEY, code text, gone boolean)",
+            "{name: t, delete-when: {op: D}, on-delete: mark, mark-column: gone}")
+        .commit("{'id':1,'code':'a'}", "{'id':2,'code':'b'}")
+        .sql("ALTER TABLE t DROP gone")
+        .commit("{'id':1,'op':'D'}", "{'id':2,'op':'D'}")
+        .commit("{'id':1,'code':'back'}")
+        .sql("ALTER TABLE t ADD gone boolean");
+
+    assertThat(counts(live.retry())).containsExactly("1|1|0");
+    assertThat(live.commit().rows()).containsExactly("1|back|null", "2|b|t");
+  }
+
+  /** The row with the key 1, whose delete a foreign key has refused. */
+  private void refuseDelete(String entries) throws Exception {
+    assumeFalse(live.job.db.server().greenplum(), "Greenplum enforces no foreign key");
+    live.job.db.execute(
+        """
+        CREATE TABLE t (id int PRIMARY KEY, code text, n int, gone boolean); CREATE TABLE child (id int REFERENCES t);
+        INSERT INTO t VALUES (1, 'a', 1); INSERT INTO child VALUES (1)""");
+    live.job.feed("{'id':1,'op':'D'}").define(Job.FILES + "tables: [" + entries + "]").run();
+  }
+
+  @Test
+  void refusedDeleteStaysOnceDeletesNoLongerRemove() throws Exception {
+    refuseDelete("{name: t, delete-when: {op: D}}");
+    live.job.define(Job.FILES + "tables: [{name: t, on-delete: mark, mark-column: gone}]");
+
+    assertThat(Stepped.reasons(live.retry())).contains("on-delete");
+    assertThat(live.rows()).containsExactly("1|a|1|null");
+  }
+
+  @Test
+  void refusedDeleteIsOfTheEntryThatRemoves() throws Exception {
+    refuseDelete(
+        """
+        {name: t, from: before, columns: [id, n], on-delete: clear},
+        {name: t, from: .*jsonl, columns: [id, code], delete-when: {op: D}},
+        {name: t, from: after, columns: [id, gone], on-delete: clear}""");
+
+    assertThat(counts(live.retry())).containsExactly("0|0|1");
+    assertThat(live.rows()).containsExactly("1|a|1|null");
+    assertThat(counts(live.sql("DELETE FROM child").retry())).containsExactly("1|0|0");
     assertThat(live.rows()).isEmpty();
   }
 
