@@ -171,8 +171,9 @@ final class StoredRows {
     states.forEach(
         spilledName,
         (key, state) -> {
-          Lane lane = lanes.get(reader.over(state.value()).varintAsInt());
-          Folded row = decode(lane, state.value());
+          byte[] value = state.value();
+          Lane lane = lanes.get(reader.over(value).varintAsInt());
+          Folded row = decode(lane, value);
           if (remembers) {
             state.clear();
             remember(lane, key.key(), row);

@@ -84,7 +84,7 @@ public final class Lookups {
     }
     return session.first(
         """
-        SELECT greatest(own.setting::int, least(most.setting::int, segment.setting::int * 1024 / 8, 1024 * 1024)) || 'kB'
+        SELECT greatest(own.setting::int, least(most.setting::int - 1, segment.setting::int * 1024 / 8, 1024 * 1024)) || 'kB'
         FROM pg_settings own, pg_settings most, pg_settings segment
         WHERE own.name = 'statement_mem' AND most.name = 'max_statement_mem' AND segment.name = 'gp_vmem_protect_limit'
           AND own.source IN ('default', 'configuration file')

@@ -216,6 +216,13 @@ public final class JsonBuilder {
     }
   }
 
+  /** Sets the {@link JsonValue#printedFrom} of the value that was written last. */
+  public void printedFrom(String type) {
+    if (open[depth].indexed) {
+      requireNonNull(open[depth].last).printedFrom = type;
+    }
+  }
+
   /** Takes the place of a value that cannot be written. The problem completes "field … ". */
   public void badValue(String problem) throws BadRecordException {
     note(problem);

@@ -161,6 +161,7 @@ public final class JsonDocument {
     } else {
       for (int i = 0; i < used; i++) {
         nodes[i].content = null;
+        nodes[i].printedFrom = null;
       }
     }
     used = 0;
@@ -279,7 +280,7 @@ public final class JsonDocument {
   }
 
   /** Records are mostly alike, and a reference is cheaper to compare than to store. */
-  static void setKind(JsonValue node, JsonKind kind) {
+  static void setKind(JsonValue node, @Nullable JsonKind kind) {
     if (node.kind != kind) {
       node.kind = kind;
     }

@@ -32,6 +32,12 @@ public final class JsonValue {
   /** A string's content where it is no slice of the record, as when it has escapes. */
   public byte @Nullable [] content;
 
+  /**
+   * The type, by its name in the catalog, of a binary format's value that the text was printed
+   * from. Null if the text must be checked as any other.
+   */
+  public @Nullable String printedFrom;
+
   /** Whether a string holds half of a surrogate pair, which UTF-8 cannot write. */
   public boolean broken;
 

@@ -10,6 +10,7 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Rows in COPY's text format, each starting with an id of fixed width. */
@@ -20,6 +21,11 @@ public final class CopyText {
   private static final int ID_DIGITS = 18;
   private static final byte[] NULL = {'\t', '\\', 'N'};
   private static final byte[] NO_ID = new byte[ID_DIGITS];
+
+  private static final int LARGE_ROW = 64 << 10;
+
+  /** As far back as the database's compression looks for repeats. */
+  private static final int SAMPLE = 4096;
 
   private final Bytes text = new Bytes();
   private int[] starts = new int[64];
@@ -124,6 +130,19 @@ public final class CopyText {
     return text.array();
   }
 
+  /**
+   * Whether the rows are large, and seem to repeat too little for the database's compression, as
+   * Base64 does. It finds that out only near a value's end.
+   */
+  boolean resistsCompression() {
+    if (rows == 0 || length() / rows < LARGE_ROW) {
+      return false;
+    }
+    int middle = length() / 2;
+    IntStream runs = IntStream.range(middle, middle + SAMPLE).map(ByteBuffer.wrap(array())::getInt);
+    return runs.distinct().count() > SAMPLE * 0.85;
+  }
+
   /** Gives the rows consecutive ids. */
   void number(long firstId) {
     byte[] id = Long.toString(firstId).getBytes(US_ASCII);
@@ -153,12 +172,14 @@ public final class CopyText {
   }
 
   /**
-   * Appends the rows with only some of their last {@code count} values, which begin at {@code
-   * first}.
+   * Leaves the rows only some of their last {@code count} values, which begin at {@code first}.
+   * That is done in place, and gives their length in the {@link #array}. Nothing else is then
+   * valid.
    */
-  void project(int first, BitSet kept, int count, Bytes out) {
+  int project(int first, BitSet kept, int count) {
     byte[] all = text.array();
     int lastGap = kept.previousClearBit(count - 1);
+    int length = 0;
     for (int row = 0; row < rows; row++) {
       int at = starts[row];
       for (int tabs = 0; tabs < first; at++) {
@@ -170,11 +191,18 @@ public final class CopyText {
           at++;
         }
         at++;
-        out.append(all, from, kept.get(place) ? at : from);
+        length = move(from, kept.get(place) ? at : from, length);
       }
-      out.append(all, at, start(row + 1));
-      out.array()[out.length() - 1] = '\n';
+      length = move(at, start(row + 1), length);
+      all[length - 1] = '\n';
     }
+    return length;
+  }
+
+  /** Moves a slice to an earlier place, and gives its new end. */
+  private int move(int from, int to, int place) {
+    System.arraycopy(text.array(), from, text.array(), place, to - from);
+    return place + to - from;
   }
 
   private int start(int row) {

@@ -13,7 +13,6 @@ import dev.plumline.schema.Column;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Target;
 import dev.plumline.stage.StageWriter.Written;
-import dev.plumline.value.Bytes;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -49,7 +48,6 @@ final class DirectAppend implements Closeable {
   private final Spool spool;
   private final Set<String> declined = new HashSet<>();
   private final Map<String, Long> rows = new HashMap<>();
-  private final Bytes values = new Bytes();
   private boolean givenUp;
 
   DirectAppend(Plan plan, Database database, StageWriter staging, Path directory) {
@@ -77,19 +75,29 @@ final class DirectAppend implements Closeable {
   List<Written> write(StagingName name, RowWindow window)
       throws SQLException, IOException, InterruptedException {
     List<Written> staged = new ArrayList<>();
+    boolean spooled = false;
     try {
-      if (!givenUp && append(name, window)) {
-        return staged;
+      BitSet places = givenUp ? null : accept(window);
+      if (places != null) {
+        CopyText text = window.text();
+        spool.keep(name, window);
+        spooled = true;
+        Target target = window.target();
+        long copied = database.once(session -> copy(session, target, text, places));
+        rows.merge(target.id(), copied, Long::sum);
       }
     } catch (SQLException | IOException e) {
       LOG.info("The run's rows go through staging after all: {}", e.getMessage());
       staged.addAll(stageInstead());
     }
-    staged.add(staging.write(name, window));
+    if (!spooled) {
+      staged.add(staging.write(name, window));
+    }
     return staged;
   }
 
-  private boolean append(StagingName name, RowWindow window) throws SQLException, IOException {
+  /** Gives the window's {@link #places}, or declines it and gives null. */
+  private @Nullable BitSet accept(RowWindow window) throws SQLException {
     String id = window.target().id();
     BitSet places = places(window);
     if (declined.contains(id)
@@ -97,11 +105,9 @@ final class DirectAppend implements Closeable {
         || !spool.hasRoom()
         || !(rows.containsKey(id) || takesFirst(window))) {
       declined.add(id);
-      return false;
+      return null;
     }
-    rows.merge(id, database.once(session -> copy(session, window, places)), Long::sum);
-    spool.keep(name, window);
-    return true;
+    return places;
   }
 
   /**
@@ -140,15 +146,15 @@ final class DirectAppend implements Closeable {
     return places.isEmpty() ? null : places;
   }
 
-  private long copy(Session session, RowWindow window, BitSet places) throws SQLException {
-    Target target = window.target();
+  private long copy(Session session, Target target, CopyText text, BitSet places)
+      throws SQLException {
     String names =
         places.stream().mapToObj(target.columns()::get).map(Column::sql).collect(joining(", "));
     int first = StagingSql.of(plan, target).firstCell();
-    window.text().project(first, places, target.columns().size(), values.clear());
+    int length = text.project(first, places, target.columns().size());
     String statement = "COPY %s (%s) FROM STDIN".formatted(target.table().sql(), names);
     session.begin();
-    return session.copy(statement, values.array(), values.length());
+    return session.copy(statement, text.array(), length);
   }
 
   /** The rows that the open transaction holds, by table. */

@@ -205,9 +205,10 @@ final class RowWindow {
     return text;
   }
 
-  /** Lets the text go to disk, and come back. */
+  /** Lets the text go to disk, and come back. Its last row does not stay on the heap either. */
   void setText(CopyText rows) {
     text = rows;
+    cells.over(new byte[0]);
   }
 
   Target target() {

@@ -8,6 +8,7 @@ import dev.plumline.ledger.StagingName;
 import java.io.Closeable;
 import java.io.DataInputStream;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -18,6 +19,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A queue of windows whose text is on local disk, in a file that no crash leaves behind. */
 final class Spool implements Closeable {
+  /** A channel passes what it is given through direct memory, of which a cluster has little. */
+  private static final int PIECE_BYTES = 256 << 10;
+
   /** A window, the staging table that it would go to, and where its text is. */
   record Kept(StagingName name, RowWindow window, long position, int length) {}
 
@@ -38,7 +42,10 @@ final class Spool implements Closeable {
   /** A window that cannot be kept stays as it is. */
   void keep(StagingName name, RowWindow window) throws IOException {
     int length = window.text().length();
-    Channels.newOutputStream(file().position(size)).write(window.text().array(), 0, length);
+    OutputStream out = Channels.newOutputStream(file().position(size));
+    for (int at = 0; at < length; at += PIECE_BYTES) {
+      out.write(window.text().array(), at, Math.min(PIECE_BYTES, length - at));
+    }
     kept.add(new Kept(name, window, size, length));
     size += length;
     window.setText(new CopyText());
@@ -51,7 +58,10 @@ final class Spool implements Closeable {
       return null;
     }
     byte[] text = new byte[first.length()];
-    new DataInputStream(Channels.newInputStream(file().position(first.position()))).readFully(text);
+    var in = new DataInputStream(Channels.newInputStream(file().position(first.position())));
+    for (int at = 0; at < text.length; at += PIECE_BYTES) {
+      in.readFully(text, at, Math.min(PIECE_BYTES, text.length - at));
+    }
     first.window().setText(CopyText.of(text));
     return first;
   }

@@ -99,7 +99,7 @@ final class StageWriter {
         session -> {
           if (!nextIds.containsKey(name)) {
             // Greenplum 7 ends a transaction that was not asked for after each statement.
-            session.atomically(inside -> create(inside, staging, table));
+            session.atomically(inside -> create(inside, staging, table, rows));
             long offset = ThreadLocalRandom.current().nextLong(IDS_PER_WRITER / 2);
             nextIds.put(name, CopyText.LEAST_ID + subtask * IDS_PER_WRITER + offset);
           }
@@ -111,12 +111,19 @@ final class StageWriter {
         });
   }
 
-  private void create(Session session, StagingName staging, StagingSql.StagingTable table)
+  /** A value that staging compresses enters its table as it is. One that fails is tried again. */
+  private void create(
+      Session session, StagingName staging, StagingSql.StagingTable table, CopyText first)
       throws SQLException {
     String name = work.table(staging.toString());
     session.lock(work.lock(name));
     if (!work.hasTable(session, staging.toString())) {
       session.execute(table.create(plan.server(), name));
+      if (first.resistsCompression()) {
+        for (String statement : table.uncompressed(name)) {
+          session.execute(statement);
+        }
+      }
     }
   }
 }

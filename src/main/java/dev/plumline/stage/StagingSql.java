@@ -13,6 +13,8 @@ import java.util.Base64;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.function.IntPredicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
  * The definitions of staging tables. Every row starts with {@code _id}, by which a commit picks it,
@@ -22,6 +24,9 @@ import java.util.function.IntPredicate;
 public final class StagingSql {
   private static final String NULLS = "_nulls varbit";
   private static final List<String> LOT_COLUMNS = List.of("_lot int", "_reason text");
+
+  private static final Pattern MAY_BE_LONG =
+      Pattern.compile("(c\\d+) (text|character varying|bytea|jsonb?)");
 
   private StagingSql() {}
 
@@ -46,6 +51,17 @@ public final class StagingSql {
 
     List<String> types() {
       return written.stream().map(column -> column.substring(column.indexOf(' ') + 1)).toList();
+    }
+
+    /** The statements that keep the database from trying to compress long values. */
+    List<String> uncompressed(String name) {
+      return written.stream()
+          .map(MAY_BE_LONG::matcher)
+          .filter(Matcher::matches)
+          .map(
+              column ->
+                  "ALTER TABLE %s ALTER %s SET STORAGE EXTERNAL".formatted(name, column.group(1)))
+          .toList();
     }
 
     public String create(Server server, String name) {

@@ -45,6 +45,21 @@ final class Load implements Scenario {
     double psql = time(bench, "psql", rows, Load::psql, checksums);
     double copy =
         time(bench, "Plumline", rows, (trial, file) -> plumline(trial, file, "2g"), checksums);
+    Report report =
+        new Report(
+                "Appending",
+                Report.format(
+                    "%,d rows of 15 types from CSV into a heap table with no index. Plumline's times include its JVM's start, and INSERT's do not.",
+                    rows))
+            .row("Plumline, `mode: copy`", Report.seconds(copy))
+            .row(
+                "psql's `\\copy`",
+                Report.seconds(psql),
+                "Plumline takes " + Report.times(copy / psql, "as long"),
+                "at most 2");
+    if (!bench.settings.only.isEmpty()) {
+      return report;
+    }
     double small =
         time(
             bench,
@@ -56,14 +71,9 @@ final class Load implements Scenario {
       time(bench, "psql on the slice", inserted, Load::psql, checksums);
     }
     double insert = time(bench, "INSERT", inserted, Load::insert, checksums) * rows / inserted;
-    return new Report(
-            "Appending",
-            Report.format(
-                "%,d rows of 15 types from CSV into a heap table with no index. Plumline's times include its JVM's start, and INSERT's do not.",
-                rows))
-        .row("Plumline, `mode: copy`", Report.seconds(copy))
+    return report
         .row(
-            "The same in a 256 MiB heap",
+            "Plumline in a 256 MiB heap",
             Report.seconds(small),
             Report.times(small / copy, "as long"),
             "about 1")
@@ -72,12 +82,7 @@ final class Load implements Scenario {
                 + (inserted == rows ? "" : Report.format(" (scaled up from %,d rows)", inserted)),
             Report.seconds(insert),
             "Plumline is " + Report.times(insert / copy, "as fast"),
-            greenplum ? "at least 10" : "at least 2")
-        .row(
-            "psql's `\\copy`",
-            Report.seconds(psql),
-            "Plumline takes " + Report.times(copy / psql, "as long"),
-            "at most 3");
+            greenplum ? "at least 10" : "at least 2");
   }
 
   /**

@@ -30,7 +30,7 @@ final class Settings {
       paramLabel = "WAY",
       split = ",",
       description =
-          "For reference, tenfold, kafka and full-size, any of plumline, jdbc-sink, all-sql, floor and sorted-floor.")
+          "For reference, tenfold, kafka and full-size, any of plumline, jdbc-sink, all-sql, floor and sorted-floor. For load and large-records, plumline, which is then held against psql alone.")
   List<String> only = new ArrayList<>();
 
   @Option(

@@ -51,8 +51,8 @@ final class LeafValues {
     LogicalTypeAnnotation meaning = type.getLogicalTypeAnnotation();
     return switch (type.getPrimitiveTypeName()) {
       case BOOLEAN -> in -> out.bool(in.getBoolean());
-      case FLOAT -> in -> out.real(in.getFloat());
-      case DOUBLE -> in -> out.real(in.getDouble());
+      case FLOAT -> in -> typed.real(in.getFloat());
+      case DOUBLE -> in -> typed.real(in.getDouble());
       case INT32 -> int32(meaning);
       case INT64 -> int64(meaning);
       case INT96 -> int96();

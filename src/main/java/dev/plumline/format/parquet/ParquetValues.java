@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.plumline.format.Dialect;
 import dev.plumline.format.TargetColumn;
+import dev.plumline.format.TypedValues;
 import dev.plumline.format.json.PlainJson;
 import dev.plumline.message.BadRecordException;
 import dev.plumline.message.Envelope;
@@ -51,6 +52,9 @@ final class ParquetValues implements Dialect {
   @Override
   public Stored store(JsonValue value, TargetColumn column, Bytes out)
       throws BadValueException, BadRecordException {
+    if (TypedValues.copy(value, column, out)) {
+      return Stored.VALUE;
+    }
     if (value.is(JsonKind.STRING)) {
       byte[] text = value.bytes();
       int zone = value.to - UNKNOWN_ZONE.length;
