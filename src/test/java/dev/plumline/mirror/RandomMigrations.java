@@ -120,7 +120,9 @@ final class RandomMigrations {
       table.columns.remove(column);
       return alter + " DROP " + column;
     }
-    if (kind == 6 && (table.keyed || table.name.endsWith(Chain.ORDERED))) {
+    // Without a key, a truncate and a new column need the order of one partition.
+    boolean ordered = table.keyed || table.name.endsWith(Chain.ORDERED);
+    if (kind == 6 && ordered) {
       return "TRUNCATE " + table.name;
     }
     if (kind == 7 && !table.longKey) {
@@ -131,6 +133,9 @@ final class RandomMigrations {
     if (kind == 8 && table.keyed) {
       table.columns.put(fresh, table.columns.remove(column));
       return alter + " RENAME " + column + " TO " + fresh + touch;
+    }
+    if (!ordered) {
+      return write(table);
     }
     table.columns.put(fresh, pick(LADDERS));
     String add = alter + " ADD " + fresh + " " + table.columns.get(fresh).get(0);

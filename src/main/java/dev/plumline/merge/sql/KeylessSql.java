@@ -60,13 +60,23 @@ public final class KeylessSql {
 
   private String held(String mask) {
     return """
-        (SELECT place, image, row_number() OVER (PARTITION BY image) AS n
-         FROM (SELECT %s AS place, %s AS image FROM %s t) t WHERE image IN (SELECT image FROM %s g))"""
+        (SELECT place, image, row_number() OVER (PARTITION BY image ORDER BY rest) AS n
+         FROM (SELECT %s AS place, %s AS image, %s AS rest FROM %s t) t WHERE image IN (SELECT image FROM %s g))"""
         .formatted(
             place(),
             image(mask, column -> "t." + column.sql()),
+            rest(mask),
             target.table().sql(),
             deletes(mask));
+  }
+
+  /** A delete that is older than a column means a row with NULL there, so such rows sort first. */
+  private String rest(String mask) {
+    List<String> compared = compared(mask).stream().map(Column::name).toList();
+    return target.table().columns().stream()
+        .filter(column -> !compared.contains(column.name()))
+        .map(column -> "t." + column.sql() + " IS NOT NULL")
+        .collect(joining(", ", "ARRAY[", "]::boolean[]"));
   }
 
   private String deletes(String mask) {
@@ -82,10 +92,15 @@ public final class KeylessSql {
     return "concat(t.tableoid, t.ctid" + (server.greenplum() ? ", t.gp_segment_id)" : ")");
   }
 
+  private List<Column> compared(String mask) {
+    return values
+        .given()
+        .filter(column -> mask.charAt(staged.place(column.name())) == '1')
+        .toList();
+  }
+
   private String image(String mask, Function<Column, String> value) {
-    List<Column> compared =
-        values.given().filter(column -> mask.charAt(staged.place(column.name())) == '1').toList();
-    return compared.stream()
+    return compared(mask).stream()
         .map(column -> text(column, value.apply(column)))
         .collect(joining(", ", "ROW(", ")::text"));
   }

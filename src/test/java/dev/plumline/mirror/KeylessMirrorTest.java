@@ -7,7 +7,7 @@ import dev.plumline.testing.Kafka;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-class KeylessTruncateTest {
+class KeylessMirrorTest {
   @RegisterExtension final Job job = new Job();
 
   private static String change(String op, String table, int lsn) {
@@ -17,7 +17,7 @@ class KeylessTruncateTest {
   }
 
   @Test
-  void logPositionsDoNotMakeUpForSeveralPartitions() throws Exception {
+  void truncateNeedsOnePartitionEvenWithLogPositions() throws Exception {
     Kafka kafka = Kafka.shared();
     String one = kafka.newTopic(1);
     String two = kafka.newTopic(2);
@@ -36,5 +36,19 @@ class KeylessTruncateTest {
         .singleElement()
         .asString()
         .contains("a table without a key needs a topic with one partition");
+  }
+
+  @Test
+  void deleteThatIsOlderThanAColumnLeavesTheRowThatHasAValueThere() throws Exception {
+    job.db.execute(
+        "CREATE TABLE t (n int, added int); INSERT INTO t VALUES (1, 7), (1, NULL), (1, 8)");
+    job.define(
+            """
+            source: {path: in, format: debezium-json}
+            tables: [{name: t, mode: keyless, evolve: true}]""")
+        .feed("{'op':'d','source':{'table':'t'},'before':{'n':1}}")
+        .run();
+
+    assertThat(job.db.rows("SELECT * FROM t")).containsExactlyInAnyOrder("1|7", "1|8");
   }
 }
