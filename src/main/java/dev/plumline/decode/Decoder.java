@@ -102,6 +102,7 @@ public final class Decoder {
     if (message instanceof Message.End) {
       exhausted = true;
       passOnEarlyTruncates(out);
+      truncates.endInput();
       return;
     }
     records++;

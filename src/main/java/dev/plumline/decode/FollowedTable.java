@@ -86,7 +86,7 @@ final class FollowedTable {
     return all.keepCounts(this);
   }
 
-  private void warn(String sentence) {
+  void warn(String sentence) {
     keepCounts();
     counts.warn(sentence, text -> text);
   }

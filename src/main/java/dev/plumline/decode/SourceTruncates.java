@@ -56,6 +56,21 @@ final class SourceTruncates {
     early.removeIf(this::isSettled);
   }
 
+  /** Other readers may yet make the tables, from rows that are older. */
+  void endInput() {
+    if (truncation.readers() > 1) {
+      early.forEach(SourceTruncates::giveUp);
+    }
+    early.clear();
+  }
+
+  private static void giveUp(Early truncate) {
+    truncate
+        .table()
+        .warn(
+            "a truncate was read before the table was made, and is not applied; if the table has got older rows since, load the records again, or run plumline sync");
+  }
+
   void nextInterval() {
     interval++;
   }
@@ -86,7 +101,7 @@ final class SourceTruncates {
   void keepEarly(FollowedTable table, Message.Data message) {
     if (message instanceof Message.Json json && truncation.mayOvertake(table.entry())) {
       if (early.size() == MOST_EARLY_TRUNCATES) {
-        early.removeFirst();
+        giveUp(early.removeFirst());
       }
       early.add(new Early(table, events.from, json, interval));
     }

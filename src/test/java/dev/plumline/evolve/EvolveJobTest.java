@@ -225,6 +225,14 @@ class EvolveJobTest {
   }
 
   @Test
+  void truncateThatOutlastsItsReaderIsAWarning() throws Exception {
+    job.define(DEBEZIUM + MIRROR);
+    job.feed("{'op':'t','source':{'db':'db','schema':'s','table':'t'}}").parallelism(2).run();
+
+    assertThat(warnings()).singleElement().asString().contains("s.t", "before the table was made");
+  }
+
+  @Test
   void refusedDdlIsAWarningAndCostsOnlyTheRecordsThatNeededIt() throws Exception {
     job.db.execute(
         "CREATE TABLE t (id int PRIMARY KEY, n numeric(3,1)); CREATE VIEW v AS SELECT n FROM t; CREATE SEQUENCE taken");
