@@ -43,11 +43,6 @@ record Truncation(SourceSpec.Input input, int readers) {
     if (keyed && feed.spec().orderBy().contains(TableSpec.LOG_POSITION)) {
       return true;
     }
-    if (keyed && !feed.spec().orderBy().isEmpty()) {
-      throw refusal(
-          feed,
-          "it has no value for order-by (a truncate needs source order, or order-by: log-position)");
-    }
     if (place.file() == Event.Change.BY_ARRIVAL && !input.keepsOrder(place.topic())) {
       throw refusal(
           feed,

@@ -134,20 +134,6 @@ class TruncateTest {
   }
 
   @Test
-  void truncateIsARejectWhereAColumnOrdersTheRows() throws Exception {
-    try (Attempt attempt = new Attempt(launch("{name: t, order-by: a, evolve: true}"), null)) {
-      attempt.feed(record("t", 1, "c", "{'id':1,'a':5}"), record("t", 2, "t", null));
-      attempt.feed(record("t", 3, "c", "{'id':2,'a':1}")).commit(1);
-    }
-
-    assertThat(job.db.rows("SELECT id FROM t")).containsExactlyInAnyOrder("1", "2", "99");
-    assertThat(job.db.rows("SELECT reason FROM plumline.rejects"))
-        .singleElement()
-        .asString()
-        .contains("truncated", "order-by: log-position");
-  }
-
-  @Test
   void truncateThatAForeignKeyRefusesIsARejectAndTheRestLoads() throws Exception {
     assumeFalse(job.db.server().greenplum(), "It enforces no foreign key");
     Launch launch = launch("{name: t, evolve: [truncate]}");
