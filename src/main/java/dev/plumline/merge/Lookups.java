@@ -39,8 +39,6 @@ public final class Lookups {
    */
   private static final long PROBES_PER_ROW = 20;
 
-  private static final long ROWS_IN_USUAL_MEMORY = 200_000;
-
   private Lookups() {}
 
   public static Lookup choose(
@@ -77,11 +75,7 @@ public final class Lookups {
    * Greenplum's {@code statement_mem} for a join on many rows, which takes only what it needs of
    * that. Empty where someone has set it for the job, or rations memory by queue or group.
    */
-  static Optional<String> statementMemory(Session session, Server server, StagedRows staged)
-      throws SQLException {
-    if (!server.greenplum() || staged.rows() <= ROWS_IN_USUAL_MEMORY) {
-      return Optional.empty();
-    }
+  static Optional<String> statementMemory(Session session) throws SQLException {
     return session.first(
         """
         SELECT greatest(own.setting::int, least(most.setting::int - 1, segment.setting::int * 1024 / 8, 1024 * 1024)) || 'kB'

@@ -27,12 +27,16 @@ final class Steps {
   private static final long MOST_REMEMBERED = 100_000_000;
 
   private static final int IDS_PER_FETCH = 50_000;
+  private static final long ROWS_IN_USUAL_MEMORY = 200_000;
+  private static final String MEMORY = "statement_mem";
 
   private final Session session;
   private final Server server;
 
   /** The session's own value of each setting that has been changed. */
   private final Map<String, String> usual = new TreeMap<>();
+
+  private Optional<String> raisedMemory = Optional.empty();
 
   Steps(Session session, Server server) {
     this.session = session;
@@ -127,8 +131,13 @@ final class Steps {
   MergeSql merging(Target target, StagedRows rows, Step step) throws SQLException {
     Lookup lookup = Lookups.choose(session, server, target, rows, step);
     Map<String, String> settings = new TreeMap<>(lookup.settings(server));
-    Lookups.statementMemory(session, server, rows)
-        .ifPresent(memory -> settings.put("statement_mem", memory));
+    if (server.greenplum() && rows.rows() > ROWS_IN_USUAL_MEMORY) {
+      if (!usual.containsKey(MEMORY)) {
+        // Once it has been changed, the server cannot say whose setting it was.
+        raisedMemory = Lookups.statementMemory(session);
+      }
+      raisedMemory.ifPresent(memory -> settings.put(MEMORY, memory));
+    }
     set(settings);
     return new MergeSql(server, target, rows, lookup);
   }
