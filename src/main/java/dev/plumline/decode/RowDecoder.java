@@ -27,6 +27,8 @@ import dev.plumline.value.Bytes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,9 +43,17 @@ public final class RowDecoder {
    */
   public record Decoded(Cells cells, @Nullable String flaw) {}
 
-  /** A column, and the place and type of the field that fills it. A fact has -1 and null. */
+  /**
+   * A column, and the place and type of the field that fills it. A fact has -1 and null.
+   *
+   * @param narrow whether the column would be widened for a value that does not fit
+   */
   private record Filled(
-      ColumnMapping column, int field, @Nullable String type, ValueEncoding encoding) {}
+      ColumnMapping column,
+      int field,
+      @Nullable String type,
+      ValueEncoding encoding,
+      boolean narrow) {}
 
   private final Feed feed;
 
@@ -61,10 +71,25 @@ public final class RowDecoder {
   private final Bytes value = new Bytes();
   private final Bytes built = new Bytes();
   private final Cells cells;
+  private final Consumer<Fitter.Misfit> misfits;
 
-  public RowDecoder(Plan plan, Feed feed, SourceTable source, SourceShape shape, boolean mysql)
+  /**
+   * For one table of upstream.
+   *
+   * @param narrow the fields whose columns the job would widen, where it would otherwise round
+   * @param misfits hears of each value of theirs that calls for that
+   */
+  public RowDecoder(
+      Plan plan,
+      Feed feed,
+      SourceTable source,
+      SourceShape shape,
+      boolean mysql,
+      Set<String> narrow,
+      Consumer<Fitter.Misfit> misfits)
       throws BadRecordException {
     this.feed = feed;
+    this.misfits = misfits;
 
     mapping = new FeedMapping(plan, feed);
     envelope =
@@ -82,13 +107,20 @@ public final class RowDecoder {
     unknown = List.copyOf(row.unknown());
     for (ColumnMapping column : mapping.columns) {
       if (column.selector() instanceof Fact) {
-        filled.add(new Filled(column, -1, null, ValueEncoding.TEXT));
+        filled.add(new Filled(column, -1, null, ValueEncoding.TEXT, false));
       } else if (column.selector() instanceof Field field && row.get(field.input()) != null) {
         int place = need(all, field);
         String type =
             field.isNested() ? "" : Objects.toString(shape.fields().get(place).type(), "");
+        boolean widens = !field.isNested() && narrow.contains(all.get(place));
+        // A key is still rounded, or its stored row would pass for an extra one.
+        column
+            .target()
+            .converter()
+            .setExact(widens && !feed.target().key().contains(column.place()));
         filled.add(
-            new Filled(column, place, type, UpstreamValues.of(type, column.target(), mysql)));
+            new Filled(
+                column, place, type, UpstreamValues.of(type, column.target(), mysql), widens));
       }
     }
     mapping.deleteWhen.stream()
@@ -172,18 +204,20 @@ public final class RowDecoder {
   }
 
   /** Adds a column's cell, or says why it cannot. */
-  private @Nullable String add(Filled each, Message.Place place) {
+  private @Nullable String add(Filled each, Message.Place place) throws BadRecordException {
     ColumnMapping column = each.column();
+    RecordValues values = new RecordValues(place, envelope, each.encoding());
     try {
-      if (new RecordValues(place, envelope, each.encoding())
-              .read(column, image(column), Op.INSERT, value)
-          == Stored.VALUE) {
+      if (values.read(column, image(column), Op.INSERT, value) == Stored.VALUE) {
         Cells.append(built, column.place(), value.array(), 0, value.length());
       } else if (feed.target().key().contains(column.place())) {
         return "key column " + column.name() + " is null";
       }
       return null;
     } catch (BadRecordException e) {
+      if (each.narrow()) {
+        values.misfit(column, row, Op.INSERT, value).ifPresent(misfits);
+      }
       return e.reason();
     }
   }

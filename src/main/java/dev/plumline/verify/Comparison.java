@@ -78,6 +78,12 @@ final class Comparison {
     copier.drop(mirror);
   }
 
+  /** Reads all of upstream's rows, only to hear of the values that do not fit. */
+  void readThrough() throws SQLException, InterruptedException {
+    attempt(() -> copy(null, false));
+    copier.drop(mirror);
+  }
+
   private long copy(@Nullable List<List<String>> keys, boolean stamped) throws SQLException {
     if (keys == null) {
       readAt = Liveness.clock(session);

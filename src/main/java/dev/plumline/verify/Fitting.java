@@ -13,6 +13,7 @@ import dev.plumline.schema.FoundTables;
 import dev.plumline.schema.Locator;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Table;
+import dev.plumline.schema.TableName;
 import dev.plumline.upstream.Upstream;
 import dev.plumline.upstream.UpstreamTable;
 import dev.plumline.verify.Pairings.Origin;
@@ -24,7 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Makes the tables and columns that {@code evolve} allows, from upstream's catalog. */
+/** Makes the tables and columns that {@code evolve} allows, from upstream's catalog and values. */
 final class Fitting {
   private final Plan plan;
   private final Session session;
@@ -70,11 +71,7 @@ final class Fitting {
     if (source == null || to == null) {
       return;
     }
-    Fit fit = new Fit(entry, to.table(), source.shape(), "sync");
-    DdlRunner.Fitted fitted = database.retrying(own -> runner.fit(own, fit));
-    List<String> said = notes.computeIfAbsent(to.table().id(), id -> new ArrayList<>());
-    said.addAll(fitted.statements());
-    said.addAll(fitted.problems());
+    run(database, toUpstream(entry, to.table(), source));
     // An export's path is filled from what is noted, and may need the topic that only records have.
     if (!to.exists() && entry.export() == null) {
       Optional<Table> made = new Catalog(session, plan.server()).table(to.table());
@@ -83,5 +80,36 @@ final class Fitting {
         new FoundTables(plan).add(session, plan.foundBy(feed, origin.records()));
       }
     }
+  }
+
+  static Fit toUpstream(TableSpec entry, TableName table, UpstreamTable source) {
+    return new Fit(entry, table, source.shape(), "sync");
+  }
+
+  /**
+   * Widens the columns that only a value can call for, such as a {@code varchar} for upstream's
+   * {@code text}. That joins what {@link #fit} gave. Says whether there were any.
+   */
+  boolean widen(List<Comparison> tables) throws SQLException, InterruptedException {
+    List<Fit> due = new ArrayList<>();
+    for (Comparison table : tables) {
+      if (table.mirror.mayWiden()) {
+        table.readThrough();
+        table.mirror.sources().forEach(source -> source.narrow().widening().ifPresent(due::add));
+      }
+    }
+    try (Database database = new Database(plan.job().target(), "")) {
+      for (Fit fit : due) {
+        run(database, fit);
+      }
+    }
+    return !due.isEmpty();
+  }
+
+  private void run(Database database, Fit fit) throws SQLException, InterruptedException {
+    DdlRunner.Fitted fitted = database.retrying(own -> runner.fit(own, fit));
+    List<String> said = notes.computeIfAbsent(fit.table().id(), id -> new ArrayList<>());
+    said.addAll(fitted.statements());
+    fitted.problems().stream().filter(problem -> !said.contains(problem)).forEachOrdered(said::add);
   }
 }

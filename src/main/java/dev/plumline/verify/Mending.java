@@ -62,10 +62,11 @@ public final class Mending implements AutoCloseable {
   /** Compares the tables, and gives what it found in the order of their names. */
   public List<Finding> verify(TableChoice choice) throws SQLException, InterruptedException {
     List<Comparison> tables = comparisons(chosen(choice));
-    // A table or a column may be in flight too.
+    // A table, a column or its width may be in flight too.
     boolean lacks =
         findings.stream().anyMatch(finding -> finding.verdict() == Finding.Verdict.ABSENT)
-            || tables.stream().anyMatch(table -> table.mirror.lacksColumns());
+            || tables.stream()
+                .anyMatch(table -> table.mirror.lacksColumns() || table.mirror.mayWiden());
     if (lacks && job.catchUp()) {
       findings.clear();
       tables = comparisons(chosen(choice));
@@ -97,8 +98,13 @@ public final class Mending implements AutoCloseable {
       session.executeSetting("target.init-sql", sql);
     }
     List<Pairing> chosen = chosen(choice);
-    Map<String, List<String>> changes = new Fitting(plan, session, upstream).fit(chosen, activity);
+    Fitting fitting = new Fitting(plan, session, upstream);
+    Map<String, List<String>> changes = fitting.fit(chosen, activity);
     List<Comparison> tables = comparisons(changes.isEmpty() ? chosen : chosen(choice));
+    if (fitting.widen(tables)) {
+      findings.clear();
+      tables = comparisons(chosen(choice));
+    }
     new Sync(session, copier, job, activity).run(tables, allowDeletes);
     return findings(tables, changes);
   }

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.plumline.config.TableSpec.OnDelete;
 import dev.plumline.decode.RowDecoder;
+import dev.plumline.evolve.NarrowColumns;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Target;
@@ -30,7 +31,7 @@ record Mirror(
     List<String> notes) {
 
   /** A table of upstream, and how its rows become an entry's. */
-  record Source(UpstreamTable table, RowDecoder decoder) {
+  record Source(UpstreamTable table, RowDecoder decoder, NarrowColumns narrow) {
     String name() {
       return table.name().name();
     }
@@ -62,6 +63,15 @@ record Mirror(
     return target.key().isEmpty();
   }
 
+  Stream<Source> sources() {
+    return parts.stream().flatMap(part -> part.sources().stream());
+  }
+
+  /** Whether a value of upstream could have the job widen a column. */
+  boolean mayWiden() {
+    return sources().anyMatch(source -> !source.narrow().fields().isEmpty());
+  }
+
   List<Column> compared() {
     return parts.stream().flatMap(part -> part.compared().stream()).toList();
   }
@@ -76,11 +86,7 @@ record Mirror(
   }
 
   List<String> sourceNames() {
-    return parts.stream()
-        .flatMap(part -> part.sources().stream())
-        .map(Source::name)
-        .distinct()
-        .toList();
+    return sources().map(Source::name).distinct().toList();
   }
 
   /** The name of one of its temporary tables, which go with the connection. */

@@ -6,6 +6,9 @@ import dev.plumline.config.TableSpec.Evolve;
 import dev.plumline.config.TableSpec.Mode;
 import dev.plumline.db.Session;
 import dev.plumline.decode.RowDecoder;
+import dev.plumline.evolve.DdlRunner;
+import dev.plumline.evolve.Fit;
+import dev.plumline.evolve.NarrowColumns;
 import dev.plumline.message.BadRecordException;
 import dev.plumline.schema.Catalog;
 import dev.plumline.schema.Column;
@@ -137,14 +140,23 @@ record Mirrors(Plan plan, Session session, Upstream upstream) {
   }
 
   private Part part(Feed feed, Map<Origin, UpstreamTable> described)
-      throws Incomparable, BadRecordException {
+      throws SQLException, Incomparable, BadRecordException {
     boolean mysql = upstream.database().engine() == SourceDatabase.Engine.MYSQL;
     List<Column> key = feed.target().keyColumns();
     List<Source> sources = new ArrayList<>();
     for (var each : described.entrySet()) {
       UpstreamTable table = each.getValue();
+      Fit fit = Fitting.toUpstream(feed.spec(), feed.target().table().qualified(), table);
+      var narrow = new NarrowColumns(new DdlRunner(plan.job(), plan.server()), session, fit);
       RowDecoder decoder =
-          new RowDecoder(plan, feed, each.getKey().records(), table.shape(), mysql);
+          new RowDecoder(
+              plan,
+              feed,
+              each.getKey().records(),
+              table.shape(),
+              mysql,
+              narrow.fields(),
+              narrow::note);
       for (Column column : key) {
         String field = feed.fields().getOrDefault(column.name(), column.name());
         boolean topic = field.equals("$topic") && !each.getKey().records().topic().isEmpty();
@@ -155,7 +167,7 @@ record Mirrors(Plan plan, Session session, Upstream upstream) {
       if (decoder.needed().isEmpty()) {
         throw unjudged("no column of %s is one of its own".formatted(table.name().name()));
       }
-      sources.add(new Source(table, decoder));
+      sources.add(new Source(table, decoder, narrow));
     }
     Predicate<Column> fromField =
         column -> sources.stream().anyMatch(source -> source.decoder().fieldOf(column) >= 0);

@@ -11,7 +11,9 @@ import java.util.List;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
+import org.apache.flink.util.function.ThrowingRunnable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -67,6 +69,25 @@ class LiveMendingTest {
       String rows = "SELECT * FROM " + table;
       pair.job.awaitRows(rows, pair.upstream.rows(rows).toArray(String[]::new));
     }
+  }
+
+  @Test
+  void rowThatIsInFlightWithItsWiderColumnIsNoDifference() throws Exception {
+    pair.both("CREATE TABLE t (id int PRIMARY KEY, v varchar(2))");
+    pair.tables("{name: t, evolve: [widen]}").job.start().awaitRunning();
+    pair.job.feed("{'op':'c','after':{'id':1,'v':'a'},'source':{'table':'t'}}");
+    pair.job.awaitRows("SELECT v FROM t", "a");
+    pair.upstream.execute("ALTER TABLE t ALTER v TYPE text; INSERT INTO t VALUES (1, 'longer')");
+    AtomicBoolean sent = new AtomicBoolean();
+    pair.activity =
+        (what, rows) -> {
+          if (what.contains("catch up") && !sent.getAndSet(true)) {
+            String update = "{'op':'u','after':{'id':1,'v':'longer'},'source':{'table':'t'}}";
+            ThrowingRunnable.unchecked(() -> pair.job.feed(update)).run();
+          }
+        };
+
+    assertThat(counts(pair.verify())).containsExactly("public.t equal 0 0 0");
   }
 
   private String damage(int kind, int id) {

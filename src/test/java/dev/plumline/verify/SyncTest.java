@@ -225,6 +225,19 @@ class SyncTest {
   }
 
   @Test
+  void widensJustTheColumnsThatAValueOutgrows() throws Exception {
+    pair.upstream.execute(
+        "CREATE TABLE t (id int PRIMARY KEY, a text, b text); INSERT INTO t VALUES (1, 'longer', 'ok')");
+    pair.target.execute("CREATE TABLE t (id int PRIMARY KEY, a varchar(2), b varchar(2))");
+
+    assertThat(counts(pair.tables("{name: t, evolve: true}").sync()))
+        .containsExactly("public.t mended 1 0 0");
+    pair.assertEqual("t");
+    assertThat(pair.target.rows("SELECT pg_typeof(a)::text, pg_typeof(b)::text FROM t"))
+        .containsExactly("text|character varying");
+  }
+
+  @Test
   void canBeCutOffAndRunAgain() throws Exception {
     pair.both("CREATE TABLE t (id int PRIMARY KEY)");
     pair.upstream.execute("INSERT INTO t SELECT generate_series(1, 1000)");

@@ -69,6 +69,19 @@ class VerifyTest {
   }
 
   @Test
+  void roundedValueDiffersIfEvolveWouldWidenItsColumn() throws Exception {
+    String table =
+        "CREATE TABLE t (id int PRIMARY KEY, n numeric(8, %d)); INSERT INTO t VALUES (1, 1.2345), (2, 2.5)";
+    pair.upstream.execute(table.formatted(4));
+    pair.target.execute(table.formatted(2));
+    pair.tables("{name: t, evolve: [widen]}");
+
+    assertThat(counts(pair.verify())).containsExactly("public.t differs 0 0 1");
+    assertThat(counts(pair.sync())).containsExactly("public.t mended 0 0 1");
+    pair.assertEqual("t");
+  }
+
+  @Test
   void goesByTheJobsFieldsAndLeavesOutWhatUpstreamCannotKnow() throws Exception {
     pair.upstream.execute(
         """
