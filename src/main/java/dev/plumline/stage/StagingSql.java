@@ -147,10 +147,16 @@ public final class StagingSql {
 
   /**
    * A value that the job cannot vouch for is staged as text and cast in the commit, where its
-   * refusal costs only its row.
+   * refusal costs only its row. So is a float on Greenplum 6, whose segments would print it with
+   * too few digits when its row waits or is rejected.
    */
   private static boolean typed(Plan plan, Column column) {
-    return plan.converter(column).checked();
+    Server server = plan.server();
+    boolean printsShort =
+        server.greenplum()
+            && server.version() < 120000
+            && column.type().name().matches("_?float[48]");
+    return plan.converter(column).checked() && !printsShort;
   }
 
   /** Money's text depends on {@code lc_monetary}, and its cast from a number does not. */

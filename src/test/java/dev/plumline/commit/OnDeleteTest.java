@@ -174,7 +174,8 @@ class OnDeleteTest {
 
     try (Stream<Path> files = Files.walk(job.folder().resolve("out"))) {
       List<String> lines =
-          Files.readAllLines(files.filter(file -> file.toString().endsWith(".jsonl")).findAny().orElseThrow());
+          Files.readAllLines(
+              files.filter(file -> file.toString().endsWith(".jsonl")).findAny().orElseThrow());
       assertThat(lines)
           .singleElement()
           .asString()

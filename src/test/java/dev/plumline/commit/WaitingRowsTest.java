@@ -59,6 +59,21 @@ class WaitingRowsTest {
   }
 
   @Test
+  void floatsKeepEveryDigitThroughTheWait() throws Exception {
+    createWithUniqueMail();
+    job.db.execute("ALTER TABLE t ADD f float8, ADD fs float4[]");
+    try (Attempt attempt = new Attempt(launch(ENTRY), null)) {
+      attempt.feed("{'id':1,'mail':'a'}").commit(1);
+      attempt.feed("{'id':2,'mail':'a','f':0.30000000000000004,'fs':[1.0000001]}").commit(2);
+      attempt.feed("{'id':1,'mail':'b'}").commit(3);
+    }
+
+    assertThat(
+            job.db.rows("SELECT id FROM t WHERE f = '0.30000000000000004' AND fs = '{1.0000001}'"))
+        .containsExactly("2");
+  }
+
+  @Test
   void newerRecordReplacesAWaitingRowAndKeepsWhatStateHasForgotten() throws Exception {
     createWithUniqueMail();
     try (Attempt attempt = new Attempt(launch("state: {ttl: 1m}\n" + ENTRY), null)) {
