@@ -678,6 +678,11 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.5.4</version>
         <configuration>
+          <!-- Many tests spend their time waiting for a server or a checkpoint. -->
+          <forkCount>2</forkCount>
+          <systemPropertyVariables>
+            <plumline.test.fork>${surefire.forkNumber}</plumline.test.fork>
+          </systemPropertyVariables>
           <argLine>-Xmx3g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC --add-opens=java.base/java.util=ALL-UNNAMED --add-opens=java.base/java.lang=ALL-UNNAMED</argLine>
           <environmentVariables>
             <FLINK_PLUGINS_DIR>${project.build.directory}/plugins</FLINK_PLUGINS_DIR>

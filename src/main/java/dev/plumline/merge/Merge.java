@@ -64,7 +64,7 @@ public final class Merge {
     this.plan = plan;
     this.budget = budget;
     work = new WorkSchema(plan.job());
-    steps = new Steps(session, plan.server());
+    steps = new Steps(session, plan);
     lots = new Lots(session);
     parked = new ParkedRows(session, plan, lots, waiting.limit(), records);
   }

@@ -10,6 +10,7 @@ import dev.plumline.merge.sql.Lookup;
 import dev.plumline.merge.sql.MergeSql;
 import dev.plumline.merge.sql.Step;
 import dev.plumline.merge.sql.UpdatedRows;
+import dev.plumline.schema.Plan;
 import dev.plumline.schema.Table;
 import dev.plumline.schema.Target;
 import dev.plumline.stage.Lot;
@@ -31,6 +32,7 @@ final class Steps {
   private static final String MEMORY = "statement_mem";
 
   private final Session session;
+  private final Plan plan;
   private final Server server;
 
   /** The session's own value of each setting that has been changed. */
@@ -38,9 +40,10 @@ final class Steps {
 
   private Optional<String> raisedMemory = Optional.empty();
 
-  Steps(Session session, Server server) {
+  Steps(Session session, Plan plan) {
     this.session = session;
-    this.server = server;
+    this.plan = plan;
+    server = plan.server();
   }
 
   TableCounts run(Step step, Target target, StagedRows rows) throws SQLException {
@@ -72,10 +75,12 @@ final class Steps {
   /** Whether the rows that an update does not give back are just those that the table lacks. */
   private boolean scansOnce(Target target, StagedRows rows) throws SQLException {
     Table table = target.table();
-    // Older releases return wrong values for a row that changes its partition.
+    // Older releases return wrong values for a row that changes its partition. A key of an unknown
+    // type may be staged in two spellings, of which the update returns one.
     return rows.live() != StagedRows.UNKNOWN
         && rows.rows() <= MOST_REMEMBERED
         && table.stored()
+        && target.keyColumns().stream().allMatch(column -> plan.converter(column).checked())
         && table.distribution().kind() != Table.Distribution.Kind.REPLICATED
         && (server.greenplum() || target.keyNames().containsAll(table.partitionColumns()))
         && new Constraints(session, server, table).updatesPlainly();

@@ -70,6 +70,7 @@ class SourceTablesTest {
         .singleElement()
         .asString()
         .contains("shop.live.orders", "shop.archive.orders");
+    job.db.execute("UPDATE plumline.commits SET committed_at = committed_at - interval '1 hour'");
     try (Session session = job.db.session()) {
       new Ledger(new WorkSchema(job.spec())).prune(session, Duration.ZERO);
     }

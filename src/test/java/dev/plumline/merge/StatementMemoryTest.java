@@ -41,7 +41,7 @@ class StatementMemoryTest {
     try (Session session = job.db.session()) {
       session.execute("SET max_statement_mem = '200000kB'");
       session.begin();
-      Steps steps = new Steps(session, plan.server());
+      Steps steps = new Steps(session, plan);
       for (Step step : List.of(Step.DELETE, Step.WRITE)) {
         steps.merging(table, rows, step);
 
