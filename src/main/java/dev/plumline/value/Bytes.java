@@ -1,8 +1,8 @@
 package dev.plumline.value;
 
-import com.fasterxml.jackson.core.io.NumberOutput;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.core.io.NumberOutput;
 import java.util.Arrays;
 
 /** A growing run of bytes that is reused from record to record. */
@@ -61,7 +61,7 @@ public final class Bytes {
   /** Appends a number in decimal digits. */
   public Bytes appendDecimal(long number) {
     reserve(20);
-length = NumberOutput.outputLong(number, array, length);
+    length = NumberOutput.outputLong(number, array, length);
     return this;
   }
 

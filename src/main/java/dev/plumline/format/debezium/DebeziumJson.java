@@ -1,6 +1,5 @@
 package dev.plumline.format.debezium;
 
-
 import dev.plumline.config.SourceSpec;
 import dev.plumline.format.SourceFormat;
 import dev.plumline.format.SourceFormat.Trait;
