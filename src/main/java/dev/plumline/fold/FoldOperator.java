@@ -6,11 +6,9 @@ import dev.plumline.change.LoadedRow;
 import dev.plumline.change.NamedCells;
 import dev.plumline.change.Origin;
 import dev.plumline.change.StoredJson;
-import dev.plumline.decode.Formats;
 import dev.plumline.flink.KeyedStates;
 import dev.plumline.flink.Tasks;
 import dev.plumline.fold.Layouts.StoredColumn;
-import dev.plumline.format.Dialect;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.value.Bytes;
@@ -18,10 +16,8 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.typeutils.base.LongSerializer;
@@ -51,7 +47,6 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
   private static final long RESERVED_BYTES = 256L << 20;
 
   private static final long LEAST_BYTES = 8L << 20;
-  private static final int MOST_DOUBTS_LOGGED = 1000;
   private static final byte[] NO_KEY = {};
 
   private final Plan plan;
@@ -69,12 +64,10 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
   private transient Floors floors;
   private transient Versions versions;
   private transient KeyChanges keyChanges;
-  private transient Dialect dialect;
+  private transient OrderWarnings warnings;
   private transient Lanes lanes;
   private transient Map<String, Long> dropped;
 
-  private transient Set<String> warned;
-  private transient long doubts;
   private transient boolean restored;
   private transient boolean sentBefore;
 
@@ -128,9 +121,8 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
     truncations = new Truncations(floors, fold, versions, stored);
     marked = new MarkedKeys(new KeyedStates<>(this), fold, this::emit);
     keyChanges = new KeyChanges(versions, this::doubt);
-
-    dialect = Formats.of(plan.job().source()).dialect().apply(plan.job().source());
-    warned = new HashSet<>();
+    boolean parallel = getRuntimeContext().getTaskInfo().getNumberOfParallelSubtasks() > 1;
+    warnings = new OrderWarnings(plan, parallel, this::emit);
     next = new Bytes();
   }
 
@@ -142,11 +134,8 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
       revisions.closeWindow();
       recent.clear();
       reshape(lane, new Reshaping(StoredColumn.of(lane.feed), feed));
-    } else if (feed.revision() > 0 && mayComeLate(lane) && lanes.hasSibling(lane)) {
-      warn(
-          feed.id(),
-          feed.id()
-              + ": a column of its key or order-by got another kind of type, so a late record may have won over a newer one; load the records again, or run plumline sync");
+    } else if (feed.revision() > 0 && lanes.hasSibling(lane)) {
+      warnings.rekeyed(lane);
     }
     if (lane.merges) {
       layouts.keepOnly(feed);
@@ -154,12 +143,6 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
     if (feed.revision() > 0) {
       emit(new Event.Reshaped(lane.number, feed));
     }
-  }
-
-  private boolean mayComeLate(Lane lane) {
-    return !lane.bySource
-        || (plan.job().source().input().readsFiles()
-            && getRuntimeContext().getTaskInfo().getNumberOfParallelSubtasks() > 1);
   }
 
   private void reshape(Lane lane, Reshaping reshaping) throws Exception {
@@ -176,18 +159,6 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
     long values = reshaping.takeDropped();
     if (values > 0) {
       dropped.merge(lane.feed.id(), values, Long::sum);
-    }
-  }
-
-  private void warnOfShiftedLabels(Feed feed) {
-    String id = feed.id();
-    EnumOrder order = EnumOrder.of(plan, feed);
-    if (layouts.of(feed.name()).values().stream()
-        .anyMatch(was -> was.labels() != null && order.lostSince(was.labels()))) {
-      warn(
-          id,
-          id
-              + ": labels of an enum in order-by have moved, and its keys' earlier records are still ordered by the old places, so a late record may win; start without the savepoint to forget them");
     }
   }
 
@@ -375,19 +346,7 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
   }
 
   private void doubt(Change change, Origin other) {
-    String table = lanes.of(change).lane.feed.id();
-    if (doubts++ < MOST_DOUBTS_LOGGED) {
-      LOG.warn(
-          "{}: a key change leaves the order of {} and {} in doubt", table, change.origin(), other);
-    }
-    warn(table, KeyChanges.warning(table, dialect));
-  }
-
-  /** Has {@code status} show a warning. */
-  private void warn(String table, String warning) {
-    if (warned.add(warning)) {
-      emit(Event.Tally.ofWarnings(Map.of(table, List.of(warning))));
-    }
+    warnings.doubt(lanes.of(change).lane.feed.id(), change.origin(), other);
   }
 
   @Override
@@ -406,7 +365,7 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
   private void sendAll() throws Exception {
     if (!sentBefore) {
       sentBefore = true;
-      plan.feeds().forEach(this::warnOfShiftedLabels);
+      plan.feeds().forEach(feed -> warnings.checkLabels(feed, layouts));
     }
     if (!dropped.isEmpty()) {
       Map<String, Event.TableTally> tables = new HashMap<>();

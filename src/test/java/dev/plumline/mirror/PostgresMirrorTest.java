@@ -155,7 +155,13 @@ class PostgresMirrorTest {
   }
 
   private void executeEach(String statements) {
-    List.of(statements.split(";\n")).forEach(chain::execute);
+    for (String statement : List.of(statements.split(";\n"))) {
+      // Debezium itself fails on a date that it reads once its column is a timestamp.
+      if (statement.contains(" TYPE timestamp")) {
+        chain.awaitCaughtUp();
+      }
+      chain.execute(statement);
+    }
   }
 
   private void assertEqualToTheSource() throws Exception {
