@@ -46,8 +46,18 @@ public final class StandaloneCluster implements AutoCloseable {
   private String compilers = "-XX:TieredStopAtLevel=1";
 
   /** Every process of Flink's gets the variables. */
-  public StandaloneCluster(Path directory, Map<String, String> variables) {
+  public StandaloneCluster(Path directory, Map<String, String> variables) throws IOException {
     this.directory = directory;
+    Files.writeString(
+        directory.resolve("log4j.properties"),
+        """
+        rootLogger.level = info
+        rootLogger.appenderRef.console.ref = Console
+        appender.console.type = Console
+        appender.console.name = Console
+        appender.console.layout.type = PatternLayout
+        appender.console.layout.pattern = %d %p %c{1} %m%n
+        """);
     environment.putAll(variables);
     environment.put("FLINK_CONF_DIR", directory.toString());
     environment.put("FLINK_PLUGINS_DIR", Path.of("target/plugins").toAbsolutePath().toString());
@@ -114,16 +124,6 @@ public final class StandaloneCluster implements AutoCloseable {
   }
 
   private void writeConfiguration() throws IOException {
-    Files.writeString(
-        directory.resolve("log4j.properties"),
-        """
-        rootLogger.level = info
-        rootLogger.appenderRef.console.ref = Console
-        appender.console.type = Console
-        appender.console.name = Console
-        appender.console.layout.type = PatternLayout
-        appender.console.layout.pattern = %d %p %c{1} %m%n
-        """);
     Stream.of(
             "rest.address",
             "rest.bind-address",
