@@ -185,7 +185,7 @@ final class CommitTransaction {
     Set<Target> targets = new TreeSet<>(Comparator.comparing(Target::id));
     targets.addAll(others);
     rounds.forEach(round -> targets.addAll(round.keySet()));
-    targets.removeIf(target -> !target.removes());
+    targets.removeIf(target -> !target.removes() && !session.excludesReaders());
     for (Target target : targets) {
       Merge.lock(session, plan.server(), target);
     }

@@ -144,7 +144,13 @@ abstract sealed class Committer implements CommitTransaction.Rules
   private Optional<CommitTransaction.Result> transact(Session session, Commit commit)
       throws SQLException {
     try {
-      return session.transaction(inside -> transaction.run(inside, commit, lastToken, patience));
+      return session.transaction(
+          inside -> {
+            if (inside.excludesReaders()) {
+              attemptFailed();
+            }
+            return transaction.run(inside, commit, lastToken, patience);
+          });
     } catch (SQLException e) {
       inDoubt |= session.commitUnanswered();
       attemptFailed();

@@ -29,6 +29,7 @@ public final class Session implements AutoCloseable {
   private static final int COPY_CHUNK = 64 * 1024;
 
   private final Connection connection;
+  private final Savepoints savepoints = new Savepoints(this);
   private int backend;
   private boolean commitUnanswered;
 
@@ -232,8 +233,15 @@ public final class Session implements AutoCloseable {
     }
   }
 
-  /** Runs the work in one transaction, which is rolled back if the work throws. */
+  /**
+   * Runs the work in one transaction, which is rolled back if the work throws. Work that has {@link
+   * #nested} parts may be rolled back and run again.
+   */
   public <T> T transaction(Work<T> work) throws SQLException {
+    return savepoints.around(session -> transact(work), connection.getAutoCommit());
+  }
+
+  private <T> T transact(Work<T> work) throws SQLException {
     commitUnanswered = false;
     try {
       begin();
@@ -260,18 +268,14 @@ public final class Session implements AutoCloseable {
    * it. A passing fault is left to end the whole transaction.
    */
   public <T> T nested(Work<T> work) throws SQLException {
-    execute("SAVEPOINT nested");
-    T result;
-    try {
-      result = work.run(this);
-    } catch (SQLException e) {
-      if (Fault.of(e) != Fault.PASSING) {
-        execute("ROLLBACK TO SAVEPOINT nested; RELEASE SAVEPOINT nested");
-      }
-      throw e;
-    }
-    execute("RELEASE SAVEPOINT nested");
-    return result;
+    return savepoints.nested(work);
+  }
+
+  /**
+   * Whether the transaction runs a second time, and must keep readers out: see {@link Savepoints}.
+   */
+  public boolean excludesReaders() {
+    return savepoints.secondTry();
   }
 
   /** Runs the task {@link #nested}, and gives the error if the database refuses its data. */

@@ -75,13 +75,14 @@ public final class Merge {
   public record Applied(TableCounts counts, StagedRows refused) {}
 
   /**
-   * Keeps other merges out of a table until the transaction ends. No reader is blocked. On
-   * PostgreSQL the lock is advisory, since a table's lock would cancel its autovacuum at every
-   * commit.
+   * Keeps other merges out of a table until the transaction ends. No reader is blocked, unless the
+   * session says so. On PostgreSQL the lock is advisory, since a table's lock would cancel its
+   * autovacuum at every commit.
    */
   public static void lock(Session session, Server server, Target target) throws SQLException {
     if (server.greenplum() && target.table().stored()) {
-      session.execute("LOCK " + target.table().sql() + " IN EXCLUSIVE MODE");
+      String mode = session.excludesReaders() ? "ACCESS EXCLUSIVE" : "EXCLUSIVE";
+      session.execute("LOCK %s IN %s MODE".formatted(target.table().sql(), mode));
     } else {
       session.lock(Fingerprint.of("plumline table " + target.id()));
     }

@@ -9,6 +9,7 @@ import dev.plumline.db.Session;
 import dev.plumline.ledger.TableWrites;
 import dev.plumline.ledger.WorkSchema;
 import dev.plumline.merge.Merge;
+import dev.plumline.merge.MergeLog;
 import dev.plumline.merge.RejectBudget;
 import dev.plumline.merge.sql.ParkedSql;
 import dev.plumline.retry.KeyMarker.TableKey;
@@ -39,6 +40,8 @@ import java.util.concurrent.CancellationException;
  * sees all that the job has written, and a retry that is killed has done all of it or none.
  */
 final class RetryBatch {
+  private static final String INTEGRITY_VIOLATION = "23000";
+
   private static final String LATE_DELETE =
       "it deletes a row of which newer records have since written a part; run sync, or mend the row yourself and delete the reject";
 
@@ -85,7 +88,7 @@ final class RetryBatch {
         candidates.stream()
             .flatMap(one -> one.parts().stream())
             .map(Part::target)
-            .filter(Target::removes)
+            .filter(target -> target.removes() || session.excludesReaders())
             .distinct()
             .sorted(Comparator.comparing(Target::id))
             .toList();
@@ -267,19 +270,26 @@ final class RetryBatch {
       Thread.currentThread().interrupt();
       throw new CancellationException(e.getMessage());
     }
-    session.execute("SAVEPOINT retry");
     var unlimited =
         new RejectBudget(new ErrorLimit(null, null, Duration.ZERO), 0, RejectBudget.ENDLESS);
-    new Merge(session, plan, unlimited, Merge.Waiting.NEVER, 0)
-        .apply(
-            List.of(round),
-            (target, lot) ->
-                session.each(
-                    "SELECT _line, _reason FROM " + lot.select("_line, _reason") + " g",
-                    0,
-                    row -> refused.put(row.getInt(1), row.getString(2))));
-    session.execute(
-        (refused.isEmpty() ? "" : "ROLLBACK TO SAVEPOINT retry; ") + "RELEASE SAVEPOINT retry");
+    Merge merge = new Merge(session, plan, unlimited, Merge.Waiting.NEVER, 0);
+    MergeLog log =
+        (target, lot) ->
+            session.each(
+                "SELECT _line, _reason FROM " + lot.select("_line, _reason") + " g",
+                0,
+                row -> refused.put(row.getInt(1), row.getString(2)));
+    Optional<SQLException> undone =
+        session.refusal(
+            inside -> {
+              merge.apply(List.of(round), log);
+              if (!refused.isEmpty()) {
+                throw new SQLException("Some of the rows were refused", INTEGRITY_VIOLATION);
+              }
+            });
+    if (undone.isPresent() && refused.isEmpty()) {
+      throw undone.get();
+    }
     return refused;
   }
 
