@@ -48,10 +48,11 @@ class OneScanTest {
 
   @Test
   void storedKeyInTwoSpellingsThatOnlyTheDatabaseFindsEqualAddsNoRow() throws Exception {
-    job.db.execute("CREATE TABLE t (a int, id int4range); INSERT INTO t VALUES (0, '[1,3)')");
+    job.db.execute(
+        "CREATE TABLE t (own int, a int, id int4range); INSERT INTO t VALUES (7, 0, '[1,3)')");
     job.define(TABLES).feed("{'id':'[1,3)','a':1}", "{'id':'[1,2]','a':1}").run();
 
-    assertThat(job.db.rows("SELECT * FROM t")).containsExactly("1|[1,3)");
+    assertThat(job.db.rows("SELECT * FROM t")).containsExactly("7|1|[1,3)");
   }
 
   @Test
