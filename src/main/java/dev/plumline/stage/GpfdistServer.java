@@ -51,6 +51,7 @@ final class GpfdistServer implements Closeable {
 
   private final ServerSocket listener;
   private final String address;
+  private final Thread acceptor;
   private final ThreadFactory threads = new ExecutorThreadFactory("plumline-gpfdist");
   private final Semaphore room = new Semaphore(MOST_CONNECTIONS);
   private final Set<Socket> connections = ConcurrentHashMap.newKeySet();
@@ -95,7 +96,8 @@ final class GpfdistServer implements Closeable {
               .formatted(bind, spec.ports(), e.getMessage()),
           e);
     }
-    threads.newThread(this::accept).start();
+    acceptor = threads.newThread(this::accept);
+    acceptor.start();
   }
 
   private static String plain(String host) throws IOException {
@@ -199,5 +201,12 @@ final class GpfdistServer implements Closeable {
     offer = null;
     listener.close();
     connections.forEach(IOUtils::closeQuietly);
+    // The port is free only once the thread that waits on it has returned.
+    LockSupport.unpark(acceptor);
+    try {
+      acceptor.join(PATIENCE_MILLIS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
   }
 }
