@@ -5,6 +5,8 @@ import static org.rocksdb.CompressionType.NO_COMPRESSION;
 
 import dev.plumline.config.JobSpec;
 import dev.plumline.flink.Shuffle;
+import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.CheckpointingOptions;
@@ -25,8 +27,10 @@ import org.jspecify.annotations.Nullable;
  * defaults that it prefers to Flink's.
  */
 final class FlinkOptions {
-
   private static final int RESTARTS = 30;
+
+  /** No longer than the slack that a source allows a checkpoint before it holds back. */
+  private static final Duration MOST_DELAY_IN_BACKLOG = Duration.ofSeconds(10);
 
   private FlinkOptions() {}
 
@@ -48,7 +52,11 @@ final class FlinkOptions {
       options.set(CheckpointingOptions.TOLERABLE_FAILURE_NUMBER, Integer.MAX_VALUE);
       return options;
     }
-    options.set(CheckpointingOptions.CHECKPOINTING_INTERVAL, job.batch().timeout());
+    Duration interval = job.batch().timeout();
+    options.set(CheckpointingOptions.CHECKPOINTING_INTERVAL, interval);
+    options.set(
+        CheckpointingOptions.CHECKPOINTING_INTERVAL_DURING_BACKLOG,
+        Collections.min(List.of(interval.multipliedBy(3), interval.plus(MOST_DELAY_IN_BACKLOG))));
     options.set(
         CheckpointingOptions.CHECKPOINTING_CONSISTENCY_MODE, CheckpointingMode.EXACTLY_ONCE);
     options.set(CheckpointingOptions.MAX_CONCURRENT_CHECKPOINTS, 1);

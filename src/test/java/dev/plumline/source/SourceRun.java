@@ -29,6 +29,8 @@ import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
+import org.apache.flink.streaming.api.operators.StreamMap;
+import org.apache.flink.streaming.runtime.streamrecord.RecordAttributes;
 import org.apache.flink.util.ExceptionUtils;
 
 /** A job's source running alone on Flink, with its messages collected. */
@@ -38,6 +40,10 @@ public final class SourceRun implements AutoCloseable {
   private final String id = new JobID().toString();
   private final Queue<Message> messages = new ConcurrentLinkedQueue<>();
   public final Queue<String> warnings = new ConcurrentLinkedQueue<>();
+
+  /** Whether there is a backlog, each time that Flink has said so. */
+  public final Queue<Boolean> backlogs = new ConcurrentLinkedQueue<>();
+
   private final Map<String, Partition> partitions = new ConcurrentHashMap<>();
   private final boolean slow;
   private final JobClient job;
@@ -101,14 +107,29 @@ public final class SourceRun implements AutoCloseable {
     }
     StreamExecutionEnvironment env =
         StreamExecutionEnvironment.createLocalEnvironment(parallelism, flink);
-    String run = id;
     source(plan(spec))
         .addTo(env)
         .uid("source")
-        .map(message -> RUNS.get(run).take(message), Types.BOOLEAN)
+        .transform("take", Types.BOOLEAN, new Taker(id))
         .sinkTo(new DiscardingSink<>());
     job = env.executeAsync();
     result = job.getJobExecutionResult();
+  }
+
+  private static final class Taker extends StreamMap<Message, Boolean> {
+    private static final long serialVersionUID = 1L;
+
+    private final String run;
+
+    Taker(String run) {
+      super(message -> RUNS.get(run).take(message));
+      this.run = run;
+    }
+
+    @Override
+    public void processRecordAttributes(RecordAttributes attributes) {
+      RUNS.get(run).backlogs.add(attributes.isBacklog());
+    }
   }
 
   private boolean take(Message message) {

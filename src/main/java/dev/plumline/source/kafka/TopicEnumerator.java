@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
+import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.api.connector.source.SplitsAssignment;
@@ -26,6 +27,7 @@ final class TopicEnumerator implements SplitEnumerator<TopicSplit, TopicState> {
   private final Map<TopicPartition, TopicSplit> assigned = new HashMap<>();
   private final Map<TopicPartition, TopicSplit> waiting = new HashMap<>();
   private final Set<Integer> newReaders = new HashSet<>();
+  private final Set<Integer> readersBehind = new HashSet<>();
   private boolean begun;
 
   /** The same as {@link #begun}, for the thread that asks Kafka, which runs ahead. */
@@ -129,6 +131,16 @@ final class TopicEnumerator implements SplitEnumerator<TopicSplit, TopicState> {
 
   @Override
   public void handleSplitRequest(int reader, @Nullable String host) {}
+
+  @Override
+  public void handleSourceEvent(int reader, SourceEvent event) {
+    if (((Backlog.Report) event).behind()) {
+      readersBehind.add(reader);
+    } else {
+      readersBehind.remove(reader);
+    }
+    context.setIsProcessingBacklog(!readersBehind.isEmpty());
+  }
 
   @Override
   public TopicState snapshotState(long checkpoint) {

@@ -51,6 +51,7 @@ final class TopicFetcher implements SplitReader<TopicFetcher.PartitionBatch, Top
   private final TopicWatch watch;
   private final KafkaSourceReaderMetrics metrics;
   private final CompletedCheckpoints checkpoints;
+  private final Backlog backlog;
   private final KafkaConsumer<byte[], byte[]> consumer;
 
   /** Each partition as it stands after the batches so far. */
@@ -66,10 +67,12 @@ final class TopicFetcher implements SplitReader<TopicFetcher.PartitionBatch, Top
       int reader,
       TopicWatch watch,
       KafkaSourceReaderMetrics metrics,
-      CompletedCheckpoints checkpoints) {
+      CompletedCheckpoints checkpoints,
+      Backlog backlog) {
     this.watch = watch;
     this.metrics = metrics;
     this.checkpoints = checkpoints;
+    this.backlog = backlog;
     Properties properties = input.clientProperties();
     String group = properties.getProperty("group.id", "plumline-" + UUID.randomUUID());
     String client = properties.getProperty("client.id.prefix", group);
@@ -121,6 +124,14 @@ final class TopicFetcher implements SplitReader<TopicFetcher.PartitionBatch, Top
       advance(split, sought.contains(partition) ? List.of() : records.records(partition));
     }
     metrics.updateNumBytesInCounter();
+    backlog.polled(records.count(), recordsLeft(), System.nanoTime());
+  }
+
+  /** As far as the consumer knows without asking Kafka. */
+  private long recordsLeft() {
+    return consumer.assignment().stream()
+        .mapToLong(partition -> consumer.currentLag(partition).orElse(0))
+        .sum();
   }
 
   private void advance(TopicSplit split, List<ConsumerRecord<byte[], byte[]>> records) {

@@ -21,6 +21,7 @@ import org.apache.flink.connector.kafka.source.metrics.KafkaSourceReaderMetrics;
 import org.apache.flink.core.io.InputStatus;
 import org.apache.flink.metrics.Counter;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.jspecify.annotations.Nullable;
 
 /** Passes on what its {@link TopicFetcher} polls, and keeps each partition's position. */
 final class TopicReader
@@ -51,24 +52,30 @@ final class TopicReader
   private final KafkaInput input;
   private final TopicWatch watch;
   private final CompletedCheckpoints checkpoints;
+  private final Backlog backlog;
   private final boolean commitsToGroup;
   private final NavigableMap<Long, List<TopicSplit>> snapshots = new TreeMap<>();
   private final Positions added = new Positions();
+  private Backlog.@Nullable Report reported;
 
   TopicReader(
       SourceReaderContext context,
       KafkaInput input,
       TopicWatch watch,
       KafkaSourceReaderMetrics metrics,
-      CompletedCheckpoints checkpoints) {
+      CompletedCheckpoints checkpoints,
+      Backlog backlog) {
     super(
-        () -> new TopicFetcher(input, context.getIndexOfSubtask(), watch, metrics, checkpoints),
+        () ->
+            new TopicFetcher(
+                input, context.getIndexOfSubtask(), watch, metrics, checkpoints, backlog),
         new Emitter(context.metricGroup().getIOMetricGroup().getNumRecordsInCounter()),
         ConfigurationUtils.createConfiguration(input.clientProperties()),
         context);
     this.input = input;
     this.watch = watch;
     this.checkpoints = checkpoints;
+    this.backlog = backlog;
     Properties properties = input.clientProperties();
     commitsToGroup =
         properties.containsKey("group.id")
@@ -104,6 +111,10 @@ final class TopicReader
   public InputStatus pollNext(ReaderOutput<Message> output) throws Exception {
     if (added.size() > 0) {
       output.collect(new Message.Standing(added.take(), false, null));
+    }
+    if (reported == null || reported.behind() != backlog.behind()) {
+      reported = new Backlog.Report(backlog.behind());
+      context.sendSourceEventToCoordinator(reported);
     }
     return super.pollNext(output);
   }

@@ -4,6 +4,7 @@ import dev.plumline.change.Positions;
 import dev.plumline.message.Message;
 import dev.plumline.schema.Plan;
 import dev.plumline.source.MessageSource;
+import java.time.Duration;
 import java.util.List;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
@@ -18,26 +19,30 @@ import org.apache.flink.core.io.SimpleVersionedSerializer;
  * revealed only where they run, so the job graph never has their values.
  */
 final class TopicSource extends MessageSource<TopicSplit, TopicState> {
-
   private static final long serialVersionUID = 1L;
 
   private final KafkaInput input;
-
   private final Positions read;
+  private final Duration interval;
 
   /** Without state, it goes on after what has been {@code read}, if that names any partition. */
   TopicSource(Plan plan, KafkaInput input, Positions read) {
     super(plan);
     this.input = input;
-
     this.read = read;
+    interval = plan.job().batch().timeout();
   }
 
   @Override
   protected SourceReader<Message, TopicSplit> reader(SourceReaderContext context) {
     var metrics = new KafkaSourceReaderMetrics(context.metricGroup());
     return new TopicReader(
-        context, input, new TopicWatch(input, waits), metrics, new CompletedCheckpoints());
+        context,
+        input,
+        new TopicWatch(input, waits),
+        metrics,
+        new CompletedCheckpoints(),
+        new Backlog(interval));
   }
 
   @Override

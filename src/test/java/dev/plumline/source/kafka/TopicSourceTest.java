@@ -16,6 +16,7 @@ import dev.plumline.testing.Kafka;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.LongStream;
@@ -73,6 +74,20 @@ class TopicSourceTest {
               new Message.Place(
                   topic, Event.Change.BY_ARRIVAL, new Origin(topic + "-0@", 0), 0, 1234));
       assertThat(run.all(Message.End.class)).hasSize(3);
+    }
+  }
+
+  @Test
+  void flinkHearsOfABacklogAndOfItsEnd() throws Exception {
+    int records = 150_000;
+    kafka.send(Collections.nCopies(records, new ProducerRecord<>(topic, 0, null, "1")));
+
+    try (SourceRun run = new SourceRun(job("topics: " + topic), 1)) {
+      run.awaitMessages(records);
+
+      await()
+          .untilAsserted(
+              () -> assertThat(run.backlogs).containsSubsequence(true, false).endsWith(false));
     }
   }
 
