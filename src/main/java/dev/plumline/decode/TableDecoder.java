@@ -17,7 +17,6 @@ import dev.plumline.schema.Plan;
 import dev.plumline.value.Bytes;
 import dev.plumline.value.Converter.JsonKind;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +28,11 @@ final class TableDecoder {
   record Scratch(Bytes value, Bytes form, Bytes built, Bytes cells) {
     Scratch() {
       this(new Bytes(), new Bytes(), new Bytes(), new Bytes());
+    }
+
+    /** Appends the value that was read last. */
+    void appendCell(Bytes to, int place) {
+      Cells.append(to, place, value.array(), 0, value.length());
     }
 
     void shrink() {
@@ -51,6 +55,7 @@ final class TableDecoder {
   private final RowFields row;
   private final RowFields old;
   private final OldRow oldRow;
+  private final KeyAndOrder keys;
   private final RuleCells rules;
   private final boolean ignoresDeletes;
   private final boolean overwrite;
@@ -59,9 +64,6 @@ final class TableDecoder {
   private final boolean adds;
   private final boolean widens;
   private final List<String> lost = new ArrayList<>();
-
-  /** By place: whether the row's cell is made already. */
-  private final boolean[] made;
 
   // The record and the operation of the row at hand.
   @SuppressWarnings("NullAway.Init")
@@ -84,10 +86,10 @@ final class TableDecoder {
 
     overwrite = feed.spec().nulls() == TableSpec.Nulls.OVERWRITE || feed.target().keyless();
     oldRow = new OldRow(feed, mapping, dialect, scratch);
+    keys = new KeyAndOrder(feed, mapping, dialect, scratch, counts, row, old);
     rules = new RuleCells(feed, mapping);
     ignoresDeletes = feed.target().rules().onDelete() == TableSpec.OnDelete.IGNORE;
     readsFields = !FeedMapping.fields(mapping.columns).isEmpty();
-    made = new boolean[mapping.columns.length];
     adds = feed.spec().evolve().contains(TableSpec.Evolve.ADD);
     widens = feed.spec().evolve().contains(TableSpec.Evolve.WIDEN);
     mapping.setExact(widens);
@@ -126,7 +128,7 @@ final class TableDecoder {
 
   /** The values of the row that it has just refused which their columns cannot hold as they are. */
   List<Fitter.Misfit> misfits(RecordValues values) throws BadRecordException {
-    boolean keyOnly = feed.target().merges() && (op == Op.DELETE || op == Op.TOMBSTONE);
+    boolean keyOnly = feed.target().merges() && removes();
     List<Fitter.Misfit> misfits = new ArrayList<>();
     for (ColumnMapping column : keyOnly ? mapping.key : mapping.columns) {
       values.misfit(column, row, op, scratch.value).ifPresent(misfits::add);
@@ -143,10 +145,7 @@ final class TableDecoder {
   Event.Change decode(
       RecordValues values, Edit edit, int firstPart, int part, List<Event.Change> vacated)
       throws BadRecordException {
-    this.values = values;
-    scratch.cells.clear();
-    Arrays.fill(made, false);
-    op = deletes() ? Op.DELETE : edit.op();
+    begin(values, deletes() ? Op.DELETE : edit.op());
     if (feed.target().keyless() && op == Op.DELETE) {
       return change(true, NONE, NONE, part, oldRow.ofDelete(values, row));
     }
@@ -159,18 +158,28 @@ final class TableDecoder {
       }
       return change(false, NONE, NONE, part, cells);
     }
-    byte[] key = key(row, old);
-    byte[] order = order();
-    if (op == Op.DELETE || op == Op.TOMBSTONE) {
-      return change(true, key, order, part, deleteCells(row, old));
+    byte[] key = keys.key();
+    byte[] order = keys.order();
+    if (removes()) {
+      return change(true, key, order, part, rules.ofDelete(values, row, op, keys.keyCells()));
     }
-    byte[] oldKey = edit.old() != null && hasOldKey() ? key(old, row) : key;
-    boolean moved = !Arrays.equals(key, oldKey);
+    boolean moved = edit.old() != null && keys.movedTo(key);
     byte[] cells = cells(moved);
     if (moved && !ignoresDeletes) {
-      vacated.add(change(true, oldKey, order, firstPart, deleteCells(old, row)));
+      byte[] left = rules.ofDelete(values, row, op, keys.oldKeyCells());
+      vacated.add(change(true, keys.oldKey(), order, firstPart, left));
     }
     return change(false, key, order, part, cells);
+  }
+
+  private void begin(RecordValues values, Op op) {
+    this.values = values;
+    this.op = op;
+    keys.over(values, op);
+  }
+
+  private boolean removes() {
+    return op == Op.DELETE || op == Op.TOMBSTONE;
   }
 
   private Event.Change change(boolean delete, byte[] key, byte[] order, int part, byte[] cells) {
@@ -182,45 +191,43 @@ final class TableDecoder {
 
   /** The markers of a row that was refused, on the keys that can be read of it. */
   List<Event.Marker> markers(RecordValues values, Edit edit, int firstPart, int part, long note) {
-    List<Event.Marker> markers = new ArrayList<>();
+    if (!feed.target().merges()) {
+      return List.of();
+    }
     try {
-      if (feed.target().merges()) {
-        this.values = values;
-        boolean complete =
-            over(edit).isEmpty() || feed.spec().unknownFields() == TableSpec.UnknownFields.IGNORE;
-        op = deletes() ? Op.DELETE : edit.op();
-        boolean delete = op == Op.DELETE || op == Op.TOMBSTONE;
-        byte[] key = key(row, old);
-        byte[] order = readableOrder();
-        byte[] known = order == null ? NONE : order;
-        byte[] oldKey = !delete && edit.old() != null && hasOldKey() ? key(old, row) : key;
-        if (!Arrays.equals(key, oldKey) && !ignoresDeletes) {
-          markers.add(
-              new Event.Marker(
-                  note,
-                  change(true, oldKey, known, firstPart, keyCells(old, row)),
-                  order != null,
-                  true));
-        }
-        Bytes cells = new Bytes().append(keyCells(row, old));
-        for (int place = 0; !delete && place < mapping.columns.length; place++) {
-          if (!feed.target().key().contains(place) && gives(mapping.columns[place])) {
-            Cells.appendNull(cells, place);
-          }
-        }
-        markers.add(
-            new Event.Marker(
-                note, change(delete, key, known, part, cells.toArray()), order != null, complete));
+      boolean complete =
+          over(edit).isEmpty() || feed.spec().unknownFields() == TableSpec.UnknownFields.IGNORE;
+      begin(values, deletes() ? Op.DELETE : edit.op());
+      byte[] key = keys.key();
+      byte[] order = readableOrder();
+      byte[] known = order == null ? NONE : order;
+      List<Event.Marker> markers = new ArrayList<>();
+      if (!removes() && edit.old() != null && keys.movedTo(key) && !ignoresDeletes) {
+        Event.Change vacate = change(true, keys.oldKey(), known, firstPart, keys.oldKeyCells());
+        markers.add(new Event.Marker(note, vacate, order != null, true));
       }
+      Event.Change refused = change(removes(), key, known, part, markedCells());
+      markers.add(new Event.Marker(note, refused, order != null, complete));
       return markers;
     } catch (BadRecordException e) {
       return List.of();
     }
   }
 
+  /** The key's cells, and a null for each other one that the row gives. */
+  private byte[] markedCells() throws BadRecordException {
+    Bytes cells = new Bytes().append(keys.keyCells());
+    for (int place = 0; !removes() && place < mapping.columns.length; place++) {
+      if (!feed.target().key().contains(place) && gives(mapping.columns[place])) {
+        Cells.appendNull(cells, place);
+      }
+    }
+    return cells.toArray();
+  }
+
   private byte @Nullable [] readableOrder() {
     try {
-      return order();
+      return keys.order();
     } catch (BadRecordException e) {
       return null;
     }
@@ -237,9 +244,9 @@ final class TableDecoder {
 
   /** A truncate, as a delete of no key. */
   Event.Truncate truncate(RecordValues values, int part) throws BadRecordException {
-    this.values = values;
+    begin(values, op);
     return new Event.Truncate(
-        change(true, NONE, feed.target().merges() ? order() : NONE, part, NONE));
+        change(true, NONE, feed.target().merges() ? keys.order() : NONE, part, NONE));
   }
 
   private JsonValue image(Edit edit) throws BadRecordException {
@@ -279,96 +286,6 @@ final class TableDecoder {
     return !mapping.deleteWhen.isEmpty();
   }
 
-  /** Reads a value of the key or the order. If the new row gave it, this also makes its cell. */
-  private Stored readAndKeep(ColumnMapping column, RowFields image) throws BadRecordException {
-    Stored stored = values.read(column, image, op, scratch.value);
-    if (stored == Stored.VALUE && image == row && column.place() >= 0 && !made[column.place()]) {
-      made[column.place()] = true;
-      appendCell(scratch.cells, column.place());
-    }
-    return stored;
-  }
-
-  private void appendCell(Bytes cells, int place) {
-    Cells.append(cells, place, scratch.value.array(), 0, scratch.value.length());
-  }
-
-  /** Reads a key column. An update may give it in either image alone. */
-  private Stored readKey(ColumnMapping column, RowFields first, RowFields second)
-      throws BadRecordException {
-    Stored stored = readAndKeep(column, first);
-    return stored == Stored.ABSENT || stored == Stored.UNAVAILABLE
-        ? readAndKeep(column, second)
-        : stored;
-  }
-
-  private boolean hasOldKey() {
-    for (ColumnMapping column : mapping.key) {
-      try {
-        if (readKey(column, old, row) != Stored.VALUE) {
-          return false;
-        }
-      } catch (BadRecordException e) {
-        // No row was ever stored under a key that the column cannot hold.
-        return false;
-      }
-    }
-    return true;
-  }
-
-  private byte[] key(RowFields first, RowFields second) throws BadRecordException {
-    Bytes key = scratch.built.clear();
-    for (ColumnMapping column : mapping.key) {
-      Stored stored = readKey(column, first, second);
-      if (stored != Stored.VALUE) {
-        throw lacking("key column " + column.name(), stored);
-      }
-      Bytes form = scratch.form.clear();
-      column.target().converter().key(scratch.value.array(), 0, scratch.value.length(), form);
-      key.appendSized(form.array(), 0, form.length());
-    }
-    return key.toArray();
-  }
-
-  private byte[] keyCells(RowFields first, RowFields second) throws BadRecordException {
-    Bytes cells = scratch.built.clear();
-    for (int place : feed.target().key()) {
-      readKey(mapping.columns[place], first, second);
-      appendCell(cells, place);
-    }
-    return cells.toArray();
-  }
-
-  private byte[] deleteCells(RowFields first, RowFields second) throws BadRecordException {
-    return rules.ofDelete(values, row, op, keyCells(first, second));
-  }
-
-  private byte[] order() throws BadRecordException {
-    Bytes order = scratch.built.clear();
-    if (mapping.byLogPosition) {
-      dialect.position(order);
-    } else if (dialect.clock() > 0 && values.place().file() == Event.Change.BY_ARRIVAL) {
-      order.append(Event.Change.CLOCK).appendSortable(dialect.clock());
-    }
-    for (int i = 0; i < mapping.order.size(); i++) {
-      OrderValue each = mapping.order.get(i);
-      ColumnMapping column = each.column();
-      Stored stored =
-          column == null
-              ? values.readUntyped(each.selector(), row, op, scratch.value.clear())
-              : readAndKeep(column, row);
-      if (stored != Stored.VALUE) {
-        throw lacking("order-by field " + each.selector().written(), stored);
-      }
-      each.appendSortKey(scratch.value, order, counts);
-    }
-    return order.length() == 0 ? NONE : order.toArray();
-  }
-
-  private static BadRecordException lacking(String what, Stored stored) {
-    return new BadRecordException(what + (stored == Stored.NULL ? " is null" : " is missing"));
-  }
-
   /**
    * Adds the other cells to those that are made. A row that has {@code moved} to a new key starts
    * afresh, so it takes what the old image has.
@@ -379,7 +296,7 @@ final class TableDecoder {
     lost.clear();
     for (int place = 0; place < mapping.columns.length; place++) {
       ColumnMapping column = mapping.columns[place];
-      if (made[place] || place == rules.mark) {
+      if (keys.madeCell(place) || place == rules.mark) {
         matched |= column.selector() instanceof Field;
         continue;
       }
@@ -389,7 +306,7 @@ final class TableDecoder {
       }
       matched |= stored != Stored.ABSENT && column.selector() instanceof Field;
       if (stored == Stored.VALUE) {
-        appendCell(cells, place);
+        scratch.appendCell(cells, place);
         Rejects.limitGrowth(cells.length());
       } else if (stored == Stored.NULL && overwrite) {
         Cells.appendNull(cells, place);
