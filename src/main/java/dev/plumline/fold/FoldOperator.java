@@ -5,7 +5,6 @@ import dev.plumline.change.Event.Change;
 import dev.plumline.change.LoadedRow;
 import dev.plumline.change.NamedCells;
 import dev.plumline.change.Origin;
-import dev.plumline.change.StoredJson;
 import dev.plumline.flink.KeyedStates;
 import dev.plumline.flink.Tasks;
 import dev.plumline.fold.Layouts.StoredColumn;
@@ -13,15 +12,10 @@ import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.value.Bytes;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.apache.flink.api.common.state.ListState;
-import org.apache.flink.api.common.state.ListStateDescriptor;
-import org.apache.flink.api.common.typeutils.base.LongSerializer;
-import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
 import org.apache.flink.configuration.TaskManagerOptions;
 import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.runtime.state.StateSnapshotContext;
@@ -72,11 +66,7 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
   private transient boolean sentBefore;
 
   private transient Bytes next;
-
-  private transient ListState<byte[]> layoutState;
-  private transient ListState<byte[]> floorState;
-  private transient ListState<Long> arrivalState;
-  private transient ListState<Long> sequenceState;
+  private transient UnionState union;
 
   public FoldOperator(Plan plan) {
     this(plan, null);
@@ -90,21 +80,10 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
 
   @Override
   public void initializeState(StateInitializationContext context) throws Exception {
-    var store = context.getOperatorStateStore();
-    layoutState =
-        store.getUnionListState(
-            new ListStateDescriptor<>("layouts", BytePrimitiveArraySerializer.INSTANCE));
-    arrivalState =
-        store.getUnionListState(new ListStateDescriptor<>("arrivals", LongSerializer.INSTANCE));
-    sequenceState =
-        store.getUnionListState(new ListStateDescriptor<>("sequence", LongSerializer.INSTANCE));
-    floorState =
-        store.getUnionListState(
-            new ListStateDescriptor<>("floors", BytePrimitiveArraySerializer.INSTANCE));
-    layouts = Layouts.restored(read(layoutState, Layouts.FORMAT), plan);
-    floors = Floors.restored(read(floorState, Floors.FORMAT), plan);
-    // A restore goes on from the highest count of any subtask.
-    versions = new Versions(highest(arrivalState));
+    union = new UnionState(context.getOperatorStateStore());
+    layouts = union.layouts(plan);
+    floors = union.floors(plan);
+    versions = new Versions(union.arrivals());
     restored = context.isRestored();
   }
 
@@ -117,7 +96,7 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
     held = new HeldRows();
     recent = new RecentRows(budget, !restored, StoredRows.ttl(plan), Tasks.clock(this));
     stored = new StoredRows(plan, layouts, lanes, fold, new KeyedStates<>(this), recent);
-    revisions = new Revisions(plan, fold, highest(sequenceState), this::emit);
+    revisions = new Revisions(plan, fold, union.sequence(), this::emit);
     truncations = new Truncations(floors, fold, versions, stored);
     marked = new MarkedKeys(new KeyedStates<>(this), fold, this::emit);
     keyChanges = new KeyChanges(versions, this::doubt);
@@ -167,22 +146,6 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
     int slots = settings.get(TaskManagerOptions.NUM_TASK_SLOTS);
     return Math.max(
         LEAST_BYTES, (Runtime.getRuntime().maxMemory() - RESERVED_BYTES) * 3 / 5 / slots);
-  }
-
-  private static <T> List<T> read(ListState<byte[]> parts, StoredJson<T> format) throws Exception {
-    List<T> all = new ArrayList<>();
-    for (byte[] part : parts.get()) {
-      all.add(format.fromBytes(part));
-    }
-    return all;
-  }
-
-  private static long highest(ListState<Long> counts) throws Exception {
-    long highest = 0;
-    for (long count : counts.get()) {
-      highest = Math.max(highest, count);
-    }
-    return highest;
   }
 
   /** Few records touch keyed state, so the key is set only for those that do. */
@@ -403,9 +366,6 @@ public final class FoldOperator extends AbstractStreamOperator<Event>
 
   @Override
   public void snapshotState(StateSnapshotContext context) throws Exception {
-    layoutState.update(List.of(Layouts.FORMAT.toBytes(layouts)));
-    floorState.update(List.of(Floors.FORMAT.toBytes(floors)));
-    arrivalState.update(List.of(versions.arrivals()));
-    sequenceState.update(List.of(revisions.sequence()));
+    union.update(layouts, floors, versions.arrivals(), revisions.sequence());
   }
 }
