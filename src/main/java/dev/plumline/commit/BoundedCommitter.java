@@ -6,6 +6,7 @@ import dev.plumline.change.Receipt;
 import dev.plumline.db.Fault;
 import dev.plumline.db.Session;
 import dev.plumline.export.Exports;
+import dev.plumline.ledger.Bookmark;
 import dev.plumline.ledger.Commit;
 import dev.plumline.ledger.Outbox;
 import dev.plumline.ledger.Run;
@@ -14,6 +15,7 @@ import dev.plumline.merge.RejectBudget;
 import dev.plumline.schema.Plan;
 import java.io.IOException;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Optional;
 import org.apache.flink.metrics.MetricGroup;
 import org.jspecify.annotations.Nullable;
@@ -39,8 +41,7 @@ final class BoundedCommitter extends Committer {
 
   @Override
   void endInput() throws SQLException, InterruptedException {
-    Commit commit =
-        new Commit(run.id(), run.id(), 0, !run.continues(), true, received, positions.seal(true));
+    Commit commit = ofReceived(positions.seal(true));
     if (commit.tallies().stream().filter(Event.Tally::exhausted).count() < readers) {
       throw new JobFailure(
           "The run was stopped before the end of its input, so nothing was loaded");
@@ -60,6 +61,11 @@ final class BoundedCommitter extends Committer {
     }
   }
 
+  private Commit ofReceived(@Nullable Bookmark bookmark) {
+    return new Commit(
+        run.id(), run.id(), 0, !run.continues(), true, List.copyOf(received), bookmark);
+  }
+
   /** Goes on with the writer's transaction, if it has one. If that fails, its rows are staged. */
   private Optional<CommitTransaction.Result> commitWithAppended(Commit commit)
       throws SQLException, InterruptedException {
@@ -72,12 +78,11 @@ final class BoundedCommitter extends Committer {
       }
       if (!inDoubt || !database.retrying(this::hasCommitted)) {
         inDoubt = false;
-        // The commit's receipts are this very list, which the writer now adds to.
         received.remove(appended);
         appended.stageInstead().run();
       }
     }
-    return commit(commit);
+    return commit(ofReceived(commit.bookmark()));
   }
 
   private boolean hasCommitted(Session session) throws SQLException {

@@ -48,6 +48,11 @@ public enum Fault {
     return "55P03".equals(error.getSQLState());
   }
 
+  /** Whether a statement was cancelled, or ran out of time. */
+  public static boolean cancelled(SQLException error) {
+    return "57014".equals(error.getSQLState());
+  }
+
   /**
    * Whether a row was refused for a NULL in this column, in whatever language the server speaks.
    */

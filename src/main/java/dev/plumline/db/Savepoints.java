@@ -12,8 +12,6 @@ import org.jspecify.annotations.Nullable;
  * keep readers out of its tables.
  */
 final class Savepoints {
-  private static final String CANCELLED = "57014";
-
   private final Session session;
   private @Nullable Boolean unsafe;
   private Stage stage = Stage.OUTSIDE;
@@ -70,7 +68,7 @@ final class Savepoints {
     try {
       return work.run(session);
     } catch (SQLException e) {
-      if (Fault.of(e) == Fault.PASSING || CANCELLED.equals(e.getSQLState())) {
+      if (Fault.of(e) == Fault.PASSING || Fault.cancelled(e)) {
         throw e;
       }
       throw new Needed(e);

@@ -113,7 +113,7 @@ final class Mender {
                   .formatted(PATIENCE.toSeconds()),
               e);
         }
-        if (e instanceof QueryReader.TooSlow || (TimeLimit.cancelled(e) && picked.count() > 1)) {
+        if (e instanceof QueryReader.TooSlow || (Fault.cancelled(e) && picked.count() > 1)) {
           size = Math.max(1, picked.count() / 8);
         } else if (!isBusy(e, mendedAt)) {
           throw e;

@@ -24,10 +24,6 @@ final class TimeLimit implements AutoCloseable {
     var unused = timer.schedule(this::cancel, limit.toMillis(), MILLISECONDS);
   }
 
-  static boolean cancelled(SQLException error) {
-    return "57014".equals(error.getSQLState());
-  }
-
   /** A server ignores it between statements. */
   private synchronized boolean cancel() throws SQLException {
     if (!timer.isShutdown()) {
