@@ -148,7 +148,7 @@ final class RunCommand implements Callable<Integer> {
    */
   private static @Nullable Summary summarize(Tracker tracker, JobSpec job, boolean wait)
       throws InterruptedException {
-    try (Database database = new Database(job.target(), "")) {
+    try (Database database = new Database(job.target())) {
       return wait ? database.retrying(tracker::end) : database.once(tracker::end);
     } catch (SQLException e) {
       if (wait) {

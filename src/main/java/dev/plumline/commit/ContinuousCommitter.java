@@ -208,7 +208,11 @@ final class ContinuousCommitter extends Committer {
     if (commit.run().equals(run.id())) {
       tidy(session -> sweep.truncateAfter(session, commit));
       if (!leftoversDropped) {
-        tidy(session -> leftoversDropped = sweep.dropLeftovers(session, claim.verify(session)));
+        tidy(
+            session -> {
+              claim.verify(session);
+              leftoversDropped = sweep.dropLeftovers(session, true);
+            });
       }
     }
     result.ifPresent(this::maintain);

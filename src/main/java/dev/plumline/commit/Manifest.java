@@ -44,9 +44,7 @@ record Manifest(String sourceType, Map<String, Shape> tables) {
     /** Or it may have added or widened a column of the order. */
     boolean hasOrderOf(Shape now, TableSpec entry) {
       return order.equals(now.order)
-          || (entry.alters()
-              && entry.orderBy().equals(orderBy)
-              && !entry.orderBy().contains(TableSpec.LOG_POSITION));
+          || (entry.alters() && entry.orderBy().equals(orderBy) && !entry.byLogPosition());
     }
 
     private List<String> keyNames() {

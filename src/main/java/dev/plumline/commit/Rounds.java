@@ -16,6 +16,7 @@ import dev.plumline.schema.RowRules;
 import dev.plumline.schema.Target;
 import dev.plumline.stage.RejectRows;
 import dev.plumline.stage.StagedRows;
+import dev.plumline.stage.StagingSql;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -105,7 +106,7 @@ final class Rounds {
       if (column.valued()
           && !RowRules.isHidden(column.name())
           && target.table().column(column.name()).isEmpty()) {
-        String won = column.stale() ? " AND coalesce(get_bit(_stale, " + place + "), 0) = 0" : "";
+        String won = column.stale() ? StagingSql.fresh(place) : "";
         long values =
             session.number("SELECT count(c) FROM " + rows.select("c" + place + " c", won) + " s");
         count(

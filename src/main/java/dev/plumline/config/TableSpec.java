@@ -205,4 +205,8 @@ public record TableSpec(
     REJECT,
     FAIL
   }
+
+  public boolean byLogPosition() {
+    return orderBy.contains(LOG_POSITION);
+  }
 }

@@ -22,11 +22,11 @@ public final class Database implements Closeable {
   private volatile @Nullable Session session;
   private volatile boolean closed;
 
-  /** The {@code setUp} SQL runs on each new connection. */
-  public Database(TargetSpec target, String setUp) {
-    this(target, Waits.UNLISTED, session -> session.execute(setUp));
+  public Database(TargetSpec target) {
+    this(target, Waits.UNLISTED, session -> {});
   }
 
+  /** Runs {@code setUp} on each new connection. */
   public Database(TargetSpec target, Waits waits, Session.Task setUp) {
     this.target = target;
     this.waits = waits;

@@ -1,5 +1,7 @@
 package dev.plumline.db;
 
+import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.List;
 import java.util.stream.Collectors;
 
@@ -26,5 +28,12 @@ public final class Sql {
   public static String literal(String text) {
     String quoted = "'" + text.replace("'", "''") + "'";
     return text.contains("\\") ? "E" + quoted.replace("\\", "\\\\") : quoted;
+  }
+
+  /** What follows TIME ZONE. As a zone's name, an offset would be read with the opposite sign. */
+  public static String zone(ZoneId zone) {
+    return zone.normalized() instanceof ZoneOffset offset
+        ? "INTERVAL '" + offset.getTotalSeconds() + " seconds'"
+        : literal(zone.getId());
   }
 }

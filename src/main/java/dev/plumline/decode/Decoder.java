@@ -79,7 +79,7 @@ public final class Decoder {
   }
 
   /**
-   * Throws {@link SetupException} for a routing or field option that cannot work.
+   * Throws {@link SetupException} for a field option that cannot work.
    *
    * @param queryColumns the columns of a jdbc source, which must fit its tables; else empty
    */

@@ -66,7 +66,7 @@ public final class FeedMapping {
     key = feed.target().key().stream().map(place -> columns[place]).toArray(ColumnMapping[]::new);
     // A field that would feed a column which is not written is still not unknown.
     feed.target().table().columns().forEach(this::selector);
-    byLogPosition = feed.spec().orderBy().contains(TableSpec.LOG_POSITION);
+    byLogPosition = feed.spec().byLogPosition();
     if (!byLogPosition) {
       feed.spec().orderBy().forEach(name -> order.add(order(name)));
     }
@@ -213,12 +213,7 @@ public final class FeedMapping {
    * A name is a column's, or that of a field which {@code fields} gives to a column, or neither.
    */
   private OrderValue order(String name) {
-    List<Column> all = feed.target().table().columns();
-    int place = Names.find(all, name);
-    Optional<Column> column =
-        place >= 0
-            ? Optional.of(all.get(place))
-            : all.stream().filter(each -> name.equals(feed.fields().get(each.name()))).findFirst();
+    Optional<Column> column = Names.filledBy(feed.target().table().columns(), feed.fields(), name);
     Selector selector = column.map(this::selector).orElseGet(() -> parse(name, "order-by"));
     ColumnMapping typed = column.map(this::mapped).orElse(null);
     return new OrderValue(selector, typed, source.csv().decimalComma(), plan.bounded());

@@ -49,7 +49,7 @@ record OldRow(Feed feed, FeedMapping mapping, Dialect dialect, TableDecoder.Scra
   private void append(ColumnMapping column, Stored stored, boolean needed, Bytes cells)
       throws BadRecordException {
     if (stored == Stored.VALUE) {
-      Cells.append(cells, column.place(), scratch.value().array(), 0, scratch.value().length());
+      scratch.appendCell(cells, column.place());
     } else if (stored == Stored.NULL) {
       Cells.appendNull(cells, column.place());
     } else if (needed || stored == Stored.UNAVAILABLE) {

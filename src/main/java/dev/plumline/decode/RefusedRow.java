@@ -25,15 +25,19 @@ import org.jspecify.annotations.Nullable;
  * rules have been applied to it already, so it is only converted.
  */
 public record RefusedRow(Plan plan, Feed feed) {
+  /** The row's JSON, which is one level deeper than its values. */
+  public static JsonValue parse(String record) throws BadRecordException {
+    return new JsonDocument(JsonDocument.MAX_DEPTH + 1)
+        .read(record.getBytes(UTF_8), 1)
+        .asObject("the record");
+  }
+
   /** The change has no order, and no place in the source. */
   public Event.Change read(String record, boolean live) throws BadRecordException {
     Target target = feed.target();
     // The delete of a merged row has its key alone, and its version.
     boolean whole = live || !target.merges();
-    JsonValue row =
-        new JsonDocument(JsonDocument.MAX_DEPTH + 1)
-            .read(record.getBytes(UTF_8), 1)
-            .asObject("the record");
+    JsonValue row = parse(record);
     for (JsonValue field = row.children(); live && field != null; field = field.next) {
       if (target.place(field.name) < 0 && !field.isNull()) {
         throw new BadRecordException(

@@ -9,6 +9,7 @@ import com.fasterxml.jackson.databind.util.RawValue;
 import dev.plumline.change.Cells;
 import dev.plumline.decode.Selector.Fact;
 import dev.plumline.decode.Selector.Field;
+import dev.plumline.format.SourceFormat.Trait;
 import dev.plumline.format.ValueEncoding;
 import dev.plumline.format.ValueEncoding.Stored;
 import dev.plumline.format.cdc.UpstreamValues;
@@ -128,7 +129,7 @@ public final class RowDecoder {
         .filter(field -> row.get(field.input()) != null)
         .forEach(field -> need(all, field));
     names = needed.stream().map(all::get).toList();
-    boolean debezium = plan.job().source().format().startsWith("debezium");
+    boolean debezium = Formats.of(plan.job().source()).has(Trait.DEBEZIUM);
     zeroDates =
         needed.stream()
             .map(

@@ -6,7 +6,6 @@ import com.fasterxml.jackson.core.JsonPointer;
 import dev.plumline.config.SetupException;
 import dev.plumline.message.BadRecordException;
 import dev.plumline.message.JsonValue;
-import dev.plumline.value.Converter.JsonKind;
 import java.util.Locale;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -32,10 +31,7 @@ sealed interface Selector {
     @Nullable JsonValue in(RowFields row) throws BadRecordException {
       JsonValue value = row.get(input);
       for (JsonPointer at = rest; value != null && !at.matches() && !row.bare(); at = at.tail()) {
-        value =
-            value.is(JsonKind.ARRAY)
-                ? value.element(at.getMatchingIndex())
-                : value.field(at.getMatchingProperty());
+        value = value.step(at);
       }
       return value;
     }

@@ -45,8 +45,8 @@ final class TableDecoder {
 
   final Feed feed;
   final FeedMapping mapping;
-  final DecodeCounts counts;
 
+  private final DecodeCounts counts;
   private final int number;
   private final long keyspace;
   private final Dialect dialect;

@@ -40,7 +40,7 @@ record Truncation(SourceSpec.Input input, int readers) {
     }
     // Without keys there is no state that keeps positions, or from which to send newer rows again.
     boolean keyed = feed.target().merges();
-    if (keyed && feed.spec().orderBy().contains(TableSpec.LOG_POSITION)) {
+    if (keyed && feed.spec().byLogPosition()) {
       return true;
     }
     if (place.file() == Event.Change.BY_ARRIVAL && !input.keepsOrder(place.topic())) {
@@ -61,8 +61,7 @@ record Truncation(SourceSpec.Input input, int readers) {
   /** Whether an entry's truncate may be read ahead of rows that are older. */
   boolean mayOvertake(TableSpec entry) {
     return entry.evolve().contains(TableSpec.Evolve.TRUNCATE)
-        && (entry.orderBy().contains(TableSpec.LOG_POSITION)
-            || (input.readsFiles() && readers > 1));
+        && (entry.byLogPosition() || (input.readsFiles() && readers > 1));
   }
 
   static BadRecordException beforeKey(String table) {

@@ -10,7 +10,6 @@ import dev.plumline.evolve.WantedColumns.Wanted;
 import dev.plumline.schema.Names;
 import dev.plumline.schema.SourceShape;
 import java.time.ZoneId;
-import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -229,12 +228,7 @@ final class Ddl {
   /** Where the database's own cast would change a value, or is not made unasked. */
   private String using(String column, String have, String wider) {
     if (have.equals("date") && wider.endsWith(" with time zone")) {
-      // As a zone's name, an offset would be read with the opposite sign.
-      String at =
-          zone.normalized() instanceof ZoneOffset offset
-              ? "INTERVAL '" + offset.getTotalSeconds() + " seconds'"
-              : Sql.literal(zone.getId());
-      return " USING " + column + "::timestamp AT TIME ZONE " + at;
+      return " USING " + column + "::timestamp AT TIME ZONE " + Sql.zone(zone);
     }
     if (Widening.isFloat(have) && wider.equals("numeric")) {
       return " USING " + column + "::text::numeric";

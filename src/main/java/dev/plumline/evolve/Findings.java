@@ -67,10 +67,7 @@ final class Findings {
       value = value.next;
     }
     for (JsonPointer rest = path.tail(); value != null && !rest.matches(); rest = rest.tail()) {
-      value =
-          value.is(JsonKind.ARRAY)
-              ? value.element(rest.getMatchingIndex())
-              : value.field(rest.getMatchingProperty());
+      value = value.step(rest);
     }
     return value;
   }

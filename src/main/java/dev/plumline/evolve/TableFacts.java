@@ -41,10 +41,6 @@ record TableFacts(
   /** An index or its constraint, and the statements that remove it and bring it back. */
   record Dependent(List<String> columns, String drop, String create) {}
 
-  List<String> names() {
-    return columns.stream().map(Attribute::name).toList();
-  }
-
   /**
    * Empty if there is no such table.
    *

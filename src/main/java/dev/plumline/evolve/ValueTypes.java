@@ -19,7 +19,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The types that values call for, where nothing describes their field. */
 final class ValueTypes {
-  private static final int MOST_DIGITS = 1000;
   private static final Pattern ADVICE = Pattern.compile("\\bsource\\.[a-z]|Debezium");
 
   private static final ColumnType TEXT = plain("text", Widening.TEXT);
@@ -131,8 +130,8 @@ final class ValueTypes {
   }
 
   private static ColumnType longest(int scale) {
-    int modifier = ((MOST_DIGITS << 16) | (scale & 0x7FF)) + 4;
-    String declared = TargetTypes.numeric(MOST_DIGITS, scale);
+    int modifier = ((TargetTypes.MOST_DIGITS << 16) | (scale & 0x7FF)) + 4;
+    String declared = TargetTypes.numeric(TargetTypes.MOST_DIGITS, scale);
     return new ColumnType("numeric", true, "numeric", declared, modifier, null, List.of());
   }
 

@@ -11,7 +11,6 @@ final class Widening {
 
   private static final String ARRAY = "[]";
   private static final String DOUBLE = "double precision";
-  private static final int FINEST_TIME = 6;
   private static final Map<String, Integer> INTEGER_DIGITS =
       Map.of("smallint", 5, "integer", 10, "bigint", 19);
 
@@ -164,7 +163,7 @@ final class Widening {
       return want;
     }
     if (ours.length() < 0
-        || ours.length() >= (theirs.length() < 0 ? FINEST_TIME : theirs.length())) {
+        || ours.length() >= (theirs.length() < 0 ? TargetTypes.FINEST_TIME : theirs.length())) {
       return have;
     }
     boolean zoned = have.endsWith(" with time zone");

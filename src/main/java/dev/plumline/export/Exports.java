@@ -96,9 +96,9 @@ public final class Exports {
     }
   }
 
-  /** What {@code check} prints about a table's export, or nothing if it has none. */
+  /** What {@code check} prints about a table's export. */
   public static String describe(Plan plan, Feed feed) {
-    return feed.spec().export() == null ? "" : Description.of(ExportLayout.of(plan, feed));
+    return Description.of(ExportLayout.of(plan, feed));
   }
 
   /** Where a receipt's file is once it is published. */

@@ -21,6 +21,9 @@ final class Prefix {
   private static final byte[] EMPTY = "%empty".getBytes(US_ASCII);
   private static final HexFormat HEX = HexFormat.of().withUpperCase();
 
+  /** Stands for a column that the table lacks. */
+  static final Part MISSING = (row, out) -> out.append(NULL);
+
   /** A piece of the template. */
   interface Part {
     void append(Cells row, Bytes out);

@@ -81,7 +81,7 @@ record Template(Feed feed, String text) {
               : formatted(name, SourceTime.PLACE, pattern, zone));
     }
     if (ExportLayout.mayLack(feed, name)) {
-      return Prefix.text("%null");
+      return Prefix.MISSING;
     }
     int place = ExportLayout.place(feed, name, "export.prefix");
     ColumnType type = feed.target().columns().get(place).type();

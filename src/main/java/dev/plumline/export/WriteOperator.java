@@ -1,6 +1,7 @@
 package dev.plumline.export;
 
 import dev.plumline.change.Receipt;
+import dev.plumline.flink.Tasks;
 import dev.plumline.schema.Plan;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -50,7 +51,7 @@ final class WriteOperator extends AbstractStreamOperator<Receipt>
             plan,
             scratch,
             PartFiles.Limits.USUAL,
-            getProcessingTimeService()::getCurrentProcessingTime,
+            Tasks.clock(this),
             file -> output.collect(new StreamRecord<>(file)));
     for (StatePartitionStreamProvider partition : context.getRawOperatorStateInputs()) {
       files.restore(partition.getStream());

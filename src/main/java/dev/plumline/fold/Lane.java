@@ -1,7 +1,6 @@
 package dev.plumline.fold;
 
 import dev.plumline.change.Cells;
-import dev.plumline.config.TableSpec;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
@@ -42,7 +41,7 @@ final class Lane {
     keyspace = feed.keyspace();
     merges = feed.target().merges();
     bySource = feed.spec().orderBy().isEmpty();
-    byLogPosition = feed.spec().orderBy().contains(TableSpec.LOG_POSITION);
+    byLogPosition = feed.spec().byLogPosition();
     enumOrder = EnumOrder.of(plan, feed);
   }
 

@@ -1,7 +1,6 @@
 package dev.plumline.fold;
 
 import dev.plumline.change.Cells;
-import dev.plumline.config.TableSpec;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Feed;
 import dev.plumline.value.Bytes;
@@ -30,7 +29,7 @@ public record Overtaking(List<String> columns, boolean deleted) {
       all.set(place);
     }
     Fold.Effect effect =
-        feed.spec().orderBy().contains(TableSpec.LOG_POSITION)
+        feed.spec().byLogPosition()
             ? fold.applyLogged(row, from, version, false, cells.toArray(), false, new Bytes())
             : fold.apply(row, from, version, false, cells.toArray(), new Bytes());
     BitSet lost = fold.notWon(all);

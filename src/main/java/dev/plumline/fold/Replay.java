@@ -1,7 +1,6 @@
 package dev.plumline.fold;
 
 import dev.plumline.change.Event.Change;
-import dev.plumline.config.TableSpec;
 import dev.plumline.schema.Feed;
 import dev.plumline.value.Bytes;
 
@@ -20,7 +19,7 @@ public final class Replay {
   public Replay(Feed feed) {
     this.feed = feed;
     fold = new Fold(feed.target().columns().size());
-    byLogPosition = feed.spec().orderBy().contains(TableSpec.LOG_POSITION);
+    byLogPosition = feed.spec().byLogPosition();
   }
 
   public void apply(Change change, int rank) {

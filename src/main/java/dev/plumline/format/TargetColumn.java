@@ -10,9 +10,8 @@ import dev.plumline.value.Converter;
 
 /** All that a format knows of the column that a value goes to. */
 public record TargetColumn(ColumnType type, Converter converter) {
-  /** Whether it has this one of PostgreSQL's own types, by its name in the catalog. */
   public boolean is(String name) {
-    return type.builtIn() && type.name().equals(name);
+    return type.is(name);
   }
 
   public Stored fromText(String text, Bytes out) throws BadValueException {

@@ -83,7 +83,7 @@ public final class TypedValues {
     return type.scale() > 0
         && point > value.from
         && value.bytes()[point] == '.'
-        && value.to - value.from - 1 <= (type.modifier() - 4) >> 16;
+        && value.to - value.from - 1 <= type.precision();
   }
 
   public void real(float value) throws BadRecordException {
@@ -183,10 +183,7 @@ public final class TypedValues {
 
   /** In bytea's hex format. */
   public void bytes(byte[] bytes, int from, int to) throws BadRecordException {
-    text.clear().append('\\').append('x');
-    for (int at = from; at < to; at++) {
-      Ascii.appendHex(bytes[at], text);
-    }
+    Ascii.appendBytea(bytes, from, to, text.clear());
     emit();
     out.printedFrom("bytea");
     text.shrink();

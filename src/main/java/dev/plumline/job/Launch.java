@@ -81,6 +81,7 @@ public record Launch(
     env.configure(configuration);
     if (plan.bounded()) {
       env.getCheckpointConfig().disableCheckpointing();
+      env.getCheckpointConfig().setCheckpointIntervalDuringBacklog(0);
     }
     FailureRecorder failures = new FailureRecorder(plan.job(), run);
     DataStream<Message> messages =

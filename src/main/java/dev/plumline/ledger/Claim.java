@@ -56,13 +56,12 @@ public record Claim(Plan plan, Run run, WorkSchema work) {
   }
 
   /** Fails the job if a later run has the name. */
-  public boolean verify(Session session) throws SQLException {
+  public void verify(Session session) throws SQLException {
     Optional<Holder> other = holder(session).filter(holder -> !holder.run().equals(run.id()));
     if (other.isPresent() && other.get().submittedMicros() >= run.submittedMicros()) {
       throw new JobFailure(
           "A newer run has taken over the name " + work.job() + ", so this one stops");
     }
-    return true;
   }
 
   private Optional<Holder> holder(Session session) throws SQLException {

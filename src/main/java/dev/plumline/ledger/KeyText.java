@@ -43,7 +43,7 @@ public final class KeyText {
   private static String canonical(String type) {
     return switch (type) {
       case "numeric", "money" -> "regexp_replace(%s::text, '[.]0*$|([.][0-9]*[1-9])0*$', E'\\\\1')";
-      case "float4", "float8" -> "regexp_replace(%s::text, '^-0$', '0')";
+      case "float4", "float8" -> "regexp_replace(%s::" + type + "::text, '^-0$', '0')";
       case "citext" -> "lower(%s::text)";
       case "bpchar" -> "rtrim(%s::text)";
       case "interval" -> "justify_interval(%s::interval)::text";

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * the target's clock.
  *
  * @param now when this was read
- * @param heardAt the run's last heartbeat. For release 1.1, which has none, its last commit
+ * @param heardAt the run's last heartbeat. For release 1.0, which has none, its last commit
  * @param caughtUpAt all that the source held at this time is committed
  * @param lag zero if nothing is left to commit, else the time since {@code caughtUpAt}. Null if
  *     that is not known
@@ -122,7 +122,7 @@ public record Liveness(
     if (!unheard && latest != null) {
       return of(latest, false, failed, now);
     }
-    // A run of release 1.1 is known by its connections and its commits alone.
+    // A run of release 1.0 is known by its connections and its commits alone.
     Instant commit = new Ledger(work).latest(session).map(Ledger.Entry::at).orElse(null);
     State ended = commit == null ? State.NONE : bounded ? State.FINISHED : State.STOPPED;
     Duration lag = unheard || commit == null ? null : Duration.between(commit, now);

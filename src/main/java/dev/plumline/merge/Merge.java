@@ -1,7 +1,6 @@
 package dev.plumline.merge;
 
 import dev.plumline.change.Receipt.Staged;
-import dev.plumline.config.JobSpec.ErrorLimit;
 import dev.plumline.db.Fault;
 import dev.plumline.db.Fingerprint;
 import dev.plumline.db.Server;
@@ -91,9 +90,7 @@ public final class Merge {
   /** Applies rows that are in no commit. None of them waits, or becomes a reject. */
   public static Applied applyAtOnce(Session session, Plan plan, Target target, StagedRows rows)
       throws SQLException {
-    var unlimited =
-        new RejectBudget(new ErrorLimit(null, null, Duration.ZERO), 0, RejectBudget.ENDLESS);
-    Merge merge = new Merge(session, plan, unlimited, Waiting.NEVER, 0);
+    Merge merge = new Merge(session, plan, RejectBudget.unlimited(), Waiting.NEVER, 0);
     MergeBatch batch = new MergeBatch(target, rows, false, merge.lots);
     session.execute("SET CONSTRAINTS ALL IMMEDIATE");
     merge.applyAll(List.of(batch));

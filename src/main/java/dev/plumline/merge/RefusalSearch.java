@@ -17,7 +17,7 @@ import org.apache.flink.util.function.ThrowingConsumer;
 /**
  * Applies staged rows, and when the database refuses some, finds out which, so that the rest load.
  * The {@link ConstraintScreen} finds those that break a constraint, however many they are. Any
- * others are found by trying ever smaller parts. Every try runs under a savepoint.
+ * others are found by trying ever smaller parts. Every try is a nested transaction.
  */
 final class RefusalSearch {
   /** So few rows are tried sooner than screened. */

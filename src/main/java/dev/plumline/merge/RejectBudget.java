@@ -2,6 +2,7 @@ package dev.plumline.merge;
 
 import dev.plumline.change.TooManyRejects;
 import dev.plumline.config.JobSpec;
+import java.time.Duration;
 
 /**
  * Says when one commit has too many rejects: more than {@code errors} allows, or a thousand in a
@@ -36,6 +37,10 @@ public final class RejectBudget {
     allowed = other.allowed;
     spent = other.spent;
     patience = other.patience;
+  }
+
+  public static RejectBudget unlimited() {
+    return new RejectBudget(new JobSpec.ErrorLimit(null, null, Duration.ZERO), 0, ENDLESS);
   }
 
   public boolean covers(long rejects) {

@@ -2,6 +2,7 @@ package dev.plumline.message;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.core.JsonPointer;
 import dev.plumline.value.Ascii;
 import dev.plumline.value.Bytes;
 import dev.plumline.value.Converter.JsonKind;
@@ -177,5 +178,10 @@ public final class JsonValue {
           what + " is " + (isNull() ? "null" : Rejects.quoted(text())) + ", not a JSON object");
     }
     return this;
+  }
+
+  /** The element or field that a pointer's first step names. */
+  public @Nullable JsonValue step(JsonPointer at) throws BadRecordException {
+    return is(JsonKind.ARRAY) ? element(at.getMatchingIndex()) : field(at.getMatchingProperty());
   }
 }

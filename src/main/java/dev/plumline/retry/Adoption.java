@@ -5,8 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.plumline.config.SourceSpec;
 import dev.plumline.config.TableSpec;
 import dev.plumline.db.Session;
-import dev.plumline.decode.Formats;
-import dev.plumline.format.SourceFormat.Trait;
 import dev.plumline.ledger.TableWrites;
 import dev.plumline.ledger.TableWrites.Times;
 import dev.plumline.ledger.WorkSchema;
@@ -155,9 +153,7 @@ final class Adoption {
 
   private boolean takesDeletes(TableSpec entry) {
     SourceSpec source = plan.job().source();
-    return Formats.of(source).has(Trait.CDC)
-        || source.input() instanceof KafkaInput
-        || !entry.deleteWhen().isEmpty();
+    return source.cdc() || source.input() instanceof KafkaInput || !entry.deleteWhen().isEmpty();
   }
 
   private Optional<String> doubt(Retrial retrial, Part part) {

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.plumline.change.Event;
 import dev.plumline.change.JobFailure;
-import dev.plumline.config.SourceSpec;
 import dev.plumline.config.TableSpec.OnDelete;
 import dev.plumline.decode.Decoder;
 import dev.plumline.decode.Formats;
@@ -13,7 +12,6 @@ import dev.plumline.decode.Shapes;
 import dev.plumline.format.SourceFormat.Trait;
 import dev.plumline.format.csv.CsvRows;
 import dev.plumline.message.BadRecordException;
-import dev.plumline.message.JsonDocument;
 import dev.plumline.message.JsonValue;
 import dev.plumline.message.Message;
 import dev.plumline.message.RejectContext;
@@ -23,7 +21,6 @@ import dev.plumline.schema.Feeds;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Target;
 import dev.plumline.source.file.FileInput;
-import dev.plumline.source.jdbc.JdbcInput;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
@@ -82,8 +79,7 @@ final class Rereader {
 
   /** Whether the source's records are rows of text. */
   boolean flat() {
-    SourceSpec source = plan.job().source();
-    return Formats.of(source).has(Trait.CSV) || source.input() instanceof JdbcInput;
+    return Formats.of(plan.job().source()).has(Trait.CSV);
   }
 
   private Retrial read(StoredReject reject) {
@@ -123,10 +119,7 @@ final class Rereader {
   }
 
   private Retrial readRow(StoredReject reject) throws BadRecordException {
-    JsonValue row =
-        new JsonDocument(JsonDocument.MAX_DEPTH + 1)
-            .read(reject.record().getBytes(UTF_8), 1)
-            .asObject("the record");
+    JsonValue row = RefusedRow.parse(reject.record());
     Set<String> fields = new HashSet<>();
     for (JsonValue field = row.children(); field != null; field = field.next) {
       fields.add(field.name);

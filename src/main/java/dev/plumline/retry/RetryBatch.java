@@ -4,7 +4,6 @@ import dev.plumline.change.Event;
 import dev.plumline.change.LoadedRow;
 import dev.plumline.change.Origin;
 import dev.plumline.change.Receipt.Staged;
-import dev.plumline.config.JobSpec.ErrorLimit;
 import dev.plumline.db.Session;
 import dev.plumline.ledger.TableWrites;
 import dev.plumline.ledger.WorkSchema;
@@ -22,7 +21,6 @@ import dev.plumline.schema.Target;
 import dev.plumline.stage.SideStaging;
 import dev.plumline.stage.StagingSql;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -270,9 +268,7 @@ final class RetryBatch {
       Thread.currentThread().interrupt();
       throw new CancellationException(e.getMessage());
     }
-    var unlimited =
-        new RejectBudget(new ErrorLimit(null, null, Duration.ZERO), 0, RejectBudget.ENDLESS);
-    Merge merge = new Merge(session, plan, unlimited, Merge.Waiting.NEVER, 0);
+    Merge merge = new Merge(session, plan, RejectBudget.unlimited(), Merge.Waiting.NEVER, 0);
     MergeLog log =
         (target, lot) ->
             session.each(

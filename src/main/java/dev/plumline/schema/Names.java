@@ -1,6 +1,8 @@
 package dev.plumline.schema;
 
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 
 /** The one rule by which a name in a record or a job file finds its column. */
 public final class Names {
@@ -36,5 +38,14 @@ public final class Names {
       }
     }
     return matches == 1 ? loose : -1;
+  }
+
+  /** The column of a name, or the one to which {@code fields} gives the field of that name. */
+  public static Optional<Column> filledBy(
+      List<Column> columns, Map<String, String> fields, String name) {
+    int place = find(columns, name);
+    return place >= 0
+        ? Optional.of(columns.get(place))
+        : columns.stream().filter(each -> name.equals(fields.get(each.name()))).findFirst();
   }
 }

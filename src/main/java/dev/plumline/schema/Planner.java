@@ -189,7 +189,7 @@ public final class Planner {
           .table(earlier.table())
           .ifPresent(it -> feeds.put(name, feed(new FeedPlanner(entry, it, false), earlier)));
     } catch (SetupException e) {
-      feeds.remove(name);
+      // It is left to its next record, which says why.
     }
   }
 

@@ -1,6 +1,5 @@
 package dev.plumline.schema;
 
-import dev.plumline.config.SetupException;
 import dev.plumline.config.TableSpec;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -10,7 +9,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
-import java.util.regex.PatternSyntaxException;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -43,14 +41,7 @@ public final class Routing {
   }
 
   private static @Nullable Pattern from(TableSpec entry) {
-    try {
-      return entry.from() == null ? null : Pattern.compile(entry.from());
-    } catch (PatternSyntaxException e) {
-      throw new SetupException(
-          "%s: from: %s is not a regular expression (%s); for any text write .*"
-              .formatted(entry.name(), entry.from(), e.getDescription()),
-          e);
-    }
+    return entry.from() == null ? null : Pattern.compile(entry.from());
   }
 
   public void add(Feed feed) {

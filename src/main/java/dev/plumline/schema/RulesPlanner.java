@@ -23,7 +23,7 @@ record RulesPlanner(TableSpec spec, Table table, Map<String, String> fields, boo
 
   /** For a merged table, of which records fill these columns. */
   RowRules merged(List<Column> written) {
-    boolean byPosition = spec.orderBy().contains(TableSpec.LOG_POSITION);
+    boolean byPosition = spec.byLogPosition();
     return new RowRules(
         spec.share(),
         spec.storedRows(),
@@ -46,23 +46,16 @@ record RulesPlanner(TableSpec spec, Table table, Map<String, String> fields, boo
   /** While the table lacks a part of it, no stored row has a version. */
   private List<Column> version(List<Column> written, boolean byPosition) {
     List<String> names = byPosition ? List.of(TableSpec.POSITION) : spec.orderBy();
-    List<Column> version = names.stream().flatMap(name -> filledBy(name).stream()).toList();
+    List<Column> version =
+        names.stream()
+            .flatMap(name -> Names.filledBy(table.columns(), fields, name).stream())
+            .toList();
     if ((strict && version.size() < names.size()) || !written.containsAll(version)) {
       throw refusal(
           "stored-rows: compare takes a row's version from its columns, so %s must be among those that the entry writes; add to the table or to columns what is missing"
               .formatted(String.join(" and ", names)));
     }
     return version.size() < names.size() ? List.of() : version.stream().distinct().toList();
-  }
-
-  /** A name is a column's, or that of a field which {@code fields} gives to a column. */
-  private Optional<Column> filledBy(String name) {
-    return column(name)
-        .or(
-            () ->
-                table.columns().stream()
-                    .filter(it -> name.equals(fields.get(it.name())))
-                    .findAny());
   }
 
   private @Nullable Column mark() {

@@ -34,12 +34,17 @@ public record SourceTable(
         .filter(Objects::nonNull);
   }
 
+  /** MySQL has no schemas, so there its database stands for one. */
+  public @Nullable String schemaOrDatabase() {
+    return schema != null ? schema : database;
+  }
+
   /** What fills one of {@code TableSpec.PLACEHOLDER}; empty if the record does not say. */
   public String valueOf(String placeholder, boolean files) {
     String value =
         switch (placeholder) {
           case "database" -> database != null ? database : schema;
-          case "schema" -> schema != null ? schema : database;
+          case "schema" -> schemaOrDatabase();
           case "table" -> table != null ? table : files ? topic.split("(?<=.)\\.", 2)[0] : topic;
           default -> topic;
         };

@@ -24,7 +24,8 @@ final class CheckpointGate implements AutoCloseable {
   /**
    * The job's settings of checkpoints.
    *
-   * @param interval the longest time from the end of one to the start of the next
+   * @param interval the usual time from the end of one to the start of the next. A backlog adds at
+   *     most {@link #SLACK}
    * @param timeout how long one may take. Large state makes it slow, and that is no failure
    */
   record Pace(Duration interval, Duration timeout) implements Serializable {

@@ -10,8 +10,10 @@ import dev.plumline.change.Origin;
 import dev.plumline.change.Receipt;
 import dev.plumline.change.Receipt.StagedColumn;
 import dev.plumline.db.Server;
+import dev.plumline.fold.KeyForm;
 import dev.plumline.ledger.StagingName;
 import dev.plumline.schema.Column;
+import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Target;
 import java.util.ArrayList;
@@ -62,6 +64,11 @@ final class RowWindow {
     nulled = new boolean[columns];
     absent = new boolean[columns];
     stale = new boolean[columns];
+  }
+
+  static Receipt.Staged.Shape shapeOf(Plan plan, Feed feed) {
+    return new Receipt.Staged.Shape(
+        feed.revision(), feed.target().keyNames(), KeyForm.of(plan, feed).fingerprint());
   }
 
   void merge(Event.Row row) {

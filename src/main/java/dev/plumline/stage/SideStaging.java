@@ -3,7 +3,6 @@ package dev.plumline.stage;
 import dev.plumline.change.Event;
 import dev.plumline.change.Receipt.Staged;
 import dev.plumline.db.Database;
-import dev.plumline.fold.KeyForm;
 import dev.plumline.ledger.Run;
 import dev.plumline.ledger.StagingName;
 import dev.plumline.ledger.WorkSchema;
@@ -34,10 +33,7 @@ public final class SideStaging implements AutoCloseable {
   /** Stages a feed's rows or changes, and hands over those that staging itself refuses. */
   public Optional<Staged> write(Feed feed, List<Event> rows, Consumer<Event.Reject> refused)
       throws SQLException, InterruptedException {
-    var shape =
-        new Staged.Shape(
-            feed.revision(), feed.target().keyNames(), KeyForm.of(plan, feed).fingerprint());
-    RowWindow window = new RowWindow(plan, feed.target(), shape, 0);
+    RowWindow window = new RowWindow(plan, feed.target(), RowWindow.shapeOf(plan, feed), 0);
     for (Event event : rows) {
       if (event instanceof Event.Row row) {
         window.merge(row);

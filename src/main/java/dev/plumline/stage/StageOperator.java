@@ -9,8 +9,8 @@ import dev.plumline.config.GpfdistSpec;
 import dev.plumline.config.TableSpec.Mode;
 import dev.plumline.db.Database;
 import dev.plumline.db.Fault;
+import dev.plumline.db.Session;
 import dev.plumline.flink.Tasks;
-import dev.plumline.fold.KeyForm;
 import dev.plumline.ledger.Claim;
 import dev.plumline.ledger.Run;
 import dev.plumline.ledger.StagingName;
@@ -88,9 +88,7 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
     Outlet(Plan plan, Feed feed, Counter rowsStaged) {
       this.feed = feed;
       this.rowsStaged = rowsStaged;
-      shape =
-          new Receipt.Staged.Shape(
-              feed.revision(), feed.target().keyNames(), KeyForm.of(plan, feed).fingerprint());
+      shape = RowWindow.shapeOf(plan, feed);
     }
   }
 
@@ -302,7 +300,8 @@ public final class StageOperator extends AbstractStreamOperator<Receipt>
   /** A run that displaces this one drops its staging tables, so that is the cause to name. */
   private JobFailure failure(SQLException error) {
     try {
-      database.once(session -> new Claim(plan, run).verify(session));
+      Session.Task verify = new Claim(plan, run)::verify;
+      database.once(verify.asWork());
     } catch (SQLException e) {
       error.addSuppressed(e);
     }

@@ -31,7 +31,7 @@ public final class StagedKeys {
   public static String written(Target target, StagedRows rows) {
     StringJoiner won = new StringJoiner(",\n", "array_remove(ARRAY[", "]::text[], NULL)");
     for (int place = 0; place < rows.columns().size(); place++) {
-      String fresh = rows.keyed() ? " AND coalesce(get_bit(_stale, " + place + "), 0) = 0" : "";
+      String fresh = rows.keyed() ? StagingSql.fresh(place) : "";
       won.add(
           "CASE WHEN _live AND (c%s IS NOT NULL OR get_bit(_nulls, %1$s) = 1)%s THEN %s END"
               .formatted(place, fresh, Sql.literal(rows.columns().get(place).name())));

@@ -116,6 +116,11 @@ public final class StagingSql {
     return target.merges() && !plan.bounded();
   }
 
+  /** A further condition on a keyed row: that its value in this place is not stale. */
+  public static String fresh(int place) {
+    return " AND coalesce(get_bit(_stale, " + place + "), 0) = 0";
+  }
+
   /** The text of {@code _key}, which is equal just when the keys are. */
   public static String key(byte[] stored) {
     return Base64.getEncoder().encodeToString(stored);
@@ -165,7 +170,7 @@ public final class StagingSql {
   }
 
   public static boolean isMoney(ColumnType type) {
-    return type.builtIn() && type.name().equals("money");
+    return type.is("money");
   }
 
   /** Whether each staged row can be put on the segment that holds its target row. */

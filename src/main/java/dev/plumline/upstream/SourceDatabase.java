@@ -13,7 +13,6 @@ import java.sql.Driver;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.ZoneId;
-import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
@@ -147,9 +146,7 @@ public record SourceDatabase(String section, Login login, ZoneId zone, SessionZo
               "SET extra_float_digits = 3",
               "SET bytea_output = hex",
               "SET IntervalStyle = postgres",
-              zone.normalized() instanceof ZoneOffset offset
-                  ? "SET TIME ZONE INTERVAL '%d seconds'".formatted(offset.getTotalSeconds())
-                  : "SET TIME ZONE " + Sql.literal(zone.getId()));
+              "SET TIME ZONE " + Sql.zone(zone));
       // The server hangs up on a reader that is held back for longer than its write timeout.
       case MYSQL -> List.of("SET net_write_timeout = 86400, time_zone = " + mysqlZone);
       case OTHER -> List.of();

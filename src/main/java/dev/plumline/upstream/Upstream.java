@@ -120,7 +120,7 @@ public final class Upstream implements Closeable {
   private static @Nullable SourceTable find(
       Connection connection, UpstreamCatalog catalog, SourceTable wanted) throws SQLException {
     String name = wanted.table() == null ? wanted.topic() : wanted.table();
-    String schema = schemaOf(wanted);
+    String schema = wanted.schemaOrDatabase();
     if (!POSSIBLE_NAME.matcher(name).matches()
         || (schema != null && !POSSIBLE_NAME.matcher(schema).matches())) {
       return null;
@@ -145,17 +145,13 @@ public final class Upstream implements Closeable {
       List<SourceTable> fitting =
           namesakes.stream()
               .filter(table -> same.test(name, table.table()))
-              .filter(table -> schema == null || same.test(schema, schemaOf(table)))
+              .filter(table -> schema == null || same.test(schema, table.schemaOrDatabase()))
               .toList();
       if (fitting.size() == 1) {
         return fitting.get(0);
       }
     }
     return null;
-  }
-
-  private static @Nullable String schemaOf(SourceTable table) {
-    return table.schema() != null ? table.schema() : table.database();
   }
 
   private <T extends @Nullable Object> T ask(Question<T> question) {

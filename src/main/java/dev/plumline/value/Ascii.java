@@ -102,4 +102,12 @@ public final class Ascii {
     }
     out.append(text, copied, to).append('"');
   }
+
+  /** In bytea's hex format. */
+  public static void appendBytea(byte[] bytes, int from, int to, Bytes out) {
+    out.append('\\').append('x');
+    for (int at = from; at < to; at++) {
+      appendHex(bytes[at], out);
+    }
+  }
 }

@@ -72,4 +72,14 @@ public record ColumnType(
       default -> false;
     };
   }
+
+  /** Whether it is this one of PostgreSQL's own types, by its name in the catalog. */
+  public boolean is(String builtInName) {
+    return builtIn && name.equals(builtInName);
+  }
+
+  /** The digits of a numeric that has a modifier. */
+  public int precision() {
+    return (modifier - 4) >> 16;
+  }
 }

@@ -46,7 +46,7 @@ final class Fitting {
     if (plan.job().tables().stream().anyMatch(Fitting::evolves)) {
       new WorkSchema(plan.job()).create(session, plan.server());
     }
-    try (Database database = new Database(plan.job().target(), "")) {
+    try (Database database = new Database(plan.job().target())) {
       for (Pairing pairing : pairings) {
         for (var entry : pairing.entries().entrySet()) {
           for (Origin origin : evolves(entry.getKey()) ? entry.getValue() : List.<Origin>of()) {
@@ -98,7 +98,7 @@ final class Fitting {
         table.mirror.sources().forEach(source -> source.narrow().widening().ifPresent(due::add));
       }
     }
-    try (Database database = new Database(plan.job().target(), "")) {
+    try (Database database = new Database(plan.job().target())) {
       for (Fit fit : due) {
         run(database, fit);
       }

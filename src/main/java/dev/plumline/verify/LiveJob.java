@@ -111,7 +111,7 @@ record LiveJob(Session session, JobSpec job, Activity activity) {
       if (!runs(liveness)) {
         return false;
       }
-      // A run of release 1.1 does not say how far it is.
+      // A run of release 1.0 does not say how far it is.
       if (liveness.caughtUpAt() == null
           ? liveness.now().isAfter(goal.plus(twoCommits))
           : liveness.hasCommitted(goal)) {

@@ -1,8 +1,6 @@
 package dev.plumline.verify;
 
 import dev.plumline.config.JobSpec;
-import dev.plumline.decode.Formats;
-import dev.plumline.format.SourceFormat.Trait;
 import dev.plumline.schema.SourceTable;
 import dev.plumline.source.kafka.KafkaInput;
 import java.util.Collection;
@@ -105,7 +103,7 @@ final class StreamNames {
 
   /** Whether records name their tables. */
   boolean changeRecords() {
-    return Formats.of(job.source()).has(Trait.CDC);
+    return job.source().cdc();
   }
 
   private Stream<String> plainNames(SourceTable table) {
@@ -125,6 +123,6 @@ final class StreamNames {
   }
 
   static String qualified(SourceTable table) {
-    return (table.schema() == null ? table.database() : table.schema()) + "." + table.table();
+    return table.schemaOrDatabase() + "." + table.table();
   }
 }

@@ -62,7 +62,7 @@ final class ValueSql {
   }
 
   static boolean isFlag(Column mark) {
-    return is(mark.type(), "bool");
+    return mark.type().is("bool");
   }
 
   /** Whether two values of one of an entry's columns differ. NULL equals NULL. */
@@ -78,10 +78,10 @@ final class ValueSql {
   /** A form of the value that has the same text as any equal value has. */
   static String spelt(Part part, Column column, String value) {
     String form = comparable(part, column, value);
-    if (is(column.type(), "numeric") && form.equals(value)) {
+    if (column.type().is("numeric") && form.equals(value)) {
       return "rtrim((%s + 0.0)::text, '0')".formatted(value);
     }
-    return is(column.type(), "interval") ? "justify_interval(" + value + ")" : form;
+    return column.type().is("interval") ? "justify_interval(" + value + ")" : form;
   }
 
   /**
@@ -92,25 +92,21 @@ final class ValueSql {
     ColumnType type = column.type();
     ColumnType element = type.element() == null ? type : type.element();
     // Streams widen a real in several ways.
-    if ((is(type, "float8") || is(type, "numeric"))
+    if ((type.is("float8") || type.is("numeric"))
         && part.sources().stream().anyMatch(each -> "real".equals(each.decoder().typeOf(column)))) {
       return "CASE WHEN abs(%s) BETWEEN 1e-45 AND 3.4028235e38 THEN %1$s::float8::real ELSE %1$s::float8 END"
           .formatted(value);
     }
     // Debezium keeps the instant, and not the offset.
-    if (is(type, "timetz")) {
+    if (type.is("timetz")) {
       return "(" + value + " AT TIME ZONE 'UTC')";
     }
     if (element.builtIn() && EXACT.contains(element.name())) {
       return value;
     }
-    if (is(element, "json")) {
+    if (element.is("json")) {
       return value + "::text::jsonb" + (type.element() == null ? "" : "[]");
     }
     return value + BYTEWISE;
-  }
-
-  private static boolean is(ColumnType type, String name) {
-    return type.builtIn() && type.element() == null && type.name().equals(name);
   }
 }

@@ -55,7 +55,7 @@ final class Database {
   }
 
   long number(String query) throws SQLException {
-    return session().one(query, row -> row.getLong(1));
+    return session().number(query);
   }
 
   void copy(String table, Path csv) throws SQLException {

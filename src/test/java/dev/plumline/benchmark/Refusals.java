@@ -79,14 +79,10 @@ final class Refusals implements Scenario {
                 "%,d new rows, of which every fourth breaks a constraint, against as many that all keep it.",
                 rows));
     for (Kind kind : kinds(bench.server.greenplum())) {
-      List<Timing> clean = new ArrayList<>();
-      List<Timing> refused = new ArrayList<>();
-      for (int run = 0; run < bench.settings.runs; run++) {
-        clean.add(load(bench, kind, rows, false));
-        refused.add(load(bench, kind, rows, true));
-      }
-      double base = Timing.median(clean).seconds();
-      double seconds = Timing.median(refused).seconds();
+      var timings =
+          bench.race.inTurns(List.of(false, true), faulty -> load(bench, kind, rows, faulty));
+      double base = timings.get(false).seconds();
+      double seconds = timings.get(true).seconds();
       report.row(
           kind.name(),
           Report.seconds(seconds) + " against " + Report.seconds(base),

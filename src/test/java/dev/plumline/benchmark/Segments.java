@@ -4,7 +4,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 
 /** What staging costs Greenplum's coordinator, by COPY and through the segments. */
@@ -24,14 +23,11 @@ final class Segments implements Scenario {
       Load.psql(trial, file);
       checksum = trial.database.text(Load.CHECKSUM);
     }
-    List<Timing> copied = new ArrayList<>();
-    List<Timing> fetched = new ArrayList<>();
-    for (int run = 0; run < bench.settings.runs; run++) {
-      copied.add(load(bench, file, rows, "", checksum));
-      fetched.add(load(bench, file, rows, GPFDIST, checksum));
-    }
-    Timing copy = Timing.median(copied);
-    Timing gpfdist = Timing.median(fetched);
+    var timings =
+        bench.race.inTurns(
+            List.of("", GPFDIST), target -> load(bench, file, rows, target, checksum));
+    Timing copy = timings.get("");
+    Timing gpfdist = timings.get(GPFDIST);
     return new Report(
             "Through the segments",
             Report.format(

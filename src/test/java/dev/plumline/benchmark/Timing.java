@@ -6,9 +6,9 @@ import java.util.stream.DoubleStream;
 /**
  * How long a run took.
  *
- * @param seconds wall time, with the start of any JVM
- * @param inner the part that the program times by itself: Plumline's commit, or the stock job from
- *     its submission to its end
+ * @param seconds wall time, with the start of any JVM; in {@link Segments}, CPU time
+ * @param inner a part of that: Plumline's commits, the stock job from its submission to its end, or
+ *     in {@link Segments} the writers' share
  */
 record Timing(double seconds, double inner) {
   static Timing median(List<Timing> runs) {

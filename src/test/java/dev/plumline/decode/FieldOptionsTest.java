@@ -166,7 +166,7 @@ class FieldOptionsTest extends DecodingTest {
   @Test
   void orderAndDeletesThatDoNotFitTheFormatAreRefused() {
     assertRefused("ogg-json", "order-by: n", "write log-position");
-    assertRefused("ogg-json", "delete-when: {a: D}", "only to json and csv");
+    assertRefused("ogg-json", "delete-when: {a: D}", "does not apply to CDC formats");
     assertRefused("canal-json", "order-by: log-position", "carry no log-position");
     assertRefused("json", "order-by: log-position", "only to CDC formats");
   }

@@ -56,7 +56,7 @@ class ChaosTest {
   @AutoClose final Kafka kafka = new Kafka();
   @RegisterExtension final S3 store = new S3();
   @RegisterExtension final Job job = new Job(new Postgres(relay.address()));
-  @AutoClose final Database observer = new Database(job.db.target(), "");
+  @AutoClose final Database observer = new Database(job.db.target());
 
   private final Random random = new Random(SEED);
   private final boolean gpfdist = DatabaseServer.fetchesFromHere(job.db);

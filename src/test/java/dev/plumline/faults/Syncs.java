@@ -42,7 +42,7 @@ final class Syncs implements AutoCloseable {
     rounds.add(
         thread.submit(
             () -> {
-              try (Database target = new Database(job.target(), "")) {
+              try (Database target = new Database(job.target())) {
                 target.retrying(session -> session.transaction(inside -> inside.execute(damage)));
               }
               await()

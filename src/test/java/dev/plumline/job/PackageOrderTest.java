@@ -90,7 +90,7 @@ class PackageOrderTest {
           "JobFailure", "ThrowableAnnotation|ThrowableType",
           "TopicState", "Kafka(PartitionSplit|SourceEnumState)(Serializer)?",
           "WriteOperator",
-              "EndOfDataStatus|Environment|IOManager|IndexedInputGate|ProcessingTimeService|OperatorStateCheckpointOutputStream|StatePartitionStreamProvider");
+              "EndOfDataStatus|Environment|IOManager|IndexedInputGate|OperatorStateCheckpointOutputStream|StatePartitionStreamProvider");
 
   private static final JavaClasses PRODUCT =
       new ClassFileImporter()

@@ -130,12 +130,12 @@ public final class CanalJson implements Dialect {
     return mysql.store(value, types == null ? null : types.given(value.name), column, out);
   }
 
-  /** Canal stamps {@code ts} in the binlog's order, before it deals the rows out to partitions. */
   @Override
   public boolean oldRowsAreDifferences() {
     return true;
   }
 
+  /** Canal stamps {@code ts} in the binlog's order, before it deals the rows out to partitions. */
   @Override
   public long clock() {
     return made;

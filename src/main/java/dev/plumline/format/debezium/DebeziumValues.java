@@ -9,6 +9,7 @@ import dev.plumline.format.ValueEncoding.Stored;
 import dev.plumline.format.cdc.CdcValues;
 import dev.plumline.format.cdc.MysqlValues;
 import dev.plumline.format.debezium.EpochTimes.EpochUnit;
+import dev.plumline.schema.types.TargetTypes;
 import dev.plumline.value.Ascii;
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
@@ -28,7 +29,6 @@ final class DebeziumValues {
   private static final String DECIMAL = "org.apache.kafka.connect.data.Decimal";
   private static final String BITS = "io.debezium.data.Bits";
 
-  private static final int LONGEST_BITS = 83_886_080;
   private static final int LONGEST_ARRAY = 64 << 20;
 
   private final @Nullable Decimals decimals;
@@ -156,7 +156,7 @@ final class DebeziumValues {
       // The length of a bit varying is only its limit, and one with no limit has the largest int.
       int length = field.parameter("length");
       boolean varying =
-          length > LONGEST_BITS
+          length > TargetTypes.LONGEST_BITS
               || (type.name().equals("varbit") && !DebeziumSource.isMysql(connector));
       return bits(bytes, varying ? 0 : length, type);
     }

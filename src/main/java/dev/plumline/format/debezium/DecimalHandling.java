@@ -1,6 +1,7 @@
 package dev.plumline.format.debezium;
 
 import dev.plumline.config.SourceSpec.Decimals;
+import dev.plumline.format.TypedValues;
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.ColumnType;
 import java.math.BigDecimal;
@@ -9,9 +10,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes Debezium's strings and bytes for decimal numbers as text. */
 final class DecimalHandling {
-  /** The bytes of the widest numeric. */
-  private static final int LONGEST_DECIMAL = 61_300;
-
   private DecimalHandling() {}
 
   /** What decimal.handling.mode=string writes for an infinite numeric. */
@@ -50,9 +48,7 @@ final class DecimalHandling {
   }
 
   static String text(byte[] unscaled, int scale) throws BadValueException {
-    if (unscaled.length == 0
-        || unscaled.length > LONGEST_DECIMAL
-        || Math.abs((long) scale) > 16_383) {
+    if (!TypedValues.isDecimal(unscaled.length, scale)) {
       throw new BadValueException("is not a decimal that the database can hold");
     }
     return new BigDecimal(new BigInteger(unscaled), scale).toPlainString();

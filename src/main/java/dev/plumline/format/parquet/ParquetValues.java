@@ -65,10 +65,7 @@ final class ParquetValues implements Dialect {
         return Stored.of(column.converter().fromText(text, value.from, zone, out));
       }
       if (column.is("bytea") && !isHex(text, value.from, value.to)) {
-        out.append('\\').append('x');
-        for (int at = value.from; at < value.to; at++) {
-          Ascii.appendHex(text[at], out);
-        }
+        Ascii.appendBytea(text, value.from, value.to, out);
         return Stored.VALUE;
       }
     }

@@ -110,7 +110,7 @@ public final class TableSection {
     SourceFormat format = Formats.of(source);
     if (format.has(Trait.CDC)) {
       table.refuse(
-          "applies only to json and csv, since a CDC record says itself that it is a delete",
+          "does not apply to CDC formats, whose records say themselves that they are deletes",
           DELETE_WHEN);
     }
     checkOrder(table, format);

@@ -6,9 +6,9 @@ package dev.plumline.schema.types;
  */
 public final class TargetTypes {
   private static final int LONGEST_TEXT = 10_485_760;
-  private static final int LONGEST_BITS = 83_886_080;
-  private static final int MOST_DIGITS = 1000;
-  private static final int FINEST_TIME = 6;
+  public static final int LONGEST_BITS = 83_886_080;
+  public static final int MOST_DIGITS = 1000;
+  public static final int FINEST_TIME = 6;
 
   private TargetTypes() {}
 

@@ -163,7 +163,7 @@ public final class QueryReader implements AutoCloseable {
           statement.setObject(++place, value);
         }
       }
-      statement.setFetchSize(database.streamsByRow() ? Integer.MIN_VALUE : QueryRows.FIRST_FETCH);
+      statement.setFetchSize(QueryRows.firstFetch(database));
       ResultSet result = statement.executeQuery();
       List<Row> batch = new ArrayList<>();
       long characters = 0;

@@ -20,7 +20,7 @@ final class QueryRows implements ResultExtractor<Message> {
   private static final long serialVersionUID = 1L;
 
   /** The rows in a first fetch, before anything is known of their size. */
-  static final int FIRST_FETCH = 16;
+  private static final int FIRST_FETCH = 16;
 
   private static final int MOST_ROWS_IN_FETCH = 4096;
   private static final int CHARACTERS_IN_FETCH = 4 << 20;
@@ -124,5 +124,9 @@ final class QueryRows implements ResultExtractor<Message> {
       fields.add(new SourceShape.Field(result.getColumnLabel(column), type, false));
     }
     return SourceShape.ofMessage(fields);
+  }
+
+  static int firstFetch(SourceDatabase database) {
+    return database.streamsByRow() ? Integer.MIN_VALUE : FIRST_FETCH;
   }
 }

@@ -68,9 +68,7 @@ final class QuerySource extends MessageSource<JdbcSourceSplit, JdbcSourceEnumera
         new Configuration()
             .set(JdbcSourceOptions.AUTO_COMMIT, database.autoCommit())
             .set(JdbcSourceOptions.READER_FETCH_BATCH_SIZE, ROWS_IN_BATCH)
-            .set(
-                JdbcSourceOptions.RESULTSET_FETCH_SIZE,
-                database.streamsByRow() ? Integer.MIN_VALUE : QueryRows.FIRST_FETCH);
+            .set(JdbcSourceOptions.RESULTSET_FETCH_SIZE, QueryRows.firstFetch(database));
     List<QueryConnection> connections = new ArrayList<>();
     Supplier<SplitReader<RecordAndOffset<Message>, JdbcSourceSplit>> splitReaders =
         () -> {

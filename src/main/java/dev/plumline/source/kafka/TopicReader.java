@@ -112,7 +112,8 @@ final class TopicReader
     if (added.size() > 0) {
       output.collect(new Message.Standing(added.take(), false, null));
     }
-    if (reported == null || reported.behind() != backlog.behind()) {
+    // A load has no checkpoints, and Flink fails it if the news meets a reader that has ended.
+    if (!input.bounded() && (reported == null || reported.behind() != backlog.behind())) {
       reported = new Backlog.Report(backlog.behind());
       context.sendSourceEventToCoordinator(reported);
     }

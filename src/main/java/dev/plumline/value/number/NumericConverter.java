@@ -17,7 +17,7 @@ public final class NumericConverter extends NumberConverter {
   public NumericConverter(ColumnType type, ParseOptions options) {
     super(EXACT, type, options);
     limited = type.modifier() >= 0;
-    precision = (type.modifier() - 4) >> 16;
+    precision = type.precision();
     scale = type.scale();
     hasInfinity = !limited && options.databaseVersion() >= FIRST_VERSION_WITH_INFINITY;
   }
