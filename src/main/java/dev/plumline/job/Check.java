@@ -39,11 +39,6 @@ public final class Check {
     this.plan = plan;
   }
 
-  /** The report with one line for each table. */
-  public static String report(JobSpec job, Start start) {
-    return report(job, start, ids -> Set.of());
-  }
-
   /**
    * Checks the job as a run would. {@code init-sql} runs in a transaction that is rolled back.
    *

@@ -2,10 +2,12 @@ package dev.plumline.ledger;
 
 import dev.plumline.change.Event;
 import dev.plumline.config.JobSpec;
+import dev.plumline.config.TableSpec.Share;
 import dev.plumline.db.Fault;
 import dev.plumline.db.LockWait;
 import dev.plumline.db.Server;
 import dev.plumline.db.Session;
+import dev.plumline.schema.Shares;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -145,7 +147,29 @@ public record Status(
         }
       }
     }
+    furtherEntries(session, work)
+        .forEach(
+            (feed, id) ->
+                backlog.merge(
+                    StagingName.fingerprint(id),
+                    backlog.getOrDefault(StagingName.fingerprint(feed), 0L),
+                    Long::sum));
     return backlog;
+  }
+
+  /** The feeds that are staged under another name than their table's, each with the table's id. */
+  private static Map<String, String> furtherEntries(Session session, WorkSchema work)
+      throws SQLException {
+    String query =
+        "SELECT DISTINCT table_name, number FROM %s WHERE job = ? AND number > 0"
+            .formatted(work.table(Shares.TABLE));
+    return work.hasTable(session, Shares.TABLE)
+        ? session.map(
+            query,
+            row -> row.getString(1) + new Share(row.getInt(2), List.of()).suffix(),
+            row -> row.getString(1),
+            work.job())
+        : Map.of();
   }
 
   /** The committer is the session that holds the job's commit lock. */

@@ -9,7 +9,7 @@ import java.util.concurrent.Callable;
 /**
  * A stream of whole rows with new keys and deletes, from a topic that already holds it.
  *
- * @param clustered whether a local run is held against one on a cluster, and not against SQL
+ * @param clustered whether it also runs on a cluster
  */
 record Streaming(boolean clustered) implements Scenario {
   private static final Duration LOOK_EVERY = Duration.ofMillis(100);
@@ -21,14 +21,13 @@ record Streaming(boolean clustered) implements Scenario {
   public Report run(Bench bench) throws Exception {
     ChangeStream stream = new ChangeStream(bench.settings);
     Layout layout = Layout.usual(bench.server);
-    String other = clustered ? CLUSTER : RAW_JSON;
     Map<String, Timing> timings;
     try (Cluster cluster = clustered ? new Cluster(bench) : null;
         Kafka kafka = new Kafka()) {
       String topic = stream.publish(kafka);
       timings =
           bench.race.inTurns(
-              List.of(PLUMLINE, other),
+              clustered ? List.of(PLUMLINE, RAW_JSON, CLUSTER) : List.of(PLUMLINE, RAW_JSON),
               way -> {
                 try (Trial trial = stream.trial(bench, layout)) {
                   Job job = new Job(trial, yaml(kafka, topic));
@@ -48,21 +47,29 @@ record Streaming(boolean clustered) implements Scenario {
               });
     }
     double own = timings.get(PLUMLINE).seconds();
-    double theirs = timings.get(other).seconds();
-    return new Report(
-            clustered ? "A change stream on a cluster" : "A change stream",
-            Report.format(
-                "%,d whole-row Debezium changes, %,d of them deletes, on %,d keys into %,d rows (%s). Plumline runs continuously with its defaults, from its start until the last change is visible. Both ways left the same table.",
-                stream.changes, stream.deletes(), stream.keys(), stream.rows, layout.words))
-        .row(PLUMLINE, Report.seconds(own))
-        .row("Its commits alone", Report.seconds(timings.get(PLUMLINE).inner()))
-        .row(
-            other,
-            Report.seconds(theirs),
-            clustered
-                ? Report.times(theirs / own, "as long")
-                : "Plumline is " + Report.times(theirs / own, "as fast"),
-            clustered ? "at most 1.25, aiming at 1" : "at least 1.5, aiming at 3");
+    double sql = timings.get(RAW_JSON).seconds();
+    Report report =
+        new Report(
+                "A change stream",
+                Report.format(
+                    "%,d whole-row Debezium changes, %,d of them deletes, on %,d keys into %,d rows (%s). Plumline runs continuously with its defaults, from its start until the last change is visible. Every way left the same table.",
+                    stream.changes, stream.deletes(), stream.keys(), stream.rows, layout.words))
+            .row(PLUMLINE, Report.seconds(own))
+            .row("Its commits alone", Report.seconds(timings.get(PLUMLINE).inner()))
+            .row(
+                RAW_JSON,
+                Report.seconds(sql),
+                "Plumline is " + Report.times(sql / own, "as fast"),
+                "at least 1.5, aiming at 3");
+    if (clustered) {
+      double seconds = timings.get(CLUSTER).seconds();
+      report.row(
+          CLUSTER,
+          Report.seconds(seconds),
+          Report.times(seconds / own, "as long"),
+          "at most 1.25, aiming at 1");
+    }
+    return report;
   }
 
   static String yaml(Kafka kafka, String topic) {

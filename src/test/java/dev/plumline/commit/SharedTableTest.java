@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.plumline.config.SetupException;
-import dev.plumline.job.Check;
 import dev.plumline.job.Launch;
 import dev.plumline.job.Start;
 import dev.plumline.testing.Job;
@@ -52,6 +51,17 @@ class SharedTableTest {
     }
 
     assertThat(job.db.rows(ROWS)).containsExactly("1|afresh|50");
+  }
+
+  @Test
+  void statusCountsTheStagedRowsOfEveryEntry() throws Exception {
+    job.db.execute(TABLE);
+    try (Attempt attempt = new Attempt(launch(SCORES, NAMES), null)) {
+      attempt.feedTopic("scores", "{'id':1,'score':1,'w':1}");
+      attempt.feedTopic("names", "{'id':1,'name':'one','v':1}", "{'id':2,'v':1}").checkpoint(1);
+
+      assertThat(job.status().tables()).singleElement().returns(3L, table -> table.stagedRows());
+    }
   }
 
   @Test
@@ -139,7 +149,7 @@ class SharedTableTest {
 
     assertThat(job.db.count("t")).isOne();
     assertThat(job.db.rows("SELECT reason FROM plumline.rejects").get(0)).contains("other entries");
-    assertThat(Check.report(job.spec(), Start.AFRESH))
+    assertThat(job.check(Start.AFRESH))
         .contains("public.t#2", "from: b. on-delete: clear.", "1 table.");
   }
 

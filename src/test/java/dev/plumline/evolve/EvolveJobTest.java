@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.plumline.config.SetupException;
-import dev.plumline.job.Check;
 import dev.plumline.job.Start;
 import dev.plumline.testing.Job;
 import dev.plumline.testing.Kafka;
@@ -51,7 +50,7 @@ class EvolveJobTest {
   }
 
   private String check() throws IOException {
-    return Check.report(job.spec(), Start.AFRESH);
+    return job.check(Start.AFRESH);
   }
 
   @Test

@@ -58,7 +58,7 @@ class ContinuousTest {
     job.define(
         Job.WATCHED
             + "tables: [{name: t, from: .*, order-by: v}, {name: fresh, from: .*, order-by: v}]");
-    assertThat(Check.report(job.spec(), new Start(savepoint, false, false)))
+    assertThat(job.check(new Start(savepoint, false, false)))
         .contains(
             "public.t: kept; drops the state of gone; adds added",
             "public.fresh: new",

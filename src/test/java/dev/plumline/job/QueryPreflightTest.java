@@ -22,7 +22,7 @@ class QueryPreflightTest {
         tables: [%s]"""
             .formatted(
                 job.db.url(), job.db.username(), job.db.password(), query, positional, tables));
-    return Check.report(job.spec(), Start.AFRESH);
+    return job.check(Start.AFRESH);
   }
 
   @ParameterizedTest

@@ -42,8 +42,8 @@ class StatelessStartTest {
     job.awaitRows(ROWS, "0", "1", "2");
 
     assertRefused("1.jsonl");
-    assertThat(Check.report(job.spec(), Start.AFRESH)).contains("It is refused", "--from-target");
-    assertThat(Check.report(job.spec(), FROM_TARGET)).contains("Going on from the target's commit");
+    assertThat(job.check(Start.AFRESH)).contains("It is refused", "--from-target");
+    assertThat(job.check(FROM_TARGET)).contains("Going on from the target's commit");
     job.feed("{'n':3}").awaitRows(ROWS, "0", "1", "2", "3");
     running.cancel();
 
@@ -103,12 +103,12 @@ class StatelessStartTest {
     running.cancel();
 
     assertRefused("1.jsonl");
-    assertThat(Check.report(job.spec(), FROM_TARGET)).contains("export of public.t lacks rows");
+    assertThat(job.check(FROM_TARGET)).contains("export of public.t lacks rows");
     running = job.startFromTarget();
     job.feed("{'n':2}").awaitRows(ROWS, "1", "2");
     assertThat(warnings()).singleElement().asString().contains("lacks rows");
     running.stop();
-    assertThat(Check.report(job.spec(), FROM_TARGET)).doesNotContain("lacks rows");
+    assertThat(job.check(FROM_TARGET)).doesNotContain("lacks rows");
   }
 
   @Test
@@ -132,8 +132,7 @@ class StatelessStartTest {
         job.define(reading(topic, "" + (System.currentTimeMillis() + 1))).parallelism(2).start();
     send(topic, 0, 1);
     job.awaitRows(ROWS, "1");
-    assertThat(Check.report(job.define(reading(topic, "latest")).spec(), Start.AFRESH))
-        .doesNotContain("refused");
+    assertThat(job.define(reading(topic, "latest")).check(Start.AFRESH)).doesNotContain("refused");
     job.define(reading(topic, "earliest"));
     assertRefused(topic + "-0@0");
 

@@ -107,6 +107,17 @@ class RetryOrderTest {
   }
 
   @Test
+  void floatKeyIsTheSameHoweverItIsSpelled() throws Exception {
+    live.start(TABLE.replace("id int", "id float8"), ENTRY)
+        .commit("{'id':1.50,'code':'long'}", "{'id':2.50,'n':-1}")
+        .restart(false)
+        .commit("{'id':1.5,'code':'new'}", "{'id':2.500,'n':2}");
+
+    assertThat(counts(live.sql(MENDED).retry())).containsExactly("0|2|0");
+    assertThat(live.commit().rows()).containsExactly("1.5|new|null", "2.5|null|2");
+  }
+
+  @Test
   void recordWhoseKeyWasUnreadableLoadsOnlyWhereNothingCanBeNewer() throws Exception {
     live.start(TABLE, ENTRY).commit("{'id':'x1','n':1}", "{'id':'x2','n':1}", "{'id':'y3','n':1}");
     RetryReport first = live.commit("{'id':1,'n':2}").edit("'x", "'").retry();

@@ -11,7 +11,6 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.plumline.config.SetupException;
 import dev.plumline.db.Fault;
 import dev.plumline.db.Session;
-import dev.plumline.job.Check;
 import dev.plumline.job.Start;
 import dev.plumline.testing.Job;
 import dev.plumline.testing.Oracle;
@@ -228,7 +227,7 @@ class GpfdistTest {
     }
 
     private String check(String target) throws IOException {
-      return Check.report(job.define(Job.WATCHED + Oracle.ENTRY, target).spec(), Start.AFRESH);
+      return job.define(Job.WATCHED + Oracle.ENTRY, target).check(Start.AFRESH);
     }
   }
 }

@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import dev.plumline.change.JobFailure;
 import dev.plumline.config.JobSpec;
 import dev.plumline.db.Session;
+import dev.plumline.job.Check;
 import dev.plumline.job.Launch;
 import dev.plumline.job.Start;
 import dev.plumline.jobfile.JobFile;
@@ -199,6 +200,11 @@ public final class Job implements AfterEachCallback {
   /** The run that was prepared last. */
   public Run lastRun() {
     return lastRun;
+  }
+
+  /** The report of {@code check}, with one line for each table. */
+  public String check(Start start) throws IOException {
+    return Check.report(spec(), start, ids -> Set.of());
   }
 
   public Status status() throws Exception {
