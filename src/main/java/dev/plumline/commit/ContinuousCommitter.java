@@ -43,7 +43,7 @@ final class ContinuousCommitter extends Committer {
 
   private final Retries retries;
   private final Deque<Commit> pending = new ArrayDeque<>();
-  private Upkeep upkeep = new Upkeep(Map.of());
+  private Upkeep upkeep;
   private Manifest manifest;
   private Plan manifested;
   private boolean preSqlDue;
@@ -56,6 +56,7 @@ final class ContinuousCommitter extends Committer {
     manifest = Manifest.of(plan);
     manifested = plan;
     retries = new Retries(plan);
+    upkeep = new Upkeep(plan.server(), Map.of());
   }
 
   @Override
@@ -98,7 +99,7 @@ final class ContinuousCommitter extends Committer {
   /** Finishes what the restored state left pending. */
   private void resume(CommitterState restored)
       throws SQLException, InterruptedException, IOException {
-    upkeep = new Upkeep(restored.wear());
+    upkeep = new Upkeep(plan.server(), restored.wear());
     patience = restored.patience();
     OptionalInt done = restored.alreadyCommitted(lastToken);
     for (int i = 0; i < restored.pending().size(); i++) {

@@ -1,5 +1,7 @@
 package dev.plumline.commit;
 
+import dev.plumline.db.Fault;
+import dev.plumline.db.Server;
 import dev.plumline.db.Session;
 import dev.plumline.db.Sql;
 import dev.plumline.ledger.TableCounts;
@@ -17,6 +19,7 @@ import java.util.TreeMap;
 final class Upkeep {
   private static final long LEAST_ROWS = 1000;
 
+  private final Server server;
   private final Map<String, Wear> wear;
 
   /**
@@ -28,7 +31,8 @@ final class Upkeep {
    */
   record Wear(long dead, long changed) {}
 
-  Upkeep(Map<String, Wear> wear) {
+  Upkeep(Server server, Map<String, Wear> wear) {
+    this.server = server;
     this.wear = new TreeMap<>(wear);
   }
 
@@ -37,7 +41,6 @@ final class Upkeep {
   }
 
   void after(Session session, Target target, TableCounts counts) throws SQLException {
-
     Table table = target.table();
     if (!target.maintained() || !target.loads() || !table.stored() || !table.owned()) {
       return;
@@ -54,16 +57,39 @@ final class Upkeep {
     long rows = Catalog.estimateRows(session, table);
     boolean vacuum = now.dead() >= LEAST_ROWS + rows / 4;
     boolean analyse = now.changed() >= 20 * LEAST_ROWS + rows;
-    if (vacuum || analyse) {
-      // Commits wait meanwhile, so a lock that is held is not waited for.
-      String usual = session.setting("lock_timeout");
-      session.execute("SET lock_timeout = '1s'");
-      try {
-        session.execute((vacuum ? "VACUUM " : "") + (analyse ? "ANALYZE " : "") + table.sql());
-      } finally {
-        session.execute("SET lock_timeout = " + Sql.literal(usual));
-      }
-      wear.put(target.id(), new Wear(vacuum ? 0 : now.dead(), analyse ? 0 : now.changed()));
+    if (!vacuum && !analyse) {
+      return;
     }
+    // A vacuum at least counts the rows.
+    String command =
+        !analyse || crashesAnalysis(session, table)
+            ? "VACUUM "
+            : vacuum ? "VACUUM ANALYZE " : "ANALYZE ";
+    // What fails is not tried at every commit, since it may have brought the server down.
+    wear.put(target.id(), new Wear(vacuum ? 0 : now.dead(), analyse ? 0 : now.changed()));
+    // Commits wait meanwhile, so a lock that is held is not waited for.
+    String usual = session.setting("lock_timeout");
+    session.execute("SET lock_timeout = '1s'");
+    try {
+      session.execute(command + table.sql());
+    } catch (SQLException e) {
+      if (Fault.lockBusy(e)) {
+        wear.put(target.id(), now);
+      }
+      throw e;
+    } finally {
+      session.execute("SET lock_timeout = " + Sql.literal(usual));
+    }
+  }
+
+  private boolean crashesAnalysis(Session session, Table table) throws SQLException {
+    return server.samplesColumnsBadly()
+        && session.exists(
+            """
+            SELECT 1 FROM pg_appendonly o JOIN pg_class c ON c.oid = o.relid JOIN pg_am m ON m.oid = c.relam
+            WHERE m.amname = 'ao_column' AND o.blkdirrelid = 0
+              AND (c.oid = ?::regclass OR c.oid IN (SELECT relid FROM pg_partition_tree(?::regclass)))""",
+            table.sql(),
+            table.sql());
   }
 }

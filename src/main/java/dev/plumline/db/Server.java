@@ -34,6 +34,15 @@ public record Server(String title, int version, boolean greenplum, String encodi
   }
 
   /**
+   * Whether ANALYZE can crash a segment, on a column table that has been vacuumed and has dead
+   * rows. With an index it finds its sample in another way. Which release of 7 mends that is not
+   * known.
+   */
+  public boolean samplesColumnsBadly() {
+    return greenplum && version >= 120000;
+  }
+
+  /**
    * Text that the database is sure to take, with the rest escaped. None takes NUL, and only ASCII
    * is safe in every encoding.
    */

@@ -42,6 +42,13 @@ final class TableAdvice {
         && !table.owned()) {
       advice.warn("this role does not own the table, so the job cannot vacuum or analyse it");
     }
+    if (target.removes()
+        && plan.server().samplesColumnsBadly()
+        && table.storage() == Table.Storage.APPEND_OPTIMIZED_COLUMN
+        && table.indexes().isEmpty()) {
+      advice.warn(
+          "ANALYZE of a column table that has no index can crash a segment of Greenplum 7, and autovacuum runs it; give the table an index");
+    }
     return advice.notes;
   }
 

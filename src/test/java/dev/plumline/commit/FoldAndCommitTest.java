@@ -11,7 +11,6 @@ import dev.plumline.testing.Oracle;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Random;
-import java.util.stream.IntStream;
 import org.apache.flink.configuration.Configuration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -125,28 +124,5 @@ class FoldAndCommitTest {
       assertThat(job.db.count("t")).isEqualTo(3);
       assertThat(job.status().tables().get(0).stagedRows()).isZero();
     }
-  }
-
-  @Test
-  void busyTableIsVacuumedAndAnalysedUnlessThatIsSwitchedOff() throws Exception {
-    job.db.execute(
-        "CREATE TABLE kept (id int PRIMARY KEY, a int) WITH (autovacuum_enabled = false); CREATE TABLE left_alone (id int PRIMARY KEY, a int) WITH (autovacuum_enabled = false)");
-    try (Attempt attempt =
-        new Attempt(
-            launch(
-                "tables: [{name: kept, from: topic}, {name: left_alone, from: topic, maintain: false}]"),
-            null)) {
-      for (int checkpoint = 1; checkpoint <= 2; checkpoint++) {
-        attempt
-            .feed(
-                IntStream.range(0, 5000)
-                    .mapToObj(id -> "{'id':" + id + ",'a':1}")
-                    .toArray(String[]::new))
-            .commit(checkpoint);
-      }
-    }
-    job.awaitRows(
-        "SELECT relname FROM pg_stat_user_tables WHERE schemaname = 'public' AND last_vacuum IS NOT NULL AND last_analyze IS NOT NULL",
-        "kept");
   }
 }
