@@ -32,6 +32,7 @@ public final class Session implements AutoCloseable {
   private final Savepoints savepoints = new Savepoints(this);
   private int backend;
   private boolean commitUnanswered;
+  private LocalSettings local = LocalSettings.NONE;
 
   /** Reads the current row of a result. */
   public interface RowReader<T> {
@@ -260,6 +261,8 @@ public final class Session implements AutoCloseable {
         e.addSuppressed(cleanup);
       }
       throw e;
+    } finally {
+      local = LocalSettings.NONE;
     }
   }
 
@@ -268,7 +271,13 @@ public final class Session implements AutoCloseable {
    * it. A passing fault is left to end the whole transaction.
    */
   public <T> T nested(Work<T> work) throws SQLException {
-    return savepoints.nested(work);
+    LocalSettings before = local;
+    try {
+      return savepoints.nested(work);
+    } catch (SQLException e) {
+      local = before;
+      throw e;
+    }
   }
 
   /**
@@ -304,9 +313,11 @@ public final class Session implements AutoCloseable {
     boolean alone = connection.getAutoCommit();
     connection.setAutoCommit(false);
     Savepoint start = connection.setSavepoint();
+    LocalSettings before = local;
     try {
       return work.run(this);
     } finally {
+      local = before;
       connection.rollback(start);
       connection.setAutoCommit(alone);
     }
@@ -314,6 +325,11 @@ public final class Session implements AutoCloseable {
 
   public String setting(String name) throws SQLException {
     return one("SELECT current_setting(?)", row -> row.getString(1), name);
+  }
+
+  /** Changes settings until the end of the {@link #transaction} or rehearsal that is open. */
+  public void setLocal(Map<String, String> settings) throws SQLException {
+    local = local.set(this, settings);
   }
 
   private PreparedStatement prepare(String sql, @Nullable Object... parameters)

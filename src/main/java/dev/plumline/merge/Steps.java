@@ -3,7 +3,6 @@ package dev.plumline.merge;
 import dev.plumline.change.JobFailure;
 import dev.plumline.db.Server;
 import dev.plumline.db.Session;
-import dev.plumline.db.Sql;
 import dev.plumline.ledger.TableCounts;
 import dev.plumline.merge.sql.InsertSql;
 import dev.plumline.merge.sql.Lookup;
@@ -19,7 +18,6 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.StringJoiner;
 import java.util.TreeMap;
 
 /** Runs a merge's statements, each under the planner settings that it needs. */
@@ -165,13 +163,8 @@ final class Steps {
         usual.put(name, session.setting(name));
       }
     }
-    StringJoiner statements = new StringJoiner("; ");
-    for (var setting : usual.entrySet()) {
-      String value = wanted.getOrDefault(setting.getKey(), setting.getValue());
-      statements.add("SET LOCAL " + setting.getKey() + " = " + Sql.literal(value));
-    }
-    if (!usual.isEmpty()) {
-      session.execute(statements.toString());
-    }
+    Map<String, String> settings = new TreeMap<>(usual);
+    settings.putAll(wanted);
+    session.setLocal(settings);
   }
 }
