@@ -109,8 +109,11 @@ public final class Merge {
     }
     RejectBudget unspent = new RejectBudget(budget);
     // Some rows are valid only together. A deferred check that fails names no row, though, so then
-    // it all runs again with none deferred.
-    if (session.refusal(inside -> applyAndCheck(rounds, log)).isPresent()) {
+    // it all runs again with none deferred. Where readers can erase what a savepoint holds, it
+    // begins
+    // there, since nothing keeps them from the rejects and the parked rows.
+    if (session.excludesReaders()
+        || session.refusal(inside -> applyAndCheck(rounds, log)).isPresent()) {
       counts.clear();
       budget = unspent;
       session.execute("SET CONSTRAINTS ALL IMMEDIATE");
