@@ -105,7 +105,10 @@ final class KeyFilter {
     boolean integer = to.matches("int[248]");
     boolean decimal = to.equals("numeric");
     boolean unrounded = stored.modifier() < 0 || stored.modifier() >= Math.min(6, digits);
-    return switch (modifier.replaceFirst("")) {
+    String from = modifier.replaceFirst("");
+    // A char(n) forgets how many spaces ended a key, which only another char(n) does not ask.
+    boolean padded = from.equals("character");
+    return switch (from) {
       case "smallint", "integer", "bigint" ->
           text || integer || (decimal && (stored.modifier() < 0 || stored.scale() >= 0))
               ? KeyFilter::whole
@@ -116,7 +119,9 @@ final class KeyFilter {
               ? KeyFilter::decimal
               : null;
       case "text", "character varying", "character" ->
-          text ? List::of : to.equals("uuid") ? KeyFilter::writtenUuid : null;
+          text && (!to.equals("bpchar") || padded)
+              ? List::of
+              : to.equals("uuid") ? KeyFilter::writtenUuid : null;
       case "uuid" ->
           text || to.equals("uuid")
               ? key -> UUID.matcher(key).matches() ? List.of(key) : List.of()

@@ -108,6 +108,23 @@ class SyncRaceTest {
   }
 
   @Test
+  void rowIsReadAgainThoughItsKeyHasLostItsTrailingSpaces() throws Exception {
+    pair.upstream.execute(
+        "CREATE TABLE t (id text PRIMARY KEY, a int); INSERT INTO t VALUES ('a ', 1), ('b', 2)");
+    pair.target.execute(
+        "CREATE TABLE t (id char(3) PRIMARY KEY, a int); INSERT INTO t VALUES ('a', -1)");
+    start("{name: t}");
+    pair.activity =
+        (what, rows) ->
+            ThrowingRunnable.unchecked(() -> commit(record("u", "t", "'id':'b','a':2"))).run();
+
+    pair.sync();
+
+    assertThat(pair.target.rows("SELECT id::text, a FROM t"))
+        .containsExactlyInAnyOrder("a|1", "b|2");
+  }
+
+  @Test
   void rowsThatWaitDoNotLoadOverNewerOnes() throws Exception {
     assumeFalse(pair.target.server().greenplum(), "Greenplum enforces no foreign key");
     pair.both(
