@@ -18,6 +18,7 @@ import org.apache.flink.api.common.TaskInfo;
 import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.metrics.SimpleCounter;
@@ -48,6 +49,7 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
   private transient Decoder decoder;
   private transient FirstAccept firstAccept;
   private transient ListState<Boolean> everAccepted;
+  private transient ListState<byte[]> earlyTruncates;
   private transient StreamRecord<Event> reused;
   private transient Consumer<Event> emitter;
   private transient Positions moved;
@@ -65,6 +67,12 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
         context
             .getOperatorStateStore()
             .getUnionListState(new ListStateDescriptor<>("ever-accepted", Types.BOOLEAN));
+    earlyTruncates =
+        context
+            .getOperatorStateStore()
+            .getListState(
+                new ListStateDescriptor<>(
+                    "early-truncates", BytePrimitiveArraySerializer.INSTANCE));
     firstAccept = new FirstAccept(everAccepted.get().iterator().hasNext(), new SubtaskBoard(this));
   }
 
@@ -85,6 +93,9 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
             plan,
             opened,
             new Decoder.Subtask(task.getIndexOfThisSubtask(), task.getNumberOfParallelSubtasks()));
+    for (byte[] saved : earlyTruncates.get()) {
+      decoder.restore(SavedTruncate.FORMAT.fromBytes(saved));
+    }
     metrics.counter("records", total(() -> decoder.records));
     metrics.counter("skipped", total(() -> decoder.skipped));
     decoder.showCounts(
@@ -162,6 +173,10 @@ public final class DecodeOperator extends AbstractStreamOperator<Event>
   @Override
   public void snapshotState(StateSnapshotContext context) throws Exception {
     everAccepted.update(firstAccept.happened() ? List.of(true) : List.of());
+    earlyTruncates.clear();
+    for (SavedTruncate truncate : decoder.saveEarlyTruncates()) {
+      earlyTruncates.add(SavedTruncate.FORMAT.toBytes(truncate));
+    }
   }
 
   @Override

@@ -138,6 +138,25 @@ public final class Decoder {
     events.passOn(out);
   }
 
+  List<SavedTruncate> saveEarlyTruncates() {
+    return truncates.saveEarly();
+  }
+
+  /** Has it wait again, if the job still leads it to the same table. */
+  void restore(SavedTruncate saved) {
+    Message.Json message = saved.message();
+    try {
+      turnTo(message);
+      Router.Route route =
+          router.route(saved.topic(), dialect.read(message.key(), message.value()));
+      route.tables().stream()
+          .filter(table -> table.id().equals(saved.table()))
+          .forEach(table -> truncates.restoreEarly(table, route.source(), message));
+    } catch (BadRecordException e) {
+      rejectWhole(message, e.reason());
+    }
+  }
+
   /** Takes back what the record has given so far. Failing instead would fail every restart too. */
   private void rejectWhole(Message.Data message, String reason) {
     events.takeBack();

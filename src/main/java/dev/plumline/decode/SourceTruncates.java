@@ -10,6 +10,7 @@ import dev.plumline.message.Message;
 import dev.plumline.schema.SourceTable;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 
 /** Turns a source's truncates into events, for one decoder. */
 final class SourceTruncates {
@@ -100,10 +101,18 @@ final class SourceTruncates {
   /** Notes a truncate for a table that is yet to be made. */
   void keepEarly(FollowedTable table, Message.Data message) {
     if (message instanceof Message.Json json && truncation.mayOvertake(table.entry())) {
-      if (early.size() == MOST_EARLY_TRUNCATES) {
+      if (early.size() >= MOST_EARLY_TRUNCATES) {
         giveUp(early.removeFirst());
       }
       early.add(new Early(table, events.from, json, interval));
     }
+  }
+
+  List<SavedTruncate> saveEarly() {
+    return early.stream().map(it -> SavedTruncate.of(it.table().id(), it.message())).toList();
+  }
+
+  void restoreEarly(FollowedTable table, SourceTable source, Message.Json message) {
+    early.add(new Early(table, source, message, interval - 1));
   }
 }

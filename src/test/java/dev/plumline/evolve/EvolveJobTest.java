@@ -3,6 +3,7 @@ package dev.plumline.evolve;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import dev.plumline.config.SetupException;
 import dev.plumline.job.Start;
@@ -220,6 +221,24 @@ class EvolveJobTest {
         .run();
 
     assertThat(job.db.rows("SELECT * FROM s.t")).containsExactly("2");
+    assertThat(job.db.count("plumline.rejects")).isZero();
+  }
+
+  @Test
+  void truncateWaitsForItsTableThroughASavepoint() throws Exception {
+    String at = "'source':{'schema':'s','table':'t','connector':'postgresql','lsn':%d}";
+    String insert = "{'op':'c'," + at + ",'after':{'id':%d}}";
+    job.define(
+        "source: {path: in, format: debezium-json, watch: 100ms}\nbatch: {timeout: 100ms}\n"
+            + MIRROR.replace("key: id", "key: id, order-by: log-position"));
+    Job.Running first = job.feed(("{'op':'t'," + at + "}").formatted(20)).start();
+    await().until(() -> job.status().records() == 1);
+    String savepoint = first.stop();
+
+    job.feed(insert.formatted(10, 1), insert.formatted(30, 2)).start(savepoint, false);
+    await().until(() -> job.status().records() == 3);
+
+    job.awaitRows("SELECT * FROM s.t", "2");
     assertThat(job.db.count("plumline.rejects")).isZero();
   }
 
