@@ -76,7 +76,7 @@ record ParquetType(Kind kind, boolean list, int precision, int scale) {
     }
     if (name.equals("numeric") && type.modifier() >= 0) {
       int scale = Math.max(0, type.scale());
-      int precision = Math.max(scale, (type.precision()) + scale - type.scale());
+      int precision = Math.max(scale, type.precision() + scale - type.scale());
       if (precision <= MOST_DIGITS) {
         return new ParquetType(Kind.DECIMAL, list, precision, scale);
       }
