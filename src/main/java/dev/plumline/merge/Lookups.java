@@ -1,27 +1,23 @@
 package dev.plumline.merge;
 
-import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import dev.plumline.db.Server;
 import dev.plumline.db.Session;
 import dev.plumline.merge.sql.Lookup;
+import dev.plumline.merge.sql.ScanFilter;
 import dev.plumline.merge.sql.Step;
 import dev.plumline.schema.Catalog;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Target;
 import dev.plumline.stage.StagedRows;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 
 /** Chooses a {@link Lookup} from the number of staged rows, their keys, and the target's size. */
 public final class Lookups {
-  private static final Set<String> INTEGERS = Set.of("int2", "int4", "int8");
-
   /** Up to this many rows are always worth looking up one by one. */
   private static final long FEW_ROWS = 10_000;
 
@@ -57,9 +53,9 @@ public final class Lookups {
       List<String> used = index.size() == 1 ? index : affordable(session, index, staged);
       return used.isEmpty() ? new Lookup.ByScan(List.of(), true) : new Lookup.ByIndex(used);
     }
-    List<Lookup.KeySpan> spans = spans(session, target, staged, step);
+    List<ScanFilter> filters = new ScanFilters(session, target, staged, step).choose(rows);
     if (server.version() >= 90500 || rows <= FEW_ROWS) {
-      return new Lookup.ByScan(spans, true);
+      return new Lookup.ByScan(filters, true);
     }
     // Greenplum 6 never enlarges a hash table, so that its planner must know the truth.
     String columns =
@@ -68,7 +64,7 @@ public final class Lookups {
             .collect(joining("", " (_id, _lot, _delete, _live", ")"));
     boolean inStaging = staged.layout() instanceof StagedRows.Staging;
     session.execute("ANALYZE " + staged.table() + (inStaging ? columns : ""));
-    return new Lookup.ByScan(spans, false);
+    return new Lookup.ByScan(filters, false);
   }
 
   /**
@@ -111,37 +107,5 @@ public final class Lookups {
       }
     }
     return index;
-  }
-
-  /** One for each integer column of the key. */
-  private static List<Lookup.KeySpan> spans(
-      Session session, Target target, StagedRows staged, Step step) throws SQLException {
-    List<Column> integers =
-        target.keyColumns().stream()
-            .filter(key -> key.type().builtIn() && INTEGERS.contains(key.type().name()))
-            .filter(
-                key ->
-                    INTEGERS.contains(
-                        requireNonNullElse(
-                            staged.columns().get(staged.place(key.name())).type(), "int8")))
-            .toList();
-    if (integers.isEmpty()) {
-      return List.of();
-    }
-    String bounds =
-        integers.stream()
-            .map(key -> staged.place(key.name()))
-            .map("min(c%1$s::bigint), max(c%1$s::bigint)"::formatted)
-            .collect(joining(", "));
-    return session.one(
-        "SELECT " + bounds + " FROM " + staged.select("*", " AND " + step.condition()) + " s",
-        row -> {
-          List<Lookup.KeySpan> spans = new ArrayList<>();
-          for (Column key : integers) {
-            int at = 2 * spans.size();
-            spans.add(new Lookup.KeySpan(key, row.getLong(at + 1), row.getLong(at + 2)));
-          }
-          return spans;
-        });
   }
 }

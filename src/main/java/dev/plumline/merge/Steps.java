@@ -25,7 +25,7 @@ final class Steps {
   /** Each takes two bits of an insert's text. */
   private static final long MOST_REMEMBERED = 100_000_000;
 
-  private static final int IDS_PER_FETCH = 50_000;
+  static final int ROWS_PER_FETCH = 50_000;
   private static final long ROWS_IN_USUAL_MEMORY = 200_000;
   private static final String MEMORY = "statement_mem";
 
@@ -87,7 +87,7 @@ final class Steps {
   private TableCounts updateAndInsert(MergeSql sql, String update, StagedRows rows)
       throws SQLException {
     UpdatedRows updated = new UpdatedRows(rows);
-    session.each(update, IDS_PER_FETCH, row -> updated.add(row.getLong(1)));
+    session.each(update, ROWS_PER_FETCH, row -> updated.add(row.getLong(1)));
     long inserted = updated.staged() == rows.live() ? 0 : executeAll(sql.insertAllBut(updated));
     return TableCounts.written(inserted, updated.stored(), 0);
   }

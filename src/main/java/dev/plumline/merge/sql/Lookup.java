@@ -1,7 +1,6 @@
 package dev.plumline.merge.sql;
 
 import dev.plumline.db.Server;
-import dev.plumline.schema.Column;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -22,24 +21,8 @@ public sealed interface Lookup {
     }
   }
 
-  /** Scans the target, and keeps the rows within the spans. */
-  record ByScan(List<KeySpan> spans, boolean understated) implements Lookup {}
-
-  /**
-   * The least and the greatest value that staged rows have in an integer column of their key. A
-   * scan drops the target's other rows before the join, which would look each one up in its hash
-   * table and, if that has outgrown memory, first write it to disk.
-   */
-  record KeySpan(Column column, long least, long greatest) {
-    /**
-     * The condition on the target, {@code t}. The planner takes this form to keep nearly every row.
-     * A bare range could prune partitions, but stale statistics would then have the target hashed.
-     */
-    String sql() {
-      return "nullif(t.%s BETWEEN %s AND %s, false) IS NOT NULL"
-          .formatted(column.sql(), least, greatest);
-    }
-  }
+  /** Scans the target, and keeps the rows that pass the filters. */
+  record ByScan(List<ScanFilter> filters, boolean understated) implements Lookup {}
 
   /**
    * The planner's settings for it. They reach triggers and foreign-key checks too, so they are few.

@@ -188,7 +188,7 @@ public final class MergeSql extends InsertSql {
   String match(Step step) {
     if (lookup instanceof Lookup.ByScan scan) {
       return sameKey()
-          + scan.spans().stream().map(span -> "\n  AND " + span.sql()).collect(joining());
+          + scan.filters().stream().map(filter -> "\n  AND " + filter.sql()).collect(joining());
     }
     List<String> indexed = ((Lookup.ByIndex) lookup).columns();
     String among = "%s = ANY (ARRAY(SELECT DISTINCT %s FROM %s g))";

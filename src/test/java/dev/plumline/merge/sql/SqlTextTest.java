@@ -55,7 +55,7 @@ class SqlTextTest {
         POSTGRES,
         table(Distribution.NONE),
         "merge",
-        new Lookup.ByScan(List.of(new Lookup.KeySpan(COLUMNS.get(0), -5, 70)), true));
+        new Lookup.ByScan(List.of(new ScanFilter.Span(COLUMNS.get(0), -5, 70)), true));
   }
 
   @Test
