@@ -47,7 +47,7 @@ class ChaosTest {
   private static final long SEED = Long.getLong("plumline.seed", 1);
   private static final Duration PATIENCE = Duration.ofMinutes(5);
 
-  /** The target is damaged and mended before one fault in so many. */
+  /** Before one fault in so many, the target is damaged again if it has been mended. */
   private static final int SYNC_EVERY = 8;
 
   @AutoClose final DatabaseServer server = new DatabaseServer();

@@ -144,7 +144,7 @@ class SoakTest {
             case HEAP_KB -> liveHeap(run) / 1000;
             case STATE_KB -> metric(run, "lastCheckpointFullSize") / 1000;
             case STAGING_KB -> kilobytes("plumline", "relname ~ '^(stage|parked)_'");
-            case LEDGER_KB -> kilobytes("plumline", "relname !~ '^(stage_|parked_|rejects$)'");
+            case LEDGER_KB -> kilobytes("plumline", "relname !~ '^(stage_|parked_|reject)'");
             case CATALOG_KB -> kilobytes("pg_catalog", "true");
             case RELATIONS -> job.db.count("pg_class");
             case CONNECTIONS ->

@@ -36,8 +36,11 @@ final class Syncs implements AutoCloseable {
     this.job = job;
   }
 
-  /** Begins a round once the last has ended. */
+  /** Begins a round, unless the last is still going on. */
   void add() {
+    if (!rounds.stream().allMatch(Future::isDone)) {
+      return;
+    }
     String damage = DAMAGE.formatted(Shop.MENDED, rounds.size());
     rounds.add(
         thread.submit(
