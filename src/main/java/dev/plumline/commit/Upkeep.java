@@ -62,7 +62,7 @@ final class Upkeep {
     }
     // A vacuum at least counts the rows.
     String command =
-        !analyse || crashesAnalysis(session, table)
+        !analyse || crashesAnalysis(session, target)
             ? "VACUUM "
             : vacuum ? "VACUUM ANALYZE " : "ANALYZE ";
     // What fails is not tried at every commit, since it may have brought the server down.
@@ -82,8 +82,10 @@ final class Upkeep {
     }
   }
 
-  private boolean crashesAnalysis(Session session, Table table) throws SQLException {
+  private boolean crashesAnalysis(Session session, Target target) throws SQLException {
+    Table table = target.table();
     return server.samplesColumnsBadly()
+        && target.removes()
         && session.exists(
             """
             SELECT 1 FROM pg_appendonly o JOIN pg_class c ON c.oid = o.relid JOIN pg_am m ON m.oid = c.relam

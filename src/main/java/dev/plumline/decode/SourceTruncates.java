@@ -90,6 +90,8 @@ final class SourceTruncates {
             decoder,
             new RecordValues(message.place(), envelope, dialect),
             message);
+      } else if (decoder != null) {
+        giveUp(truncate);
       }
       return decoder != null;
     } catch (BadRecordException e) {

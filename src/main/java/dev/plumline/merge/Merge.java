@@ -109,9 +109,8 @@ public final class Merge {
     }
     RejectBudget unspent = new RejectBudget(budget);
     // Some rows are valid only together. A deferred check that fails names no row, though, so then
-    // it all runs again with none deferred. Where readers can erase what a savepoint holds, it
-    // begins
-    // there, since nothing keeps them from the rejects and the parked rows.
+    // it all runs again with none deferred. A second try defers none from the start, since this
+    // savepoint would hold rejects and parked rows, which readers could erase.
     if (session.excludesReaders()
         || session.refusal(inside -> applyAndCheck(rounds, log)).isPresent()) {
       counts.clear();

@@ -106,7 +106,7 @@ final class KeyFilter {
     boolean decimal = to.equals("numeric");
     boolean unrounded = stored.modifier() < 0 || stored.modifier() >= Math.min(6, digits);
     String from = modifier.replaceFirst("");
-    // A char(n) forgets how many spaces ended a key, which only another char(n) does not ask.
+    // A char(n) drops a key's trailing spaces, so the key can be found only in another char(n).
     boolean padded = from.equals("character");
     return switch (from) {
       case "smallint", "integer", "bigint" ->
