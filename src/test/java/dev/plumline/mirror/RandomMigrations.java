@@ -13,6 +13,7 @@ import java.util.function.Function;
 /**
  * Statements that change a source PostgreSQL's rows and shapes at random. The log does not show
  * what a default or a rename does to stored rows, so those are followed by an update of all rows.
+ * No date becomes a timestamp, since Debezium itself can fail on that.
  */
 final class RandomMigrations {
   private static final int MOST_TABLES = 8;
@@ -28,7 +29,8 @@ final class RandomMigrations {
       numeric(5,1) | #.5 | numeric(9,3) | -#.125 | numeric(20,8) | #.00000001
       varchar(3) | '#' | varchar(12) | 'a "#", b' | text | repeat(E'合\\n#', 9)
       real | # / 8.0 | float8 | # / 7.0
-      date | date '1969-01-01' + # | timestamp(0) | timestamp '2024-02-29 01:02:03' + interval '# s' | timestamp | '2024-02-29 01:02:03.000#'
+      date | date '1969-01-01' + #
+      timestamp(0) | timestamp '2024-02-29 01:02:03' + interval '# s' | timestamp | '2024-02-29 01:02:03.000#'
       int | -# | text | 'no number #'
       boolean | # % 2 = 0
       timestamptz | '2024-10-27 02:30:00.#+02'

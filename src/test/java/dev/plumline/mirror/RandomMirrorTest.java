@@ -70,12 +70,7 @@ class RandomMirrorTest {
   private void change() throws SQLException {
     try (Session session = chain.source.session()) {
       for (int step = 0; step < STEPS; step++) {
-        String statements = migrations.next();
-        // Debezium itself fails on a date that it reads once its column is a timestamp.
-        if (chain.hasSnapshot() && statements.contains(" TYPE timestamp(0)")) {
-          chain.awaitCaughtUp();
-        }
-        session.execute(statements);
+        session.execute(migrations.next());
       }
     }
   }

@@ -117,6 +117,9 @@ public final class S3 implements BeforeEachCallback, AfterEachCallback {
       page.contents().forEach(object -> keys.add(object.key()));
       token = page.nextContinuationToken();
     } while (token != null);
+    // The store lists an object under a name of its own while it is being written.
+    keys.removeIf(
+        key -> key.matches(".*/part-.*-\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}"));
     return keys;
   }
 
