@@ -24,7 +24,7 @@ import dev.plumline.schema.Target;
 import dev.plumline.stage.StagedRows;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.Comparator;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -32,7 +32,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -178,17 +177,12 @@ final class CommitTransaction {
     return live.refresh(session, ids);
   }
 
-  /** Merges take their locks first and in one order, so that two jobs never deadlock. */
   private void lockTargets(
       Session session, List<Map<Target, List<Staged>>> rounds, List<Target> others)
       throws SQLException {
-    Set<Target> targets = new TreeSet<>(Comparator.comparing(Target::id));
-    targets.addAll(others);
+    List<Target> targets = new ArrayList<>(others);
     rounds.forEach(round -> targets.addAll(round.keySet()));
-    targets.removeIf(target -> !target.removes() && !session.excludesReaders());
-    for (Target target : targets) {
-      Merge.lock(session, plan.server(), target);
-    }
+    Merge.lockAll(session, plan.server(), targets);
   }
 
   /** Fails as the commit would, if the readers' rejects alone are too many. */

@@ -19,11 +19,14 @@ import dev.plumline.stage.StagedRows;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
 
 /**
@@ -84,6 +87,18 @@ public final class Merge {
       session.execute("LOCK %s IN %s MODE".formatted(target.table().sql(), mode));
     } else {
       session.lock(Fingerprint.of("plumline table " + target.id()));
+    }
+  }
+
+  /** Locks those of the tables that need it, in one order, so that two jobs never deadlock. */
+  public static void lockAll(Session session, Server server, Collection<Target> targets)
+      throws SQLException {
+    Set<Target> ordered = new TreeSet<>(Comparator.comparing(Target::id));
+    targets.stream()
+        .filter(target -> target.removes() || session.excludesReaders())
+        .forEach(ordered::add);
+    for (Target target : ordered) {
+      lock(session, server, target);
     }
   }
 

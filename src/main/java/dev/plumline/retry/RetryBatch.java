@@ -23,7 +23,6 @@ import dev.plumline.stage.StagingSql;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -83,16 +82,8 @@ final class RetryBatch {
   RetryBatch load() throws SQLException {
     List<Retrial> candidates = new ArrayList<>(batch.stream().filter(this::isToLoad).toList());
     List<Target> targets =
-        candidates.stream()
-            .flatMap(one -> one.parts().stream())
-            .map(Part::target)
-            .filter(target -> target.removes() || session.excludesReaders())
-            .distinct()
-            .sorted(Comparator.comparing(Target::id))
-            .toList();
-    for (Target target : targets) {
-      Merge.lock(session, plan.server(), target);
-    }
+        candidates.stream().flatMap(one -> one.parts().stream()).map(Part::target).toList();
+    Merge.lockAll(session, plan.server(), targets);
     // A reject loads whole or not at all, so each refusal means another try without it.
     while (!candidates.isEmpty() && !write(candidates)) {
       candidates.removeIf(one -> flaws.containsKey(one.reject().id()));
