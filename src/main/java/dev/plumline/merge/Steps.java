@@ -32,9 +32,7 @@ final class Steps {
   private final Session session;
   private final Plan plan;
   private final Server server;
-
-  /** The session's own value of each setting that has been changed. */
-  private final Map<String, String> usual = new TreeMap<>();
+  private final PlannerSettings planner;
 
   private Optional<String> raisedMemory = Optional.empty();
 
@@ -42,6 +40,7 @@ final class Steps {
     this.session = session;
     this.plan = plan;
     server = plan.server();
+    planner = new PlannerSettings(session);
   }
 
   TableCounts run(Step step, Target target, StagedRows rows) throws SQLException {
@@ -135,36 +134,25 @@ final class Steps {
     Lookup lookup = Lookups.choose(session, server, target, rows, step);
     Map<String, String> settings = new TreeMap<>(lookup.settings(server));
     if (server.greenplum() && rows.rows() > ROWS_IN_USUAL_MEMORY) {
-      if (!usual.containsKey(MEMORY)) {
+      if (!planner.hasChanged(MEMORY)) {
         // Once it has been changed, the server cannot say whose setting it was.
         raisedMemory = Lookups.statementMemory(session);
       }
       raisedMemory.ifPresent(memory -> settings.put(MEMORY, memory));
     }
-    set(settings);
+    planner.use(settings);
     return new MergeSql(server, target, rows, lookup);
   }
 
   /** Moves the deletes that find no row to a lot. */
   KeylessDeletes deleteEqual(Target target, StagedRows rows, Lots lots, Lot aside)
       throws SQLException {
-    set(new Lookup.ByScan(List.of(), false).settings(server));
+    planner.use(new Lookup.ByScan(List.of(), false).settings(server));
     return KeylessDeletes.apply(session, server, target, rows, lots, aside);
   }
 
   /** Leaves the user's SQL the settings that the session had. */
   void restoreSettings() throws SQLException {
-    set(Map.of());
-  }
-
-  private void set(Map<String, String> wanted) throws SQLException {
-    for (String name : wanted.keySet()) {
-      if (!usual.containsKey(name)) {
-        usual.put(name, session.setting(name));
-      }
-    }
-    Map<String, String> settings = new TreeMap<>(usual);
-    settings.putAll(wanted);
-    session.setLocal(settings);
+    planner.restore();
   }
 }

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.plumline.db.Session;
 import dev.plumline.merge.Lookups;
+import dev.plumline.merge.PlannerSettings;
 import dev.plumline.merge.sql.Lookup;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Target;
@@ -158,13 +159,10 @@ final class Suspects {
         indexed == null
             ? new Lookup.ByScan(List.of(), false)
             : new Lookup.ByIndex(List.of(indexed.name()));
-    List<String> settings = List.copyOf(lookup.settings(mirror.plan().server()).keySet());
-    for (var setting : lookup.settings(mirror.plan().server()).entrySet()) {
-      session.execute("SET LOCAL %s = '%s'".formatted(setting.getKey(), setting.getValue()));
-    }
+    PlannerSettings planner = new PlannerSettings(session);
+    planner.use(lookup.settings(mirror.plan().server()));
     session.execute("CREATE TABLE %s %s AS %s%s".formatted(name, storage(), query, distribution()));
-    session.execute(
-        settings.stream().map("SET LOCAL %s TO DEFAULT"::formatted).collect(joining("; ")));
+    planner.restore();
     session.execute("ANALYZE " + name + " (_key)");
   }
 
