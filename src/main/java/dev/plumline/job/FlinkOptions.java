@@ -5,6 +5,7 @@ import static org.rocksdb.CompressionType.NO_COMPRESSION;
 
 import dev.plumline.config.JobSpec;
 import dev.plumline.flink.Shuffle;
+import dev.plumline.source.CheckpointGate;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -28,9 +29,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class FlinkOptions {
   private static final int RESTARTS = 30;
-
-  /** No longer than the slack that a source allows a checkpoint before it holds back. */
-  private static final Duration MOST_DELAY_IN_BACKLOG = Duration.ofSeconds(10);
 
   private FlinkOptions() {}
 
@@ -56,7 +54,7 @@ final class FlinkOptions {
     options.set(CheckpointingOptions.CHECKPOINTING_INTERVAL, interval);
     options.set(
         CheckpointingOptions.CHECKPOINTING_INTERVAL_DURING_BACKLOG,
-        Collections.min(List.of(interval.multipliedBy(3), interval.plus(MOST_DELAY_IN_BACKLOG))));
+        Collections.min(List.of(interval.multipliedBy(3), interval.plus(CheckpointGate.SLACK))));
     options.set(
         CheckpointingOptions.CHECKPOINTING_CONSISTENCY_MODE, CheckpointingMode.EXACTLY_ONCE);
     options.set(CheckpointingOptions.MAX_CONCURRENT_CHECKPOINTS, 1);

@@ -18,8 +18,9 @@ import org.jspecify.annotations.Nullable;
  * that completes opens it again. It goes by the clock, because a checkpoint can fail before any
  * task hears of it.
  */
-final class CheckpointGate implements AutoCloseable {
-  private static final Duration SLACK = Duration.ofSeconds(10);
+public final class CheckpointGate implements AutoCloseable {
+  /** How late a checkpoint may be, beyond two intervals. */
+  public static final Duration SLACK = Duration.ofSeconds(10);
 
   /**
    * The job's settings of checkpoints.
