@@ -62,7 +62,7 @@ final class Upkeep {
     }
     // A vacuum at least counts the rows.
     String command =
-        !analyse || crashesAnalysis(session, target)
+        !analyse || Catalog.crashesAnalysis(session, server, target)
             ? "VACUUM "
             : vacuum ? "VACUUM ANALYZE " : "ANALYZE ";
     // What fails is not tried at every commit, since it may have brought the server down.
@@ -80,18 +80,5 @@ final class Upkeep {
     } finally {
       session.execute("SET lock_timeout = " + Sql.literal(usual));
     }
-  }
-
-  private boolean crashesAnalysis(Session session, Target target) throws SQLException {
-    Table table = target.table();
-    return server.samplesColumnsBadly()
-        && target.removes()
-        && session.exists(
-            """
-            SELECT 1 FROM pg_appendonly o JOIN pg_class c ON c.oid = o.relid JOIN pg_am m ON m.oid = c.relam
-            WHERE m.amname = 'ao_column' AND o.blkdirrelid = 0
-              AND (c.oid = ?::regclass OR c.oid IN (SELECT relid FROM pg_partition_tree(?::regclass)))""",
-            table.sql(),
-            table.sql());
   }
 }

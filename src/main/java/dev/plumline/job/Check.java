@@ -1,5 +1,6 @@
 package dev.plumline.job;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.plumline.config.JobSpec;
@@ -23,8 +24,10 @@ import dev.plumline.schema.Target;
 import dev.plumline.stage.GpfdistCheck;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -33,10 +36,14 @@ import org.jspecify.annotations.Nullable;
 /** The report of {@code plumline check}: what a run would do, and what would make it do better. */
 public final class Check {
   private final Plan plan;
+  private final Map<Feed, List<TableAdvice.Note>> advice = new HashMap<>();
   private final StringBuilder text = new StringBuilder();
 
-  private Check(Plan plan) {
+  private Check(Session session, Plan plan) throws SQLException {
     this.plan = plan;
+    for (Feed feed : plan.feeds()) {
+      advice.put(feed, TableAdvice.of(session, plan, feed));
+    }
   }
 
   /**
@@ -55,8 +62,8 @@ public final class Check {
       Preflight checked = Preflight.of(session, job, start);
       List<String> stateless = StatelessStart.preview(session, checked.plan(), start);
       Outlook outlook = Outlook.of(checked.plan(), session);
+      Check check = new Check(session, checked.plan());
       session.jdbc().rollback();
-      Check check = new Check(checked.plan());
       check.writeStart(start.savepoint(), checked.restore(), stateless);
       check.writeJob();
       Stream<String> planned = checked.plan().tables().stream().map(Target::id);
@@ -121,7 +128,7 @@ public final class Check {
       notes.add("Exported.");
     }
     rules(feed.spec()).forEach(rule -> notes.add(rule + "."));
-    TableAdvice.of(plan, feed).forEach(note -> notes.add(note.kind() + ": " + note.text() + "."));
+    advice(feed).forEach(note -> notes.add(note.kind() + ": " + note.text() + "."));
     String order =
         feed.spec().orderBy().isEmpty() ? "source" : String.join(", ", feed.spec().orderBy());
     return List.of(
@@ -131,6 +138,10 @@ public final class Check {
         target.merges() ? order : "",
         (long) target.tableColumns().size(),
         String.join(" ", notes));
+  }
+
+  private List<TableAdvice.Note> advice(Feed feed) {
+    return requireNonNull(advice.get(feed));
   }
 
   private void write(Feed feed) {
@@ -153,7 +164,7 @@ public final class Check {
       rules(spec).forEach(rule -> line("rule", rule));
       line("plan", Preview.lookup(target));
     }
-    TableAdvice.of(plan, feed).forEach(note -> line(note.kind(), note.text()));
+    advice(feed).forEach(note -> line(note.kind(), note.text()));
     if (target.loads()) {
       line("SQL", "");
       Preview.statements(plan, target).forEach(sql -> text.append((sql + ";").indent(4)));

@@ -2,7 +2,9 @@ package dev.plumline.job;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.plumline.db.Session;
 import dev.plumline.merge.Preview;
+import dev.plumline.schema.Catalog;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
@@ -10,6 +12,7 @@ import dev.plumline.schema.Table;
 import dev.plumline.schema.Table.Distribution;
 import dev.plumline.schema.Target;
 import dev.plumline.stage.StagingSql;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -23,7 +26,7 @@ final class TableAdvice {
 
   private TableAdvice() {}
 
-  static List<Note> of(Plan plan, Feed feed) {
+  static List<Note> of(Session session, Plan plan, Feed feed) throws SQLException {
     TableAdvice advice = new TableAdvice();
     Target target = feed.target();
     Table table = target.table();
@@ -42,10 +45,7 @@ final class TableAdvice {
         && !table.owned()) {
       advice.warn("this role does not own the table, so the job cannot vacuum or analyse it");
     }
-    if (target.removes()
-        && plan.server().samplesColumnsBadly()
-        && table.storage() == Table.Storage.APPEND_OPTIMIZED_COLUMN
-        && table.indexes().isEmpty()) {
+    if (Catalog.crashesAnalysis(session, plan.server(), target)) {
       advice.warn(
           "ANALYZE of a column table that has no index can crash a segment of Greenplum 7, and autovacuum runs it; give the table an index");
     }

@@ -197,6 +197,20 @@ public final class Catalog {
         table.sql());
   }
 
+  /** Whether the table, or a partition of it, is one that {@link Server#samplesColumnsBadly}. */
+  public static boolean crashesAnalysis(Session session, Server server, Target target)
+      throws SQLException {
+    return server.samplesColumnsBadly()
+        && target.removes()
+        && session.exists(
+            """
+            SELECT 1 FROM pg_appendonly o JOIN pg_class c ON c.oid = o.relid JOIN pg_am m ON m.oid = c.relam
+            WHERE m.amname = 'ao_column' AND o.blkdirrelid = 0
+              AND (c.oid = ?::regclass OR c.oid IN (SELECT relid FROM pg_partition_tree(?::regclass)))""",
+            target.table().sql(),
+            target.table().sql());
+  }
+
   private static Storage storage(String kind, String method) {
     return switch (kind.equals("v") || kind.equals("f") ? kind : method) {
       case "v" -> Storage.VIEW;

@@ -82,4 +82,17 @@ class UpkeepTest {
         .containsExactlyInAnyOrder("bare|VACUUM", "indexed|ANALYZE");
     assertThat(job.check(Start.AFRESH)).containsOnlyOnce("can crash a segment");
   }
+
+  @Test
+  void checkWarnsOfAColumnPartitionWithoutAnIndexOnGreenplum7() throws Exception {
+    assumeTrue(job.db.server().samplesColumnsBadly(), "Only Greenplum 7 has the fault");
+    job.db.execute(
+        """
+        CREATE TABLE t (id int, a int) DISTRIBUTED BY (id) PARTITION BY RANGE (id);
+        CREATE TABLE part PARTITION OF t DEFAULT WITH (appendonly = true, orientation = column)""");
+
+    commit("[{name: t, key: id}]", 1);
+
+    assertThat(job.check(Start.AFRESH)).containsOnlyOnce("can crash a segment");
+  }
 }
