@@ -2,6 +2,7 @@ package dev.plumline.schema;
 
 import dev.plumline.config.TableSpec;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -79,21 +80,35 @@ public final class Routing {
     List<Destination> all = new ArrayList<>();
     for (Rule rule : rules) {
       Pattern from = rule.from();
-      if (from != null && source.names(files).noneMatch(from.asMatchPredicate())) {
-        continue;
-      }
-      List<Feed> known = takers(rule, source);
-      for (Feed feed : known) {
-        all.add(new Destination(rule.entry(), source, feed.target().table().qualified(), true));
-      }
-      if (known.isEmpty()
-          && (rule.entry().template()
-              || (rule.feeds().isEmpty() && takes(rule, rule.name().table(), null, source)))) {
-        finder.find(rule.entry(), source).filter(this::isFree).ifPresent(all::add);
+      if (from == null || source.names(files).anyMatch(from.asMatchPredicate())) {
+        all.addAll(of(rule, source, finder));
       }
     }
     List<Destination> apart = all.stream().filter(one -> !leavesToNamesake(one, all)).toList();
     return apart.stream().filter(one -> !leavesToEntry(one, apart)).toList();
+  }
+
+  private <E extends Exception> List<Destination> of(
+      Rule rule, SourceTable source, Finder<E> finder) throws E {
+    TableSpec entry = rule.entry();
+    boolean toAll =
+        entry.wildcard()
+            && entry.evolve().isEmpty()
+            && (rule.from() != null || plan.job().source().input().isQuery())
+            && !rule.feeds().isEmpty();
+    Collection<Feed> known =
+        toAll && source.table() == null ? rule.feeds().values() : takers(rule, source);
+    if (known.isEmpty()
+        && (entry.template()
+            || (rule.feeds().isEmpty() && takes(rule, rule.name().table(), null, source)))) {
+      // The record's own table may have no feed yet, or belong to another entry.
+      Optional<Destination> found = finder.find(entry, source);
+      if (!toAll || found.filter(Destination::exists).isPresent()) {
+        return found.filter(this::isFree).stream().toList();
+      }
+      known = rule.feeds().values();
+    }
+    return known.stream().map(feed -> new Destination(entry, source, table(feed), true)).toList();
   }
 
   private List<Feed> takers(Rule rule, SourceTable source) {
@@ -104,22 +119,15 @@ public final class Routing {
     TableName wanted = plan.spelling(entry, source);
     List<Feed> exact = only(rule, feed -> wanted.equals(spelling(feed)));
     // A table that was made for one spelling is no other's.
-    List<Feed> named =
-        !exact.isEmpty()
-            ? exact
-            : only(
-                rule,
-                feed ->
-                    !(entry.creates() && feed.source() != null)
-                        && (entry.wildcard()
-                            ? hasName(source, table(feed).name(), table(feed).schema())
-                            : wanted.equalsIgnoreCase(spelling(feed))));
-    boolean toAll =
-        entry.wildcard()
-            && entry.evolve().isEmpty()
-            && (rule.from() != null || plan.job().source().input().isQuery())
-            && (named.isEmpty() || source.table() == null);
-    return toAll ? List.copyOf(rule.feeds().values()) : named;
+    return !exact.isEmpty()
+        ? exact
+        : only(
+            rule,
+            feed ->
+                !(entry.creates() && feed.source() != null)
+                    && (entry.wildcard()
+                        ? hasName(source, table(feed).name(), table(feed).schema())
+                        : wanted.equalsIgnoreCase(spelling(feed))));
   }
 
   private static List<Feed> only(Rule rule, Predicate<Feed> wanted) {

@@ -191,4 +191,26 @@ class TargetDdlTest {
         .singleElement()
         .matches(feed -> feed.id().equals("public.in_orders"));
   }
+
+  @Test
+  void wildcardWithFromKeepsARecordFromOtherTablesThanItsOwn() throws Exception {
+    job.db.execute(
+        "CREATE TABLE first (id int PRIMARY KEY); CREATE TABLE own (id int PRIMARY KEY)");
+    job.define(
+        Job.WATCHED.replace("format: json", "format: debezium-json")
+            + "tables: [{name: 'public.*', from: 'shop[.].*'}, {name: own}]");
+    String insert = "{'op':'c','source':{'db':'shop','table':'%s'},'after':{'id':%d}}";
+    try (Attempt attempt =
+        new Attempt(Launch.prepare(job.spec(), new Configuration(), Start.AFRESH), null)) {
+      job.db.execute("CREATE TABLE later (id int PRIMARY KEY)");
+      attempt
+          .feed(
+              insert.formatted("first", 1),
+              insert.formatted("later", 2),
+              insert.formatted("own", 3))
+          .commit(1);
+    }
+
+    assertThat(job.db.rows("SELECT * FROM first, later, own")).containsExactly("1|2|3");
+  }
 }
