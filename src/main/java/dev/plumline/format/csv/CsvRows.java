@@ -74,6 +74,7 @@ public final class CsvRows implements MessageReader {
       dialect = fits(tabs.parser(buffer).parse(0).values().length, input) ? tabs : dialect;
       parser = dialect.parser(buffer);
     }
+    parser = parser.belowHeading();
     file.header = new Message.Header(names, dialect.delimiter(), dialect.padded(), List.of());
     plain = PlainRows.of(dialect, names.size());
     emptyLinesCount = csv.escape() != null && (header == null ? fits(1, input) : names.size() == 1);

@@ -24,6 +24,7 @@ final class EscapedParser implements RowParser {
   private static final int NO_QUOTE = -2;
 
   private final ReadBuffer buffer;
+  private final CsvDialect dialect;
   private final byte[] delimiter;
   private final boolean padded;
   private final int quote;
@@ -40,8 +41,9 @@ final class EscapedParser implements RowParser {
   private int lines;
   private boolean decoded;
 
-  private EscapedParser(ReadBuffer buffer, CsvDialect dialect, char escape, byte[] rowEnd) {
+  private EscapedParser(ReadBuffer buffer, CsvDialect dialect, int escape, byte[] rowEnd) {
     this.buffer = buffer;
+    this.dialect = dialect;
     this.escape = escape;
     this.rowEnd = rowEnd;
     delimiter = dialect.delimiter().getBytes(UTF_8);
@@ -54,21 +56,37 @@ final class EscapedParser implements RowParser {
 
   /** A parser for rows that end as the buffer's first two do. */
   static EscapedParser of(ReadBuffer buffer, CsvDialect dialect, char escape) throws IOException {
-    int first = nextLineFeed(buffer, 0);
-    if (first < 0) {
-      return new EscapedParser(buffer, dialect, escape, CR);
+    EscapedParser unix = new EscapedParser(buffer, dialect, escape, LF);
+    EscapedParser windows = unix.withRowEnd(CRLF);
+    EscapedParser mac = unix.withRowEnd(CR);
+    if (unix.linesEndInCrLf() || windows.findsTwoRowsAlike()) {
+      return windows;
     }
-    int second = nextLineFeed(buffer, first + 1);
-    boolean linesEndInCrLf =
-        first > 0 && buffer.at(first - 1) == '\r' && (second < 0 || buffer.at(second - 1) == '\r');
-    EscapedParser windows = new EscapedParser(buffer, dialect, escape, CRLF);
-    return linesEndInCrLf || windows.findsTwoRowsAlike()
-        ? windows
-        : new EscapedParser(buffer, dialect, escape, LF);
+    boolean hasLineFeed = unix.nextLineFeed(0) >= 0;
+    return hasLineFeed && (unix.findsTwoRowsAlike() || !mac.findsTwoRowsAlike()) ? unix : mac;
+  }
+
+  /** A header may have been put above a dump from Windows. */
+  @Override
+  public RowParser belowHeading() throws IOException {
+    return linesEndInCrLf() ? withRowEnd(CRLF) : this;
+  }
+
+  private EscapedParser withRowEnd(byte[] end) {
+    return new EscapedParser(buffer, dialect, escape, end);
+  }
+
+  private boolean linesEndInCrLf() throws IOException {
+    int first = nextLineFeed(0);
+    if (first <= 0 || buffer.at(first - 1) != '\r') {
+      return false;
+    }
+    int second = nextLineFeed(first + 1);
+    return second < 0 || buffer.at(second - 1) == '\r';
   }
 
   /** The offset of the next LF, or -1 if the file has none. The record limit counts as one. */
-  private static int nextLineFeed(ReadBuffer buffer, int from) throws IOException {
+  private int nextLineFeed(int from) throws IOException {
     int offset = from;
     while (offset < Message.MAX_BYTES && buffer.at(offset) >= 0 && buffer.at(offset) != '\n') {
       offset++;
@@ -76,9 +94,12 @@ final class EscapedParser implements RowParser {
     return buffer.at(offset) < 0 ? -1 : offset;
   }
 
+  /** Any stretch of a file is a row of one field, so such a row must not pass a line feed. */
   private boolean findsTwoRowsAlike() throws IOException {
     ParsedRow first = parse(0);
-    if (first.flaw() != null || !has(first.end(), rowEnd)) {
+    if (first.flaw() != null
+        || !has(first.end(), rowEnd)
+        || (first.values().length == 1 && nextLineFeed(0) < first.end())) {
       return false;
     }
     ParsedRow second = parse(first.end() + rowEnd.length);

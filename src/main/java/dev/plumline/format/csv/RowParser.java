@@ -39,6 +39,11 @@ interface RowParser {
   /** The row that starts at this offset, which is within the file. Nothing is dropped. */
   ParsedRow parse(int offset) throws IOException;
 
+  /** The parser for the rows that are left, once a header or skipped rows have been dropped. */
+  default RowParser belowHeading() throws IOException {
+    return this;
+  }
+
   /** Where the flawed row at the buffer's start is given up, or {@link ReadBuffer#TOO_LONG}. */
   int flawedEnd() throws IOException;
 

@@ -155,6 +155,31 @@ class CsvEscapesTest {
   }
 
   @Test
+  void rowsMayEndOtherwiseThanTheLinesAboveThem() throws IOException {
+    for (String settings : List.of("", ", header: false, skip-rows: 1")) {
+      for (String file : List.of("id,name\n1,x\r\n2,\\N\r\n", "id,name\r\n1,x\n2,\\N\n")) {
+        assertThat(cutting("escape: '\\'" + settings).cut(file))
+            .containsExactly("2 [1, x]", "3 [2, null]");
+      }
+    }
+  }
+
+  @Test
+  void laterValuesThatEndInCrDoNotJoinRowsOfOneField() throws IOException {
+    assertThat(escaped.cut("a\nb\nc\r\nd\r\n"))
+        .containsExactly("1 [a]", "2 [b]", "3 [c\r]", "4 [d\r]");
+  }
+
+  @Test
+  void rowsThatEndInCrAreFoundInALargeFileAndBesideALineFeed() throws IOException {
+    assertThat(escaped.cut("1,a\r2,b\r3,c\nd\r"))
+        .containsExactly("1 [1, a]", "2 [2, b]", "3 [3, c\nd]");
+    assertThat(escaped.messages(("1," + "x".repeat(1 << 20) + "\r").repeat(17).getBytes(UTF_8)))
+        .hasSize(17)
+        .hasOnlyElementsOfType(Fields.class);
+  }
+
+  @Test
   void rowOfEmptyTextsIsARow() throws IOException {
     assertThat(escaped.cut("\t\t\n\n \t\t\n")).containsExactly("1 [, , ]", "3 [ , , ]");
     assertThat(cutting("escape: '\\'").cut("id\n\n\\.\n")).containsExactly("2 []");
