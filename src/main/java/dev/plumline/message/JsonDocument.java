@@ -99,7 +99,7 @@ public final class JsonDocument {
       last = link(root, last, node(names.get(i)));
       String value = values[i];
       if (value == null) {
-        last.kind = null;
+        setNull(last);
       } else {
         setKind(last, JsonKind.STRING);
         setContent(last, value);
@@ -121,15 +121,22 @@ public final class JsonDocument {
     JsonValue last = null;
     for (int i = 0; i < row.names().size(); i++) {
       last = link(root, last, node(row.names().get(i)));
-      last.from = bounds[2 * i];
-      last.to = bounds[2 * i + 1];
-      if (last.from < 0) {
-        last.kind = null;
+      if (bounds[2 * i] < 0) {
+        setNull(last);
       } else {
+        last.from = bounds[2 * i];
+        last.to = bounds[2 * i + 1];
         setKind(last, JsonKind.STRING);
       }
     }
     return root;
+  }
+
+  /** A node is used again, so its content would be an earlier value's. */
+  private static void setNull(JsonValue field) {
+    field.kind = null;
+    field.from = 0;
+    field.to = 0;
   }
 
   /** Gives nodes to the children of an object or array that was passed over. */

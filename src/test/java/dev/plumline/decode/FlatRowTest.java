@@ -45,6 +45,15 @@ class FlatRowTest extends DecodingTest {
   }
 
   @Test
+  void nullOrderFieldThatIsNoColumnIsNamed() throws Exception {
+    Decoding t = files("csv", T, "name: t, order-by: seq");
+    assertThat(t.read(firstRow(t, "id,a,seq\n1,x,\n")))
+        .singleElement()
+        .asString()
+        .contains("seq is null");
+  }
+
+  @Test
   void unforeseenFailureCostsOnlyItsRecord() {
     Decoding t = files("csv", T, "name: t");
     // No reader gives a row that is shorter than its names.
