@@ -15,6 +15,7 @@ import dev.plumline.schema.Target;
 import dev.plumline.stage.Lot;
 import dev.plumline.stage.StagedRows;
 import java.sql.SQLException;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -72,15 +73,18 @@ final class Steps {
   /** Whether the rows that an update does not give back are just those that the table lacks. */
   private boolean scansOnce(Target target, StagedRows rows) throws SQLException {
     Table table = target.table();
+    Constraints constraints = new Constraints(session, server, table);
     // Older releases return wrong values for a row that changes its partition. A key of an unknown
-    // type may be staged in two spellings, of which the update returns one.
+    // type, or with a collation of its own, may be staged in two spellings, of which the update
+    // returns one.
     return rows.live() != StagedRows.UNKNOWN
         && rows.rows() <= MOST_REMEMBERED
         && table.stored()
         && target.keyColumns().stream().allMatch(column -> plan.converter(column).checked())
         && table.distribution().kind() != Table.Distribution.Kind.REPLICATED
         && (server.greenplum() || target.keyNames().containsAll(table.partitionColumns()))
-        && new Constraints(session, server, table).updatesPlainly();
+        && constraints.updatesPlainly()
+        && Collections.disjoint(constraints.collations().keySet(), target.keyNames());
   }
 
   private TableCounts updateAndInsert(MergeSql sql, String update, StagedRows rows)

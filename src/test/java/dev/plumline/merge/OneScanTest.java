@@ -56,6 +56,18 @@ class OneScanTest {
   }
 
   @Test
+  void norDoesOneInTwoSpellingsThatItsCollationFindsEqual() throws Exception {
+    assumeFalse(job.db.server().greenplum(), "It has no ICU");
+    job.db.execute(
+        """
+        CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+        CREATE TABLE t (a int, id text COLLATE caseless); INSERT INTO t VALUES (0, 'k')""");
+    job.define(TABLES).feed("{'id':'k','a':1}", "{'id':'K','a':1}").run();
+
+    assertThat(job.db.rows("SELECT * FROM t")).containsExactly("1|k");
+  }
+
+  @Test
   void tableIsReadOnceForUpdatesAndInserts() throws Exception {
     assumeFalse(job.db.server().greenplum());
     job.db.execute("CREATE TABLE t (id int, a int); INSERT INTO t VALUES (1, 0)");
