@@ -23,7 +23,7 @@ public enum Fault {
    * Greenplum's interconnect.
    */
   private static final Pattern PASSING_STATES =
-      Pattern.compile("08...|53...|40001|40003|40P01|55P03|57P0[1235]|25006|58M01");
+      Pattern.compile("08...|25P03|53...|40001|40003|40P01|55P03|57P0[1235]|25006|58M01");
 
   /** Greenplum reports the loss of a segment as an internal error, known only by its words. */
   private static final Pattern LOST_SEGMENT =

@@ -42,6 +42,11 @@ public record Server(String title, int version, boolean greenplum, String encodi
     return greenplum && version >= 120000;
   }
 
+  /** Whether {@link Session#limitIdling} has an effect. */
+  public boolean limitsIdling() {
+    return version >= 90600;
+  }
+
   /**
    * Text that the database is sure to take, with the rest escaped. None takes NUL, and only ASCII
    * is safe in every encoding.

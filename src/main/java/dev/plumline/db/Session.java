@@ -327,6 +327,13 @@ public final class Session implements AutoCloseable {
     return one("SELECT current_setting(?)", row -> row.getString(1), name);
   }
 
+  /** Has the server end the session if its open transaction idles this long, where it can. */
+  public void limitIdling(Duration limit) throws SQLException {
+    execute(
+        "SELECT set_config(name, '%d', true) FROM pg_settings WHERE name = 'idle_in_transaction_session_timeout'"
+            .formatted(limit.toMillis()));
+  }
+
   /** Changes settings until the end of the {@link #transaction} or rehearsal that is open. */
   public void setLocal(Map<String, String> settings) throws SQLException {
     local = local.set(this, settings);

@@ -17,8 +17,10 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -42,6 +44,12 @@ final class DirectAppend implements Closeable {
   /** A table whose first window is smaller has too little to gain. */
   private static final int LEAST_BYTES = 1 << 20;
 
+  /**
+   * A decoder may wait for a table behind DDL that waits for this transaction. The server cannot
+   * see that deadlock, so the transaction is given up when no window comes.
+   */
+  private static final Duration LONGEST_IDLE = Duration.ofSeconds(30);
+
   final Database database;
   private final Plan plan;
   private final StageWriter staging;
@@ -60,7 +68,8 @@ final class DirectAppend implements Closeable {
   /**
    * Whether a job may hold its commit open while it reads. {@code pre-sql} must come before the
    * rows, and DDL would wait for their lock. A query may take any time, and gpfdist is there to
-   * spare the coordinator.
+   * spare the coordinator. A template's tables are read on the way, which needs {@link
+   * #LONGEST_IDLE}.
    */
   static boolean suits(Plan plan) {
     JobSpec job = plan.job();
@@ -68,7 +77,9 @@ final class DirectAppend implements Closeable {
         && job.source().input().readsFiles()
         && job.target().preSql().isEmpty()
         && job.target().gpfdist() == null
-        && job.tables().stream().noneMatch(TableSpec::alters);
+        && job.tables().stream().noneMatch(TableSpec::alters)
+        && (plan.server().limitsIdling()
+            || job.tables().stream().noneMatch(entry -> entry.template() && !entry.wildcard()));
   }
 
   /** Appends a window, or else stages it. Gives what it has staged. */
@@ -153,7 +164,11 @@ final class DirectAppend implements Closeable {
     int first = StagingSql.of(plan, target).firstCell();
     int length = text.project(first, places, target.columns().size());
     String statement = "COPY %s (%s) FROM STDIN".formatted(target.table().sql(), names);
-    session.begin();
+    if (rows.isEmpty()) {
+      session.begin();
+      Duration beforeTheDecoderFails = plan.job().target().retryFor().dividedBy(2);
+      session.limitIdling(Collections.min(List.of(LONGEST_IDLE, beforeTheDecoderFails)));
+    }
     return session.copy(statement, text.array(), length);
   }
 

@@ -1,10 +1,14 @@
 package dev.plumline.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.plumline.db.Session;
 import dev.plumline.testing.Job;
 import dev.plumline.testing.Postgres;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.concurrent.Future;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
@@ -76,6 +80,31 @@ class DirectAppendTest {
 
     assertThat(running.end()).get().asString().contains("target.post-sql", "division by zero");
     assertThat(job.db.count("t")).isZero();
+  }
+
+  @Test
+  void migrationThatHoldsTheNextTableAndWaitsForThisOneGetsThrough() throws Exception {
+    assumeTrue(job.db.server().limitsIdling(), "The rows are staged");
+    job.db.execute("CREATE TABLE t (id int, body text); CREATE TABLE u (n serial, id int)");
+    feed(id -> "");
+    Path in = job.folder().resolve("in");
+    Files.move(in.resolve("1.jsonl"), in.resolve("t.jsonl"));
+    Files.writeString(in.resolve("u.jsonl"), "{\"id\":1}");
+    job.define(Job.FILES + APPEND.replace("name: t", "name: 'public.{table}'"), "retry-for: 6s");
+
+    Job.Running running;
+    try (Session migration = job.db.session()) {
+      migration.execute("BEGIN; ALTER TABLE u ADD added int");
+      running = job.start();
+      job.awaitRows(
+          "SELECT DISTINCT 1 FROM pg_locks WHERE relation = 't'::regclass AND mode = 'RowExclusiveLock'",
+          "1");
+      migration.execute("ALTER TABLE t ADD added int; COMMIT");
+    }
+
+    assertThat(running.end()).isEmpty();
+    assertThat(job.db.rows(COUNT)).containsExactly("300|300");
+    assertThat(job.db.count("u")).isOne();
   }
 
   @ParameterizedTest
