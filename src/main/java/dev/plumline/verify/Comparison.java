@@ -169,6 +169,10 @@ final class Comparison {
   /** Settles the outcome, with what was mended and the number of rows that still differ. */
   void finish(TableCounts mended, long left) throws SQLException {
     Differences found = suspects.differences();
+    if (isUndecided(found)) {
+      note(
+          "it has no key, so the rows in flight may also be too few or too many; look again when upstream has stopped writing them");
+    }
     Verdict verdict =
         left > 0 || mirror.lacksColumns()
             ? Verdict.DIFFERS
@@ -178,9 +182,15 @@ final class Comparison {
     suspects.drop();
   }
 
+  /** The stream mends a keyed row as it writes it, but only adds to a keyless row's count. */
+  private boolean isUndecided(Differences found) {
+    return mirror.keyless() && found.changing() > 0;
+  }
+
   /** Whether the outcome is known, and is that no row differs. */
   boolean isEqual() {
     return outcome != null
+        && !isUndecided(outcome.differences())
         && (outcome.verdict() == Verdict.EQUAL || outcome.verdict() == Verdict.MENDED);
   }
 

@@ -50,9 +50,12 @@ record LiveJob(Session session, JobSpec job, Activity activity) {
         && liveness.state() != Liveness.State.NONE;
   }
 
-  /** Whether it is paused, and its source holds records that it has not committed, or may. */
-  boolean pausedBehind() throws SQLException {
-    if (!paused()) {
+  /**
+   * Whether it is paused or has yet to start, and its source holds records that it has not
+   * committed, or may.
+   */
+  boolean stoppedBehind() throws SQLException {
+    if (job.source().input().bounded() || runs()) {
       return false;
     }
     activity.doing("Asking the job's source what it has yet to load");

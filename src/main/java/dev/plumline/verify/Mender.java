@@ -155,8 +155,7 @@ final class Mender {
   private void lockTable() throws SQLException {
     session.execute("SET LOCAL lock_timeout = " + PATIENCE.toMillis());
     // A command that is suspended, or cut off from the database, must not keep the lock.
-    session.execute(
-        "SELECT set_config(name, '5s', true) FROM pg_settings WHERE name = 'idle_in_transaction_session_timeout'");
+    session.limitIdling(Duration.ofSeconds(5));
     Merge.lock(session, mirror.plan().server(), mirror.target());
   }
 
@@ -181,7 +180,7 @@ final class Mender {
         () -> {
           if (!mirror.keyless()) {
             rows.forgetOutdated(comparison.readAt());
-          } else if (job.pausedBehind()) {
+          } else if (job.stoppedBehind()) {
             comparison.note(
                 "left as it is: it has no key, so the changes that the job has yet to load would count twice; start the job, and run sync again");
             comparison.finish(TableCounts.NONE, suspects.rows(Suspects.STANDING));
@@ -196,7 +195,7 @@ final class Mender {
 
   /** Without a key, a delete may be waiting for a row that is in flight. */
   private void forgetParked() throws SQLException, InterruptedException {
-    if (rows.hasParked() && (!mirror.keyless() || job.catchUp() || !job.pausedBehind())) {
+    if (rows.hasParked() && (!mirror.keyless() || job.catchUp() || !job.stoppedBehind())) {
       rows.forgetParked(comparison.readAt());
     }
   }

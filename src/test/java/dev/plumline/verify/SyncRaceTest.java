@@ -192,4 +192,34 @@ class SyncRaceTest {
     assertThat(found.notes()).singleElement().asString().contains("start the job");
     assertThat(pair.target.count("t")).isEqualTo(2);
   }
+
+  @Test
+  void keylessTableIsLeftWhileAJobThatHasNeverRunHasChangesToLoad() throws Exception {
+    pair.both("CREATE TABLE t (n int)");
+    pair.upstream.execute("INSERT INTO t VALUES (1)");
+    pair.tables("{name: t, mode: keyless}").job.feed(record("r", "t", "'n':1"));
+
+    assertThat(pair.sync().get(0).notes()).singleElement().asString().contains("start the job");
+    assertThat(pair.target.count("t")).isZero();
+  }
+
+  @Test
+  void keylessRowWhoseCountKeepsChangingIsNotTakenToBeMended() throws Exception {
+    pair.both("CREATE TABLE t (n int)");
+    pair.upstream.execute("INSERT INTO t VALUES (1), (1)");
+    Job.Running running = pair.tables("{name: t, mode: keyless}").job.start();
+    pair.job.awaitRows("SELECT DISTINCT state FROM plumline.heartbeats", "alive");
+    pair.activity =
+        (what, rows) -> {
+          if (what.startsWith("Reading upstream") && rows <= 0) {
+            pair.both("INSERT INTO t VALUES (1), (1), (1)");
+          }
+        };
+
+    Finding found = pair.sync().get(0);
+    running.cancel();
+
+    assertThat(found.notes()).singleElement().asString().contains("too few or too many");
+    assertThat(pair.target.count("plumline.table_writes")).isZero();
+  }
 }
