@@ -1,16 +1,47 @@
 package dev.plumline.decode;
 
 import dev.plumline.change.Cells;
+import dev.plumline.change.Event;
+import dev.plumline.config.SourceSpec;
 import dev.plumline.decode.Selector.Field;
 import dev.plumline.format.Dialect;
 import dev.plumline.format.ValueEncoding.Stored;
 import dev.plumline.message.BadRecordException;
 import dev.plumline.message.Envelope.Op;
+import dev.plumline.message.Message;
+import dev.plumline.schema.Column;
 import dev.plumline.schema.Feed;
 import dev.plumline.value.Bytes;
+import java.util.HashSet;
+import java.util.Set;
 
 /** The cells by which a table without a key finds the row that a record removes. */
-record OldRow(Feed feed, FeedMapping mapping, Dialect dialect, TableDecoder.Scratch scratch) {
+final class OldRow {
+  private final SourceSpec.Input input;
+  private final Feed feed;
+  private final FeedMapping mapping;
+  private final Dialect dialect;
+  private final TableDecoder.Scratch scratch;
+  private final DecodeCounts counts;
+
+  /** The topics that have had an old row without one of the table's columns. */
+  private final Set<String> outgrown = new HashSet<>();
+
+  OldRow(
+      SourceSpec.Input input,
+      Feed feed,
+      FeedMapping mapping,
+      Dialect dialect,
+      TableDecoder.Scratch scratch,
+      DecodeCounts counts) {
+    this.input = input;
+    this.feed = feed;
+    this.mapping = mapping;
+    this.dialect = dialect;
+    this.scratch = scratch;
+    this.counts = counts;
+  }
+
   /**
    * Of a deleted row. A column that it leaves out is taken to be none of the source's only if the
    * table fills it, or follows the source's shape.
@@ -20,9 +51,8 @@ record OldRow(Feed feed, FeedMapping mapping, Dialect dialect, TableDecoder.Scra
     boolean follows = !feed.spec().evolve().isEmpty() && !dialect.partialUpdates();
     for (ColumnMapping column : mapping.columns) {
       if (column.selector() instanceof Field) {
-        var own = feed.target().columns().get(column.place());
-        boolean needed = !follows && own.defaultSql() == null && !own.identity();
-        append(column, values.read(column, row, Op.DELETE, scratch.value()), needed, cells);
+        Stored stored = values.read(column, row, Op.DELETE, scratch.value());
+        append(values, column, stored, !follows && !fillsItself(column), cells);
       }
     }
     if (cells.length() == 0) {
@@ -40,13 +70,14 @@ record OldRow(Feed feed, FeedMapping mapping, Dialect dialect, TableDecoder.Scra
         if (stored == Stored.ABSENT && dialect.oldRowsAreDifferences()) {
           stored = values.read(column, row, Op.UPDATE, scratch.value());
         }
-        append(column, stored, field.in(row) != null, cells);
+        append(values, column, stored, field.in(row) != null, cells);
       }
     }
     return cells.toArray();
   }
 
-  private void append(ColumnMapping column, Stored stored, boolean needed, Bytes cells)
+  private void append(
+      RecordValues values, ColumnMapping column, Stored stored, boolean needed, Bytes cells)
       throws BadRecordException {
     if (stored == Stored.VALUE) {
       scratch.appendCell(cells, column.place());
@@ -54,6 +85,26 @@ record OldRow(Feed feed, FeedMapping mapping, Dialect dialect, TableDecoder.Scra
       Cells.appendNull(cells, column.place());
     } else if (needed || stored == Stored.UNAVAILABLE) {
       throw partial("column " + column.name());
+    } else if (!fillsItself(column)) {
+      warnIfUnordered(values.place(), column);
+    }
+  }
+
+  private boolean fillsItself(ColumnMapping column) {
+    Column own = feed.target().columns().get(column.place());
+    return own.defaultSql() != null || own.identity();
+  }
+
+  /** An old row from before a column was added may overtake its own, and match a newer one. */
+  private void warnIfUnordered(Message.Place place, ColumnMapping column) {
+    if (place.file() == Event.Change.BY_ARRIVAL
+        && outgrown.add(place.topic())
+        && !input.keepsOrder(place.topic())) {
+      counts.warn(
+          "old rows",
+          unused ->
+              "an old row lacks column %s, and its topic has several partitions, so a newer row that differs only there may be removed in its place; run plumline sync"
+                  .formatted(column.name()));
     }
   }
 

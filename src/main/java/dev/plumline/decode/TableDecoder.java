@@ -85,7 +85,7 @@ final class TableDecoder {
     old = new RowFields(mapping.names);
 
     overwrite = feed.spec().nulls() == TableSpec.Nulls.OVERWRITE || feed.target().keyless();
-    oldRow = new OldRow(feed, mapping, dialect, scratch);
+    oldRow = new OldRow(plan.job().source().input(), feed, mapping, dialect, scratch, counts);
     keys = new KeyAndOrder(feed, mapping, dialect, scratch, counts, row, old);
     rules = new RuleCells(feed, mapping);
     ignoresDeletes = feed.target().rules().onDelete() == TableSpec.OnDelete.IGNORE;

@@ -6,6 +6,8 @@ import dev.plumline.testing.Job;
 import dev.plumline.testing.Kafka;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class KeylessMirrorTest {
   @RegisterExtension final Job job = new Job();
@@ -50,5 +52,26 @@ class KeylessMirrorTest {
         .run();
 
     assertThat(job.db.rows("SELECT * FROM t")).containsExactlyInAnyOrder("1|7", "1|8");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"1, 0", "2, 1"})
+  void suchADeleteGetsAWarningWhereItMayHaveOvertakenItsRow(int partitions, int warnings)
+      throws Exception {
+    Kafka kafka = Kafka.shared();
+    String topic = kafka.newTopic(partitions);
+    String delete = "{'op':'d','source':{'table':'t'},'before':{'n':1}}".replace('\'', '"');
+    kafka.sendTo(topic, 0, delete, delete);
+    job.db.execute("CREATE TABLE t (n int, added int); INSERT INTO t VALUES (1, NULL), (1, 7)");
+    job.define(
+            """
+            source: {type: kafka, format: debezium-json, bootstrap-servers: '%s', topics: %s, stop: latest}
+            tables: [{name: t, mode: keyless, evolve: true}]"""
+                .formatted(kafka.bootstrapServers(), topic))
+        .run();
+
+    assertThat(job.status().tables().get(0).totals().warnings())
+        .hasSize(warnings)
+        .allMatch(warning -> warning.contains("lacks column added") && warning.contains("sync"));
   }
 }
