@@ -262,17 +262,20 @@ public sealed interface Event {
   record Reached(int reader, int readers, Positions positions) implements Event {}
 
   /**
-   * A source table that no entry takes, or that a table takes by its name alone.
+   * A source table that no entry takes, or that a table takes by its name alone or with its
+   * truncates.
    *
    * @param table the id of the table that takes it, if any. Each reader tells of that once
+   * @param from that of the table's entry, or empty if it has none. Null if it is taken by name, or
+   *     not at all
    * @param records how many were skipped
    */
-  record SourceTally(String name, @Nullable String table, long records) {
+  record SourceTally(String name, @Nullable String table, @Nullable String from, long records) {
     /** How many source tables that no entry takes are named. */
     public static final int MOST_UNTAKEN = 1000;
 
     /** How many are named of those that fall into one table. */
-    public static final int MOST_NAMESAKES = 10;
+    public static final int MOST_TAKEN = 10;
   }
 
   /**

@@ -98,9 +98,10 @@ final class FollowedTable {
     }
   }
 
-  /** Whether several source tables are known to go to it. */
-  boolean isShared() {
-    return sources.size() > 1;
+  /** Whether other source tables than this one are known to go to it, to any reader of any run. */
+  boolean isSharedBy(SourceTable source) {
+    return sources.size() > 1
+        || (feed != null && source.table() != null && all.shapes.takesOthers(feed, source));
   }
 
   /** Whether the target has the table, and no record has yet told its key. */

@@ -1,6 +1,7 @@
 package dev.plumline.decode;
 
 import dev.plumline.change.Event.SourceTally;
+import dev.plumline.config.TableSpec;
 import dev.plumline.message.Envelope;
 import dev.plumline.schema.Destination;
 import dev.plumline.schema.SourceTable;
@@ -16,7 +17,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the tables that take a record, once for each source of records and again when tables have
- * come or gone. It notes the source tables that none takes, and those that one takes by name alone.
+ * come or gone. It notes the source tables that none takes, those that one takes by name alone, and
+ * those of a table that a truncate could empty.
  */
 final class Router {
   private static final int MOST_REMEMBERED = 20_000;
@@ -39,10 +41,10 @@ final class Router {
   private @Nullable Route last;
   private long lookedIn = -1;
 
-  /** By table: the source tables that it has taken by name. */
-  private final Map<String, Set<String>> namesakes = new HashMap<>();
+  /** By table: the source tables that have been noted. */
+  private final Map<String, Set<String>> taken = new HashMap<>();
 
-  private final List<SourceTally> newNamesakes = new ArrayList<>();
+  private final List<SourceTally> newlyTaken = new ArrayList<>();
   private final Map<String, long[]> untaken = new LinkedHashMap<>();
 
   /** Only with {@code templates} can a table's coming or going change a route. */
@@ -75,9 +77,9 @@ final class Router {
 
   /** What has been noted since the last call. */
   List<SourceTally> takeSources() {
-    List<SourceTally> sources = new ArrayList<>(newNamesakes);
-    untaken.forEach((name, records) -> sources.add(new SourceTally(name, null, records[0])));
-    newNamesakes.clear();
+    List<SourceTally> sources = new ArrayList<>(newlyTaken);
+    untaken.forEach((name, records) -> sources.add(new SourceTally(name, null, null, records[0])));
+    newlyTaken.clear();
     untaken.clear();
     return sources;
   }
@@ -100,7 +102,7 @@ final class Router {
         FollowedTable table = tables.at(destination);
         table.hearFrom(source);
         takers.add(table);
-        noteNamesake(destination);
+        noteTaken(destination);
       }
     }
     route = new Route(source, takers);
@@ -114,15 +116,18 @@ final class Router {
     return route;
   }
 
-  private void noteNamesake(Destination destination) {
+  private void noteTaken(Destination destination) {
     SourceTable source = destination.source();
-    if (destination.entry().from() == null
-        && (namesakes.size() < MOST_REMEMBERED || destination.exists())
-        && destination.isByName()) {
+    TableSpec entry = destination.entry();
+    boolean byName = entry.from() == null && destination.isByName();
+    boolean truncated =
+        source.table() != null && entry.evolve().contains(TableSpec.Evolve.TRUNCATE);
+    if ((byName || truncated) && (taken.size() < MOST_REMEMBERED || destination.exists())) {
       String id = destination.table().id();
-      Set<String> known = namesakes.computeIfAbsent(id, unused -> new HashSet<>());
-      if (known.size() < SourceTally.MOST_NAMESAKES && known.add(source.shown())) {
-        newNamesakes.add(new SourceTally(source.shown(), id, 0));
+      Set<String> known = taken.computeIfAbsent(id, unused -> new HashSet<>());
+      if (known.size() < SourceTally.MOST_TAKEN && known.add(source.shown())) {
+        String from = byName ? null : Objects.requireNonNullElse(entry.from(), "");
+        newlyTaken.add(new SourceTally(source.shown(), id, from, 0));
       }
     }
   }

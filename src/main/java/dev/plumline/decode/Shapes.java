@@ -53,6 +53,11 @@ public interface Shapes extends Closeable {
     return null;
   }
 
+  /** Whether a commit has noted another source table than this one for the feed. */
+  default boolean takesOthers(Feed feed, SourceTable source) {
+    return false;
+  }
+
   /** Whether any table has come or gone since the last call. */
   default boolean tablesChanged() {
     return false;

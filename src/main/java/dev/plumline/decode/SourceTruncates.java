@@ -36,7 +36,7 @@ final class SourceTruncates {
   boolean apply(
       FollowedTable table, TableDecoder decoder, RecordValues values, Message.Data message) {
     try {
-      if (!truncation.applies(decoder.feed, values.place(), table.isShared())) {
+      if (!truncation.applies(decoder.feed, values.place(), table.isSharedBy(events.from))) {
         return false;
       }
       events.add(decoder.truncate(values, events.firstPart(values.place(), 1)));

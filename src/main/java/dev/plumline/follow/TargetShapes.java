@@ -14,6 +14,7 @@ import dev.plumline.decode.Shapes;
 import dev.plumline.evolve.Evolver;
 import dev.plumline.export.ExportPlaces;
 import dev.plumline.ledger.Run;
+import dev.plumline.ledger.SourceTables;
 import dev.plumline.ledger.WorkSchema;
 import dev.plumline.merge.Preview;
 import dev.plumline.message.BadRecordException;
@@ -184,6 +185,11 @@ public final class TargetShapes implements Shapes {
   @Override
   public List<Event> settled() {
     return settled.take();
+  }
+
+  @Override
+  public boolean takesOthers(Feed feed, SourceTable source) {
+    return ask(session -> SourceTables.takesOthers(session, plan, feed, source));
   }
 
   @Override

@@ -4,19 +4,24 @@ import dev.plumline.change.Event.SourceTally;
 import dev.plumline.config.JobSpec;
 import dev.plumline.db.Server;
 import dev.plumline.db.Session;
+import dev.plumline.schema.Feed;
+import dev.plumline.schema.Plan;
+import dev.plumline.schema.SourceTable;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The source tables that a job has met: those that no entry takes, with their counts, and those
- * that a table takes by name alone. Only here do all readers and all runs meet.
+ * that a table takes, by name alone or with their truncates. Only here do all readers and all runs
+ * meet.
  *
  * <p>As in the {@link Ledger}, a commit only inserts new totals, and superseded ones are pruned.
  */
@@ -25,8 +30,27 @@ public final class SourceTables {
 
   private SourceTables() {}
 
-  /** A source table, and the table that takes it, if any does. */
-  private record Pairing(String source, @Nullable String table) {}
+  /** A source table, and what takes it, as in a {@link SourceTally}. */
+  private record Pairing(String source, @Nullable String table, @Nullable String from) {
+    /** What it has in common with the other source tables that are taken in the same way. */
+    Pairing taker() {
+      return new Pairing("", table, from);
+    }
+  }
+
+  /** Whether a feed has taken another source table than this one, under the same {@code from}. */
+  public static boolean takesOthers(Session session, Plan plan, Feed feed, SourceTable source)
+      throws SQLException {
+    WorkSchema work = new WorkSchema(plan.job());
+    return work.hasTable(session, TABLE)
+        && session.exists(
+            "SELECT 1 FROM %s WHERE job = ? AND table_name = ? AND coalesce(entry_from, '') = ? AND source <> ?"
+                .formatted(work.table(TABLE)),
+            work.job(),
+            feed.id(),
+            plan.server().storable(Objects.requireNonNullElse(feed.spec().from(), "")),
+            plan.server().storable(source.shown()));
+  }
 
   /** The records of each source table that no entry took, up to the commit of this number. */
   public static SortedMap<String, Long> untaken(Session session, JobSpec job, long upTo)
@@ -44,7 +68,7 @@ public final class SourceTables {
   /**
    * Adds what a commit's readers have met, before the ledger gets the commit.
    *
-   * @return by table id, a warning for each further source table that has fallen into it
+   * @return by table id, a warning for each further source table that has fallen into it by name
    */
   public static Map<String, TableCounts> record(
       Session session, WorkSchema work, Server server, Commit commit) throws SQLException {
@@ -54,20 +78,20 @@ public final class SourceTables {
       return Map.of();
     }
     Map<Pairing, Long> totals = totals(session, work, Long.MAX_VALUE);
-    Map<@Nullable String, List<String>> byTable = new HashMap<>();
-    totals.keySet().forEach(pairing -> sourcesOf(byTable, pairing).add(pairing.source()));
+    Map<Pairing, List<String>> byTaker = new HashMap<>();
+    totals.keySet().forEach(pairing -> sourcesOf(byTaker, pairing).add(pairing.source()));
     Map<Pairing, Long> changed = new LinkedHashMap<>();
     Map<String, TableCounts> warnings = new HashMap<>();
     for (SourceTally tally : met) {
       String table = tally.table();
-      Pairing pairing = new Pairing(server.storable(tally.name()), table);
-      List<String> others = sourcesOf(byTable, pairing);
+      String from = tally.from() == null ? null : server.storable(tally.from());
+      Pairing pairing = new Pairing(server.storable(tally.name()), table, from);
+      List<String> others = sourcesOf(byTaker, pairing);
       if (!totals.containsKey(pairing)) {
-        if (others.size()
-            >= (table == null ? SourceTally.MOST_UNTAKEN : SourceTally.MOST_NAMESAKES)) {
+        if (others.size() >= (table == null ? SourceTally.MOST_UNTAKEN : SourceTally.MOST_TAKEN)) {
           continue;
         }
-        if (table != null && !others.isEmpty()) {
+        if (table != null && from == null && !others.isEmpty()) {
           warnings.merge(table, mixed(table, others.get(0), pairing.source()), TableCounts::plus);
         }
         others.add(pairing.source());
@@ -82,9 +106,8 @@ public final class SourceTables {
     return warnings;
   }
 
-  private static List<String> sourcesOf(
-      Map<@Nullable String, List<String>> byTable, Pairing pairing) {
-    return byTable.computeIfAbsent(pairing.table(), unused -> new ArrayList<>());
+  private static List<String> sourcesOf(Map<Pairing, List<String>> byTaker, Pairing pairing) {
+    return byTaker.computeIfAbsent(pairing.taker(), unused -> new ArrayList<>());
   }
 
   private static TableCounts mixed(String table, String one, String other) {
@@ -96,24 +119,25 @@ public final class SourceTables {
   private static void insert(Session session, WorkSchema work, Map<Pairing, Long> totals)
       throws SQLException {
     session.update(
-        "INSERT INTO %s SELECT ?, ?, * FROM unnest(?::text[], ?::text[], ?::bigint[])"
+        "INSERT INTO %s SELECT ?, ?, * FROM unnest(?::text[], ?::text[], ?::bigint[], ?::text[])"
             .formatted(work.table(TABLE)),
         work.job(),
         new Ledger(work).latest(session).map(Ledger.Entry::number).orElse(0L) + 1,
         totals.keySet().stream().map(Pairing::source).toArray(String[]::new),
         totals.keySet().stream().map(Pairing::table).toArray(String[]::new),
-        totals.values().stream().mapToLong(Long::longValue).toArray());
+        totals.values().stream().mapToLong(Long::longValue).toArray(),
+        totals.keySet().stream().map(Pairing::from).toArray(String[]::new));
   }
 
   private static Map<Pairing, Long> totals(Session session, WorkSchema work, long upTo)
       throws SQLException {
     return session.map(
         """
-            SELECT source, table_name, max(skipped) FROM %s WHERE job = ? AND number <= %d
-            GROUP BY source, table_name ORDER BY min(number), source"""
+            SELECT source, table_name, entry_from, max(skipped) FROM %s WHERE job = ? AND number <= %d
+            GROUP BY source, table_name, entry_from ORDER BY min(number), source"""
             .formatted(work.table(TABLE), upTo),
-        row -> new Pairing(row.getString(1), row.getString(2)),
-        row -> row.getLong(3),
+        row -> new Pairing(row.getString(1), row.getString(2), row.getString(3)),
+        row -> row.getLong(4),
         work.job());
   }
 

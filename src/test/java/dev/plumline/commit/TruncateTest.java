@@ -122,6 +122,22 @@ class TruncateTest {
   }
 
   @Test
+  void shardsAreKnownToLaterRunsUntilFromChanges() throws Exception {
+    job.db.execute("CREATE TABLE t (id int PRIMARY KEY)");
+    String yaml =
+        "source: {path: in/%d.jsonl, format: debezium-json}\ntables: [{name: t, from: %s, evolve: true}]";
+    job.feed(record("t_1", 1, "c", "{'id':1}")).define(yaml.formatted(1, "t_.")).run();
+    job.feed(record("t_2", 2, "t", null)).define(yaml.formatted(2, "t_.")).run();
+
+    assertThat(job.db.count("t")).isOne();
+    assertThat(job.db.count("plumline.rejects")).isOne();
+    assertThat(job.status().tables().get(0).totals().warnings()).isEmpty();
+
+    job.define(yaml.formatted(2, "t_2")).run();
+    assertThat(job.db.count("t")).isZero();
+  }
+
+  @Test
   void shardsAreRememberedWhenAnotherTableComes() throws Exception {
     Launch launch = launch("{name: 't{schema}', from: 't_.', evolve: true}");
     try (Attempt attempt = new Attempt(launch, null)) {

@@ -73,11 +73,11 @@ class RoutingTest extends DecodingTest {
     both.read(insert("a", 1), insert("c", 1), insert("b", 1), insert("c", 2), "{", insert("a", 2));
     assertThat(both.decoder.takeTally(true).sources())
         .containsExactly(
-            new SourceTally("shop.sales.a", "public.a", 0),
-            new SourceTally("shop.sales.c", null, 2));
+            new SourceTally("shop.sales.a", "public.a", null, 0),
+            new SourceTally("shop.sales.c", null, null, 2));
     both.read(insert("a", 1), insert("c", 1));
     assertThat(both.decoder.takeTally(true).sources())
-        .containsExactly(new SourceTally("shop.sales.c", null, 1));
+        .containsExactly(new SourceTally("shop.sales.c", null, null, 1));
   }
 
   @Test
