@@ -13,9 +13,6 @@ import org.jspecify.annotations.Nullable;
 public final class Database implements Closeable {
   static final String SUBJECT = "the database";
 
-  private static final long FIRST_PAUSE_MILLIS = 100;
-  private static final long LONGEST_PAUSE_MILLIS = 5000;
-
   private final TargetSpec target;
   private final Waits waits;
   private final Session.Task setUp;
@@ -39,9 +36,8 @@ public final class Database implements Closeable {
    */
   public <T> T retrying(Session.Work<T> work) throws SQLException, InterruptedException {
     try (Wait wait = waits.begin(SUBJECT)) {
-
       Instant deadline = null;
-      for (long pause = FIRST_PAUSE_MILLIS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MILLIS)) {
+      while (true) {
         Instant started = Instant.now();
         try {
           return once(work, wait);
@@ -59,8 +55,7 @@ public final class Database implements Closeable {
             String lead = "The database was away or busy for longer than target.retry-for: ";
             throw new SQLException(lead + Fault.describe(e), e.getSQLState(), e);
           }
-          wait.because(Fault.describe(e));
-          Thread.sleep(pause);
+          wait.backOff(Fault.describe(e));
         }
       }
     }

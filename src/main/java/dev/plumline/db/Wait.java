@@ -9,6 +9,9 @@ public final class Wait implements AutoCloseable {
   /** How long a wait without a reason goes untold. */
   private static final Duration QUIET = Duration.ofSeconds(10);
 
+  private static final long FIRST_PAUSE_MILLIS = 100;
+  private static final long LONGEST_PAUSE_MILLIS = 5000;
+
   /** What is told of a wait. The reason is empty if none is known. */
   public record Notice(String subject, String reason, Duration lasted) {
     /** A sentence for people. */
@@ -23,6 +26,7 @@ public final class Wait implements AutoCloseable {
   private final WaitWatcher watcher;
   private final String subject;
   private final long started = System.nanoTime();
+  private long pauseMillis = FIRST_PAUSE_MILLIS;
   private volatile String reason = "";
   private volatile @Nullable Attempt attempt;
 
@@ -36,6 +40,13 @@ public final class Wait implements AutoCloseable {
     reason = why.strip().lines().findFirst().orElse("");
     attempt = null;
     watcher.tell(notice());
+  }
+
+  /** The same, and then pauses before the next try, twice as long each time. */
+  public void backOff(String why) throws InterruptedException {
+    because(why);
+    Thread.sleep(pauseMillis);
+    pauseMillis = Math.min(2 * pauseMillis, LONGEST_PAUSE_MILLIS);
   }
 
   /** From now on the target works on it, and that is a wait only while a lock is in the way. */

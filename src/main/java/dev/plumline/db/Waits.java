@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * <pre>{@code
  * try (Wait wait = waits.begin("the Kafka broker at " + address)) {
  *   while (!attempt()) {
- *     wait.because("it does not answer");
+ *     wait.backOff("it does not answer");
  *   }
  * }
  * }</pre>

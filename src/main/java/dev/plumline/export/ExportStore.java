@@ -34,8 +34,6 @@ record ExportStore(String root) {
       Pattern.compile(
           "AccessDenied|UnknownStore|NoSuchBucket|NoAuthWithAWS|AWSRedirect|Status Code: 40[0135](?!; Error Code: RequestTimeout)");
 
-  private static final long LONGEST_PAUSE_MILLIS = 10_000;
-
   /** The store of an {@code export.path}. */
   static ExportStore at(String path) {
     String root = path.replaceFirst("^file:/+", "/").replaceFirst("/*$", "/");
@@ -108,9 +106,8 @@ record ExportStore(String root) {
   <T> T patiently(Waits waits, Duration patience, SupplierWithException<T, IOException> step)
       throws IOException {
     try (Wait wait = waits.begin(root)) {
-
       long start = System.nanoTime();
-      for (long pause = 200; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MILLIS)) {
+      while (true) {
         try {
           return step.get();
         } catch (InvalidPathException e) {
@@ -124,15 +121,12 @@ record ExportStore(String root) {
               || Duration.ofNanos(System.nanoTime() - start).compareTo(patience) >= 0) {
             throw new IOException("Cannot write the export to " + root + ": " + e.getMessage(), e);
           }
-          wait.because(String.valueOf(e.getMessage()));
-        }
-        try {
-          Thread.sleep(pause);
-        } catch (InterruptedException e) {
-          Thread.currentThread().interrupt();
-          throw new InterruptedIOException("Stopped waiting for " + root);
+          wait.backOff(String.valueOf(e.getMessage()));
         }
       }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("Stopped waiting for " + root);
     }
   }
 }

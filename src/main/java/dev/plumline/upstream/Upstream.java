@@ -28,8 +28,6 @@ import org.jspecify.annotations.Nullable;
  * Nothing is cached. One thread uses an instance, and any may close it.
  */
 public final class Upstream implements Closeable {
-  private static final long FIRST_PAUSE_MILLIS = 100;
-  private static final long LONGEST_PAUSE_MILLIS = 5000;
   private static final int ANSWER_MILLIS = 120_000;
 
   private static final Pattern POSSIBLE_NAME = Pattern.compile("[^\\x00]{1,128}");
@@ -156,9 +154,7 @@ public final class Upstream implements Closeable {
 
   private <T extends @Nullable Object> T ask(Question<T> question) {
     try (Wait wait = (waits == null ? Waits.UNLISTED : waits).begin("upstream at " + database)) {
-      for (long pause = 0;
-          ;
-          pause = Math.min(2 * pause + FIRST_PAUSE_MILLIS, LONGEST_PAUSE_MILLIS)) {
+      while (true) {
         boolean wasOpen = link != null;
         try {
           Link current = connected();
@@ -178,8 +174,7 @@ public final class Upstream implements Closeable {
                     .formatted(database, database.describe(e)),
                 e);
           }
-          wait.because(database.describe(e));
-          Thread.sleep(pause);
+          wait.backOff(database.describe(e));
         }
       }
     } catch (InterruptedException e) {

@@ -34,7 +34,6 @@ public final class SchemaRegistry {
   /** An unknown id may be one that a replica of the registry has not yet heard of. */
   private static final Duration ASK_AGAIN = Duration.ofSeconds(10);
 
-  private static final Duration LONGEST_PAUSE = Duration.ofSeconds(2);
   private static final int MOST_UNUSABLE = 10_000;
   private static final int MOST_REFERENCES = 100;
   private static final Map<Login, SchemaRegistry> SHARED = new ConcurrentHashMap<>();
@@ -155,8 +154,7 @@ public final class SchemaRegistry {
   /** The registry's answer with a schema, or null if it says that it has none. */
   private @Nullable JsonNode ask(String path, Waits waits) throws BadRecordException {
     try (Wait wait = waits.begin("the schema registry at " + client.address)) {
-      for (long pause = 0; ; pause = Math.min(2 * pause + 50, LONGEST_PAUSE.toMillis())) {
-        Thread.sleep(pause);
+      while (true) {
         try {
           RegistryClient.Answer answer = client.get(path);
           int status = answer.status();
@@ -168,12 +166,12 @@ public final class SchemaRegistry {
             throw new JobFailure(client.refusal(status));
           }
           boolean busy = status >= 500 || status == 408 || status == 429;
-          wait.because(
+          wait.backOff(
               "it answers "
                   + status
                   + (busy ? "" : " without a schema; check source.registry.url"));
         } catch (IOException e) {
-          wait.because(RegistryClient.describe(e));
+          wait.backOff(RegistryClient.describe(e));
         }
       }
     } catch (InterruptedException e) {
