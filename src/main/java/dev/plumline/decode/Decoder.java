@@ -58,11 +58,6 @@ public final class Decoder {
   /** One of so many decoders. */
   public record Subtask(int index, int count) {}
 
-  /** The only decoder, for tables that stay as they were planned. */
-  public Decoder(Plan plan) {
-    this(plan, Shapes.PLANNED, new Subtask(0, 1));
-  }
-
   public Decoder(Plan plan, Shapes shapes, Subtask subtask) {
     takesAll = plan.takesAll();
     source = plan.job().source();

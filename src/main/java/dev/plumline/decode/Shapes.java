@@ -18,8 +18,6 @@ import org.jspecify.annotations.Nullable;
  * table can take no record for the time being. As it stands, this keeps to the plan.
  */
 public interface Shapes extends Closeable {
-  Shapes PLANNED = new Shapes() {};
-
   /** Makes one for each of a job's decoders. */
   interface Factory extends Serializable {
     Shapes open();

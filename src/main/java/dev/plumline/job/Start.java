@@ -10,9 +10,6 @@ import org.jspecify.annotations.Nullable;
  * @param fromTarget whether, without a savepoint, it goes on where the last commit left the source
  */
 public record Start(@Nullable String savepoint, boolean allowReplay, boolean fromTarget) {
-  /** With no state and no flag. */
-  public static final Start AFRESH = new Start(null, false, false);
-
   /**
    * What the Kubernetes operator gives as the path when the job is to resume from the checkpoint in
    * its high-availability store. Flink then passes over the path. If the checkpoint is gone, Flink

@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import dev.plumline.change.Event;
 import dev.plumline.change.Origin;
 import dev.plumline.decode.Decoder;
+import dev.plumline.decode.Decoding;
 import dev.plumline.jobfile.JobFile;
 import dev.plumline.message.Message;
 import dev.plumline.schema.Planner;
@@ -151,7 +152,7 @@ final class Decode implements Scenario {
     String source =
         "{type: kafka, bootstrap-servers: '127.0.0.1:1', topics: orders, format: " + format + "}";
     Job job = new Job(trial, "source: " + source + "\ntables: [{name: orders}]");
-    return new Decoder(
+    return Decoding.decoder(
         Planner.plan(
             JobFile.read(job.file().toString(), Map.of()).job(),
             trial.database.session(),

@@ -5,7 +5,6 @@ import static org.awaitility.Awaitility.await;
 
 import dev.plumline.db.Session;
 import dev.plumline.job.Launch;
-import dev.plumline.job.Start;
 import dev.plumline.testing.Job;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -29,7 +28,7 @@ class EvolveTest {
   @RegisterExtension final Job job = new Job();
 
   private Launch launch(String yaml) throws IOException {
-    return Launch.prepare(job.define(yaml).spec(), new Configuration(), Start.AFRESH);
+    return Launch.prepare(job.define(yaml).spec(), new Configuration(), Job.AFRESH);
   }
 
   private static String canal(String type, String table, String key, String types, String row) {

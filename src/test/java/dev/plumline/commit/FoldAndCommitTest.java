@@ -5,7 +5,6 @@ import static org.awaitility.Awaitility.await;
 
 import dev.plumline.fold.FoldOperator;
 import dev.plumline.job.Launch;
-import dev.plumline.job.Start;
 import dev.plumline.testing.Job;
 import dev.plumline.testing.Oracle;
 import java.io.IOException;
@@ -25,7 +24,7 @@ class FoldAndCommitTest {
     return Launch.prepare(
         job.define("source: {type: file, format: json, path: in, watch: 1s}\n" + yaml).spec(),
         new Configuration(),
-        Start.AFRESH);
+        Job.AFRESH);
   }
 
   @ParameterizedTest

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.plumline.job.Launch;
-import dev.plumline.job.Start;
 import dev.plumline.testing.Job;
 import dev.plumline.testing.Oracle;
 import java.io.IOException;
@@ -46,7 +45,7 @@ class GreenplumTest {
 
   private Launch launch() throws IOException {
     job.define(Job.WATCHED + "tables: [{name: t, key: id, order-by: v, delete-when: {op: D}}]");
-    return Launch.prepare(job.spec(), new Configuration(), Start.AFRESH);
+    return Launch.prepare(job.spec(), new Configuration(), Job.AFRESH);
   }
 
   @ParameterizedTest

@@ -3,7 +3,6 @@ package dev.plumline.commit;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.plumline.job.Launch;
-import dev.plumline.job.Start;
 import dev.plumline.testing.Job;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,7 +29,7 @@ class KeylessTest {
             + "tables: [{name: t, mode: keyless"
             + more
             + "}]");
-    return new Attempt(Launch.prepare(job.spec(), new Configuration(), Start.AFRESH), null);
+    return new Attempt(Launch.prepare(job.spec(), new Configuration(), Job.AFRESH), null);
   }
 
   private static String change(String before, String after) {

@@ -3,7 +3,6 @@ package dev.plumline.commit;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.plumline.job.Launch;
-import dev.plumline.job.Start;
 import dev.plumline.testing.Job;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -23,7 +22,7 @@ class OnDeleteTest {
 
   private Launch launch(String format, String settings) throws IOException {
     job.define(Job.WATCHED.replace("json", format) + "tables: [{name: t, " + settings + "}]");
-    return Launch.prepare(job.spec(), new Configuration(), Start.AFRESH);
+    return Launch.prepare(job.spec(), new Configuration(), Job.AFRESH);
   }
 
   @Test

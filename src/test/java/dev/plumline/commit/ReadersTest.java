@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.plumline.db.Session;
 import dev.plumline.job.Launch;
-import dev.plumline.job.Start;
 import dev.plumline.ledger.Status;
 import dev.plumline.testing.Job;
 import java.util.concurrent.FutureTask;
@@ -22,7 +21,7 @@ class ReadersTest {
         "CREATE TABLE t (id int PRIMARY KEY, mail text UNIQUE, n int CHECK (n > 0))"
             + (job.db.server().greenplum() ? " DISTRIBUTED REPLICATED" : ""));
     job.define(Job.WATCHED + "tables: [{name: t}]");
-    Launch launch = Launch.prepare(job.spec(), new Configuration(), Start.AFRESH);
+    Launch launch = Launch.prepare(job.spec(), new Configuration(), Job.AFRESH);
     try (Attempt attempt = new Attempt(launch, null);
         Session holder = job.db.session()) {
       attempt.feed("{'id':1,'mail':'a'}").commit(1);

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.plumline.config.TableSpec.OnDelete;
 import dev.plumline.job.Launch;
-import dev.plumline.job.Start;
 import dev.plumline.testing.Job;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -96,7 +95,7 @@ class RowRulesOracleTest {
     entries.stream().filter(entry -> entry.version().equals("v")).forEach(this::create);
     job.define(
         Job.WATCHED + entries.stream().map(Entry::yaml).collect(joining(", ", "tables: [", "]")));
-    Launch launch = Launch.prepare(job.spec(), new Configuration(), Start.AFRESH);
+    Launch launch = Launch.prepare(job.spec(), new Configuration(), Job.AFRESH);
     Attempt attempt = new Attempt(launch, null);
     try {
       for (int commit = 1; commit <= COMMITS; commit++) {

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.plumline.config.SetupException;
 import dev.plumline.job.Launch;
-import dev.plumline.job.Start;
 import dev.plumline.testing.Job;
 import java.io.IOException;
 import java.util.List;
@@ -26,7 +25,7 @@ class SharedTableTest {
 
   private Launch launch(String... entries) throws IOException {
     job.define(Job.WATCHED + "tables: " + List.of(entries));
-    return Launch.prepare(job.spec(), new Configuration(), Start.AFRESH);
+    return Launch.prepare(job.spec(), new Configuration(), Job.AFRESH);
   }
 
   @Test
@@ -149,7 +148,7 @@ class SharedTableTest {
 
     assertThat(job.db.count("t")).isOne();
     assertThat(job.db.rows("SELECT reason FROM plumline.rejects").get(0)).contains("other entries");
-    assertThat(job.check(Start.AFRESH))
+    assertThat(job.check(Job.AFRESH))
         .contains("public.t#2", "from: b. on-delete: clear.", "1 table.");
   }
 

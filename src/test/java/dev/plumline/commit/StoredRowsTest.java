@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.plumline.config.SetupException;
 import dev.plumline.job.Launch;
-import dev.plumline.job.Start;
 import dev.plumline.testing.Job;
 import java.io.IOException;
 import java.util.stream.IntStream;
@@ -22,7 +21,7 @@ class StoredRowsTest {
 
   private Launch launch(String format, String settings) throws IOException {
     job.define(Job.WATCHED.replace("json", format) + "tables: [{name: t, " + settings + "}]");
-    return Launch.prepare(job.spec(), new Configuration(), Start.AFRESH);
+    return Launch.prepare(job.spec(), new Configuration(), Job.AFRESH);
   }
 
   private static String change(int lsn, String op, int id, String a) {

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.plumline.fold.FoldOperator;
 import dev.plumline.job.Launch;
-import dev.plumline.job.Start;
 import dev.plumline.ledger.Status;
 import dev.plumline.testing.Job;
 import dev.plumline.testing.Oracle;
@@ -30,7 +29,7 @@ class TableOracleTest {
     job.define(
         Job.WATCHED
             + "tables: [{name: t, key: id, order-by: v, delete-when: {op: D}}, {name: parent, delete-when: {op: D}}]");
-    Launch launch = Launch.prepare(job.spec(), new Configuration(), Start.AFRESH);
+    Launch launch = Launch.prepare(job.spec(), new Configuration(), Job.AFRESH);
     Random random = new Random(seed);
     Oracle source = new Oracle(seed);
     TableOracle oracle = new TableOracle(!job.db.server().greenplum());

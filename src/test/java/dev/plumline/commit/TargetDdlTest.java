@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.plumline.fold.FoldOperator;
 import dev.plumline.job.Launch;
-import dev.plumline.job.Start;
 import dev.plumline.testing.Job;
 import java.io.IOException;
 import org.apache.flink.configuration.Configuration;
@@ -18,7 +17,7 @@ class TargetDdlTest {
   @RegisterExtension final Job job = new Job();
 
   private Launch launch(String yaml) throws IOException {
-    return Launch.prepare(job.define(Job.WATCHED + yaml).spec(), new Configuration(), Start.AFRESH);
+    return Launch.prepare(job.define(Job.WATCHED + yaml).spec(), new Configuration(), Job.AFRESH);
   }
 
   private void create(String columns) {
@@ -201,7 +200,7 @@ class TargetDdlTest {
             + "tables: [{name: 'public.*', from: 'shop[.].*'}, {name: own}]");
     String insert = "{'op':'c','source':{'db':'shop','table':'%s'},'after':{'id':%d}}";
     try (Attempt attempt =
-        new Attempt(Launch.prepare(job.spec(), new Configuration(), Start.AFRESH), null)) {
+        new Attempt(Launch.prepare(job.spec(), new Configuration(), Job.AFRESH), null)) {
       job.db.execute("CREATE TABLE later (id int PRIMARY KEY)");
       attempt
           .feed(

@@ -5,7 +5,6 @@ import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.plumline.fold.FoldOperator;
 import dev.plumline.job.Launch;
-import dev.plumline.job.Start;
 import dev.plumline.testing.Job;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -28,7 +27,7 @@ class TruncateTest {
         "CREATE TABLE t (id int PRIMARY KEY, a int, b int); INSERT INTO t VALUES (99, 0, 0)");
     job.define(
         Job.WATCHED.replace("format: json", "format: debezium-json") + "tables: [" + entries + "]");
-    return Launch.prepare(job.spec(), new Configuration(), Start.AFRESH);
+    return Launch.prepare(job.spec(), new Configuration(), Job.AFRESH);
   }
 
   private static String record(String table, int lsn, String op, String row) {

@@ -5,7 +5,6 @@ import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.plumline.job.Launch;
-import dev.plumline.job.Start;
 import dev.plumline.testing.Job;
 import java.util.stream.IntStream;
 import org.apache.flink.configuration.Configuration;
@@ -18,7 +17,7 @@ class UpkeepTest {
   /** Makes a commit for each size, which writes the ids below it. */
   private void commit(String tables, int... sizes) throws Exception {
     job.define(Job.WATCHED + "tables: " + tables);
-    Launch launch = Launch.prepare(job.spec(), new Configuration(), Start.AFRESH);
+    Launch launch = Launch.prepare(job.spec(), new Configuration(), Job.AFRESH);
     try (Attempt attempt = new Attempt(launch, null)) {
       for (int i = 0; i < sizes.length; i++) {
         attempt
@@ -80,7 +79,7 @@ class UpkeepTest {
         SELECT objid::regclass, staactionname FROM pg_stat_last_operation
         WHERE objid IN ('bare'::regclass, 'indexed'::regclass) AND staactionname IN ('VACUUM', 'ANALYZE')"""))
         .containsExactlyInAnyOrder("bare|VACUUM", "indexed|ANALYZE");
-    assertThat(job.check(Start.AFRESH)).containsOnlyOnce("can crash a segment");
+    assertThat(job.check(Job.AFRESH)).containsOnlyOnce("can crash a segment");
   }
 
   @Test
@@ -93,6 +92,6 @@ class UpkeepTest {
 
     commit("[{name: t, key: id}]", 1);
 
-    assertThat(job.check(Start.AFRESH)).containsOnlyOnce("can crash a segment");
+    assertThat(job.check(Job.AFRESH)).containsOnlyOnce("can crash a segment");
   }
 }

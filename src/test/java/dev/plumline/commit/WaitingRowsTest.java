@@ -6,7 +6,6 @@ import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.plumline.job.Launch;
-import dev.plumline.job.Start;
 import dev.plumline.ledger.Status;
 import dev.plumline.testing.Job;
 import java.io.IOException;
@@ -24,7 +23,7 @@ class WaitingRowsTest {
   @RegisterExtension final Job job = new Job();
 
   private Launch launch(String yaml) throws IOException {
-    return Launch.prepare(job.define(Job.WATCHED + yaml).spec(), new Configuration(), Start.AFRESH);
+    return Launch.prepare(job.define(Job.WATCHED + yaml).spec(), new Configuration(), Job.AFRESH);
   }
 
   private void createTree(String columns) {

@@ -38,7 +38,12 @@ public final class Decoding {
   /** The tables exist only while they are planned. Source and tables are YAML in flow style. */
   Decoding(Postgres database, String ddl, String source, String... tables) {
     plan = plan(database, ddl, source, tables);
-    decoder = new Decoder(plan);
+    decoder = decoder(plan);
+  }
+
+  /** The only decoder, for tables that stay as they were planned. */
+  public static Decoder decoder(Plan plan) {
+    return new Decoder(plan, new Shapes() {}, new Decoder.Subtask(0, 1));
   }
 
   public static Plan plan(Postgres database, String ddl, String source, String... tables) {

@@ -115,7 +115,7 @@ class FlatRowTest extends DecodingTest {
             source.debezium(),
             null);
     Decoder decoder =
-        new Decoder(
+        Decoding.decoder(
             new Plan(
                 new JobSpec(
                     "j",

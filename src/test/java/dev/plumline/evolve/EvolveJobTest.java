@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.plumline.config.SetupException;
-import dev.plumline.job.Start;
 import dev.plumline.testing.Job;
 import dev.plumline.testing.Kafka;
 import dev.plumline.testing.Postgres;
@@ -51,7 +50,7 @@ class EvolveJobTest {
   }
 
   private String check() throws IOException {
-    return job.check(Start.AFRESH);
+    return job.check(Job.AFRESH);
   }
 
   @Test

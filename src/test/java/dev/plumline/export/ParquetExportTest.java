@@ -82,7 +82,7 @@ class ParquetExportTest {
             "SELECT 1",
             "path: in, format: parquet, time-zone: Europe/Berlin",
             "name: t, mode: copy");
-    Decoder decoder = new Decoder(back);
+    Decoder decoder = Decoding.decoder(back);
     List<List<String>> read = new ArrayList<>();
     for (Path file : files()) {
       ParquetFiles.read(

@@ -8,6 +8,7 @@ import dev.plumline.change.Event;
 import dev.plumline.change.Origin;
 import dev.plumline.change.Streams;
 import dev.plumline.decode.Decoder;
+import dev.plumline.decode.Decoding;
 import dev.plumline.message.Message;
 import dev.plumline.schema.Plan;
 import dev.plumline.testing.CellText;
@@ -35,7 +36,7 @@ final class Folding implements AutoCloseable {
     OperatorSubtaskState state = fold == null ? null : fold.snapshot(++count, 0);
     close();
     plan = next;
-    decoder = new Decoder(plan);
+    decoder = Decoding.decoder(plan);
     fold =
         new KeyedOneInputStreamOperatorTestHarness<>(
             new FoldOperator(plan), RowKey::of, RowKey.TYPE);

@@ -16,7 +16,7 @@ class CheckTest {
     job.db.execute("CREATE TABLE a (id int PRIMARY KEY, colour text); CREATE TABLE b (id int)");
     job.define(Job.WATCHED + "tables: [{name: a}, {name: b, key: id}]");
 
-    String list = job.check(Start.AFRESH);
+    String list = job.check(Job.AFRESH);
     assertThat(list.lines().filter(line -> line.contains("public.a")))
         .singleElement()
         .asString()
@@ -27,7 +27,7 @@ class CheckTest {
         .contains("CREATE INDEX");
     assertThat(list).doesNotContain("colour", "INSERT");
 
-    assertThat(Check.report(job.spec(), Start.AFRESH, ids -> Set.of("public.a")))
+    assertThat(Check.report(job.spec(), Job.AFRESH, ids -> Set.of("public.a")))
         .contains("colour text", "INSERT")
         .doesNotContain("public.b");
     assertThat(job.check(new Start(null, false, true))).startsWith("Start without state");
@@ -49,7 +49,7 @@ class CheckTest {
     job.define(
         Job.FILES
             + "tables: [{name: gone}, {name: a, key: nokey}, {name: d, set: {n: one}}, {name: 'public.*', mode: merge}]");
-    assertThatThrownBy(() -> job.check(Start.AFRESH))
+    assertThatThrownBy(() -> job.check(Job.AFRESH))
         .hasMessageContainingAll("gone", "nokey", "public.b", "public.c", "Cannot load public.d");
   }
 
@@ -58,7 +58,7 @@ class CheckTest {
     job.db.execute(
         "CREATE TABLE a (id int PRIMARY KEY, n int); CREATE TABLE b (LIKE a INCLUDING ALL)");
     job.define(Job.FILES + "tables: [{name: a, set: {n: one}}, {name: b, set: {n: two}}]");
-    assertThatThrownBy(() -> job.check(Start.AFRESH))
+    assertThatThrownBy(() -> job.check(Job.AFRESH))
         .hasMessageContainingAll("no file matches", "Cannot load public.a", "Cannot load public.b");
   }
 }

@@ -22,7 +22,7 @@ class QueryPreflightTest {
         tables: [%s]"""
             .formatted(
                 job.db.url(), job.db.username(), job.db.password(), query, positional, tables));
-    return job.check(Start.AFRESH);
+    return job.check(Job.AFRESH);
   }
 
   @ParameterizedTest

@@ -42,7 +42,7 @@ class StatelessStartTest {
     job.awaitRows(ROWS, "0", "1", "2");
 
     assertRefused("1.jsonl");
-    assertThat(job.check(Start.AFRESH)).contains("It is refused", "--from-target");
+    assertThat(job.check(Job.AFRESH)).contains("It is refused", "--from-target");
     assertThat(job.check(FROM_TARGET)).contains("Going on from the target's commit");
     job.feed("{'n':3}").awaitRows(ROWS, "0", "1", "2", "3");
     running.cancel();
@@ -132,7 +132,7 @@ class StatelessStartTest {
         job.define(reading(topic, "" + (System.currentTimeMillis() + 1))).parallelism(2).start();
     send(topic, 0, 1);
     job.awaitRows(ROWS, "1");
-    assertThat(job.define(reading(topic, "latest")).check(Start.AFRESH)).doesNotContain("refused");
+    assertThat(job.define(reading(topic, "latest")).check(Job.AFRESH)).doesNotContain("refused");
     job.define(reading(topic, "earliest"));
     assertRefused(topic + "-0@0");
 

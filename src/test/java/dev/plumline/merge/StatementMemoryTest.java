@@ -6,7 +6,6 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.plumline.change.Receipt.StagedColumn;
 import dev.plumline.db.Session;
 import dev.plumline.job.Launch;
-import dev.plumline.job.Start;
 import dev.plumline.merge.sql.Step;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Target;
@@ -27,7 +26,7 @@ class StatementMemoryTest {
     assumeTrue(job.db.server().greenplum());
     job.db.execute("CREATE TABLE t (id int)");
     job.define(Job.WATCHED + "tables: [{name: t, key: id}]");
-    Plan plan = Launch.prepare(job.spec(), new Configuration(), Start.AFRESH).plan();
+    Plan plan = Launch.prepare(job.spec(), new Configuration(), Job.AFRESH).plan();
     Target table = plan.targets().get(0);
     job.db.execute(StagingSql.of(plan, table).create(plan.server(), "s"));
     var id = new StagedColumn("id", null, true, false, false, false);

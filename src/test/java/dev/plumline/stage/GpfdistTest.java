@@ -11,7 +11,6 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.plumline.config.SetupException;
 import dev.plumline.db.Fault;
 import dev.plumline.db.Session;
-import dev.plumline.job.Start;
 import dev.plumline.testing.Job;
 import dev.plumline.testing.Oracle;
 import dev.plumline.testing.Postgres;
@@ -227,7 +226,7 @@ class GpfdistTest {
     }
 
     private String check(String target) throws IOException {
-      return job.define(Job.WATCHED + Oracle.ENTRY, target).check(Start.AFRESH);
+      return job.define(Job.WATCHED + Oracle.ENTRY, target).check(Job.AFRESH);
     }
   }
 }

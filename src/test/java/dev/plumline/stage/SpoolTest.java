@@ -7,7 +7,6 @@ import dev.plumline.change.Cells;
 import dev.plumline.change.Event;
 import dev.plumline.change.Origin;
 import dev.plumline.job.Launch;
-import dev.plumline.job.Start;
 import dev.plumline.schema.Plan;
 import dev.plumline.testing.Job;
 import dev.plumline.value.Bytes;
@@ -33,7 +32,7 @@ class SpoolTest {
   void windowLeavesNoRowOnTheHeapOrInDirectMemory(@TempDir Path directory) throws Exception {
     job.db.execute("CREATE TABLE t (body text)");
     job.define(Job.FILES + "tables: [{name: t, mode: copy}]").feed("{}");
-    Plan plan = Launch.prepare(job.spec(), new Configuration(), Start.AFRESH).plan();
+    Plan plan = Launch.prepare(job.spec(), new Configuration(), Job.AFRESH).plan();
     RowWindow window = new RowWindow(plan, plan.targets().get(0), null, 0);
     Reference<byte[]> row = addRow(window);
     byte[] text = window.text().slice(0, 1);

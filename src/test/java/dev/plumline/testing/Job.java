@@ -55,6 +55,9 @@ public final class Job implements AfterEachCallback {
   public static final String WATCHED =
       "source: {type: file, format: json, path: in, watch: 50ms}\nbatch: {timeout: 100ms}\n";
 
+  /** A start with no state and no flag. */
+  public static final Start AFRESH = new Start(null, false, false);
+
   /** The source of a bounded job that reads the folder {@code in}. */
   public static final String FILES = "source: {type: file, format: json, path: in}\n";
 

@@ -3,7 +3,6 @@ package dev.plumline.format.debezium;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.plumline.change.Event;
-import dev.plumline.decode.Decoder;
 import dev.plumline.decode.Decoding;
 import dev.plumline.decode.DecodingTest;
 import dev.plumline.message.Message;
@@ -106,7 +105,7 @@ class DebeziumJsonTest extends DecodingTest {
             ",'payload':" + deep + "}",
             ",'payload':\uFEFF" + payload + "}")) {
       List<String> cold = new ArrayList<>();
-      new Decoder(warm.plan)
+      Decoding.decoder(warm.plan)
           .decode(
               new Message.Json(warm.place(0, 0), null, Decoding.json(head + rest)),
               event -> cold.add(warm.show(event)));

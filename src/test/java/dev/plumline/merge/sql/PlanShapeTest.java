@@ -9,7 +9,6 @@ import dev.plumline.change.Receipt.StagedColumn;
 import dev.plumline.db.Session;
 import dev.plumline.db.Sql;
 import dev.plumline.job.Launch;
-import dev.plumline.job.Start;
 import dev.plumline.merge.Lookups;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Target;
@@ -50,7 +49,7 @@ class PlanShapeTest {
             + "; INSERT INTO t SELECT i, i % 3, 'b' FROM generate_series(1, 60000) i; CREATE INDEX ON t (id, a)"
             + (analysed ? "; ANALYZE t" : ""));
     job.define(Job.WATCHED + "tables: [{name: t, key: " + key + "}]");
-    Plan plan = Launch.prepare(job.spec(), new Configuration(), Start.AFRESH).plan();
+    Plan plan = Launch.prepare(job.spec(), new Configuration(), Job.AFRESH).plan();
     Target table = plan.targets().get(0);
     job.db.execute(
         StagingSql.of(plan, table).create(plan.server(), "s")
