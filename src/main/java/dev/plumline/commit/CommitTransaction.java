@@ -19,6 +19,7 @@ import dev.plumline.ledger.TableWrites;
 import dev.plumline.ledger.WorkSchema;
 import dev.plumline.merge.Merge;
 import dev.plumline.merge.RejectBudget;
+import dev.plumline.merge.TableLocks;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Target;
 import dev.plumline.stage.StagedRows;
@@ -182,7 +183,7 @@ final class CommitTransaction {
       throws SQLException {
     List<Target> targets = new ArrayList<>(others);
     rounds.forEach(round -> targets.addAll(round.keySet()));
-    Merge.lockAll(session, plan.server(), targets);
+    TableLocks.lockAll(session, plan.server(), targets);
   }
 
   /** Fails as the commit would, if the readers' rejects alone are too many. */

@@ -105,7 +105,7 @@ final class Truncates {
 
   /** Under {@code compare}, a stored row that is later in the log stays. */
   private long empty(Target target, List<Truncated> truncates) throws SQLException {
-    if (work.hasTable(session, work.parked().name())) {
+    if (work.hasParked(session)) {
       session.execute(
           "DELETE FROM %s WHERE %s"
               .formatted(new ParkedSql(work).table(), ParkedSql.belongsTo(target)));

@@ -5,8 +5,8 @@ import dev.plumline.db.Server;
 import dev.plumline.db.Session;
 import dev.plumline.db.Sql;
 import dev.plumline.ledger.TableCounts;
-import dev.plumline.schema.Catalog;
 import dev.plumline.schema.Table;
+import dev.plumline.schema.TableStatistics;
 import dev.plumline.schema.Target;
 import java.sql.SQLException;
 import java.util.Map;
@@ -54,7 +54,7 @@ final class Upkeep {
     if (Math.max(now.dead(), now.changed()) < LEAST_ROWS) {
       return;
     }
-    long rows = Catalog.estimateRows(session, table);
+    long rows = TableStatistics.estimateRows(session, table);
     boolean vacuum = now.dead() >= LEAST_ROWS + rows / 4;
     boolean analyse = now.changed() >= 20 * LEAST_ROWS + rows;
     if (!vacuum && !analyse) {
@@ -62,7 +62,7 @@ final class Upkeep {
     }
     // A vacuum at least counts the rows.
     String command =
-        !analyse || Catalog.crashesAnalysis(session, server, target)
+        !analyse || TableStatistics.crashesAnalysis(session, server, target)
             ? "VACUUM "
             : vacuum ? "VACUUM ANALYZE " : "ANALYZE ";
     // What fails is not tried at every commit, since it may have brought the server down.

@@ -3,7 +3,6 @@ package dev.plumline.job;
 import dev.plumline.commit.Restore;
 import dev.plumline.config.JobSpec;
 import dev.plumline.config.SetupErrors;
-import dev.plumline.db.Server;
 import dev.plumline.db.Session;
 import dev.plumline.decode.Decoder;
 import dev.plumline.decode.FeedMapping;
@@ -12,11 +11,11 @@ import dev.plumline.ledger.Claim;
 import dev.plumline.ledger.Run;
 import dev.plumline.ledger.WorkSchema;
 import dev.plumline.merge.Preview;
-import dev.plumline.schema.Catalog;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Planner;
+import dev.plumline.schema.TypeCatalog;
 import dev.plumline.source.Connector;
 import dev.plumline.stage.GpfdistCheck;
 import dev.plumline.upstream.Upstream;
@@ -80,7 +79,7 @@ record Preflight(Plan plan, Run run, List<String> restore) {
   /** Makes the plan, and tries each table against the source and the target. */
   private static Plan plan(Session session, JobSpec job, SetupErrors errors) throws SQLException {
     Connector input = Connector.of(job);
-    List<Column> queryColumns = input.queryColumns(job, new Catalog(session, Server.of(session)));
+    List<Column> queryColumns = input.queryColumns(job, new TypeCatalog(session));
     Plan plan = Planner.plan(job.withoutFlink(), session, queryColumns, errors);
     plan.feeds().forEach(feed -> errors.check(() -> FeedMapping.check(plan, feed)));
     // Against a part of the tables, the source would seem wrong too.

@@ -4,12 +4,12 @@ import static java.util.stream.Collectors.joining;
 
 import dev.plumline.db.Session;
 import dev.plumline.merge.Preview;
-import dev.plumline.schema.Catalog;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.Table;
 import dev.plumline.schema.Table.Distribution;
+import dev.plumline.schema.TableStatistics;
 import dev.plumline.schema.Target;
 import dev.plumline.stage.StagingSql;
 import java.sql.SQLException;
@@ -45,7 +45,7 @@ final class TableAdvice {
         && !table.owned()) {
       advice.warn("this role does not own the table, so the job cannot vacuum or analyse it");
     }
-    if (Catalog.crashesAnalysis(session, plan.server(), target)) {
+    if (TableStatistics.crashesAnalysis(session, plan.server(), target)) {
       advice.warn(
           "ANALYZE of a column table that has no index can crash a segment of Greenplum 7, and autovacuum runs it; give the table an index");
     }

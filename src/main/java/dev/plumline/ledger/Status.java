@@ -117,11 +117,10 @@ public record Status(
   /** How many rows wait for another, by table. */
   public static Map<String, Long> waitingRows(Session session, WorkSchema work)
       throws SQLException {
-    String parked = work.parked().name();
     String query =
         "SELECT table_name, count(*) FROM %s WHERE cells IS NOT NULL GROUP BY 1"
-            .formatted(work.table(parked));
-    return work.hasTable(session, parked)
+            .formatted(work.table(work.parked().name()));
+    return work.hasParked(session)
         ? session.map(query, row -> row.getString(1), row -> row.getLong(2))
         : Map.of();
   }

@@ -99,6 +99,11 @@ public record WorkSchema(String schema, String job) {
     }
   }
 
+  /** Whether the job has ever needed its table of parked rows. */
+  public boolean hasParked(Session session) throws SQLException {
+    return hasTable(session, parked().name());
+  }
+
   public boolean hasTable(Session session, String name) throws SQLException {
     return session.exists(
         """

@@ -7,8 +7,8 @@ import dev.plumline.db.Session;
 import dev.plumline.merge.sql.Lookup;
 import dev.plumline.merge.sql.ScanFilter;
 import dev.plumline.merge.sql.Step;
-import dev.plumline.schema.Catalog;
 import dev.plumline.schema.Column;
+import dev.plumline.schema.TableStatistics;
 import dev.plumline.schema.Target;
 import dev.plumline.stage.StagedRows;
 import java.sql.SQLException;
@@ -49,7 +49,7 @@ public final class Lookups {
     if (!index.isEmpty()
         && (rows <= FEW_ROWS
             || (rows <= MOST_ROWS
-                && rows <= Catalog.estimateRows(session, target.table()) / SPARSE))) {
+                && rows <= TableStatistics.estimateRows(session, target.table()) / SPARSE))) {
       List<String> used = index.size() == 1 ? index : affordable(session, index, staged);
       return used.isEmpty() ? new Lookup.ByScan(List.of(), true) : new Lookup.ByIndex(used);
     }

@@ -2,8 +2,6 @@ package dev.plumline.merge;
 
 import dev.plumline.change.Receipt.Staged;
 import dev.plumline.db.Fault;
-import dev.plumline.db.Fingerprint;
-import dev.plumline.db.Server;
 import dev.plumline.db.Session;
 import dev.plumline.ledger.TableCounts;
 import dev.plumline.ledger.WorkSchema;
@@ -19,14 +17,11 @@ import dev.plumline.stage.StagedRows;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.stream.Collectors;
 
 /**
@@ -75,32 +70,6 @@ public final class Merge {
    * What {@link #applyAtOnce} did, and the rows that were refused, each with its {@code _reason}.
    */
   public record Applied(TableCounts counts, StagedRows refused) {}
-
-  /**
-   * Keeps other merges out of a table until the transaction ends. No reader is blocked, unless the
-   * session says so. On PostgreSQL the lock is advisory, since a table's lock would cancel its
-   * autovacuum at every commit.
-   */
-  public static void lock(Session session, Server server, Target target) throws SQLException {
-    if (server.greenplum() && target.table().stored()) {
-      String mode = session.excludesReaders() ? "ACCESS EXCLUSIVE" : "EXCLUSIVE";
-      session.execute("LOCK %s IN %s MODE".formatted(target.table().sql(), mode));
-    } else {
-      session.lock(Fingerprint.of("plumline table " + target.id()));
-    }
-  }
-
-  /** Locks those of the tables that need it, in one order, so that two jobs never deadlock. */
-  public static void lockAll(Session session, Server server, Collection<Target> targets)
-      throws SQLException {
-    Set<Target> ordered = new TreeSet<>(Comparator.comparing(Target::id));
-    targets.stream()
-        .filter(target -> target.removes() || session.excludesReaders())
-        .forEach(ordered::add);
-    for (Target target : ordered) {
-      lock(session, server, target);
-    }
-  }
 
   /** Applies rows that are in no commit. None of them waits, or becomes a reject. */
   public static Applied applyAtOnce(Session session, Plan plan, Target target, StagedRows rows)

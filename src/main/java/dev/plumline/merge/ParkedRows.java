@@ -53,7 +53,7 @@ final class ParkedRows {
       throws SQLException {
     boolean keyed = round.values().stream().anyMatch(receipts -> receipts.get(0).keyed());
     List<String> withParked =
-        keyed && work.hasTable(session, work.parked().name())
+        keyed && work.hasParked(session)
             ? session.list(
                 "SELECT DISTINCT table_name FROM " + sql.table(), row -> row.getString(1))
             : List.of();

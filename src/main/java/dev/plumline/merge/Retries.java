@@ -47,7 +47,7 @@ public final class Retries {
    * while the job was stopped. The caller holds the commit lock.
    */
   public void start(Session session, Plan plan) throws SQLException {
-    if (work.hasTable(session, work.parked().name())) {
+    if (work.hasParked(session)) {
       String strays =
           plan.targets().stream()
               .filter(Target::loads)
@@ -110,7 +110,7 @@ public final class Retries {
 
   /** Forgets refused keys once state has surely forgotten them, and frees the space of old rows. */
   public void prune(Session session) throws SQLException {
-    if (!work.hasTable(session, work.parked().name())) {
+    if (!work.hasParked(session)) {
       return;
     }
     Duration ttl = job.stateTtl();

@@ -5,8 +5,8 @@ import static java.util.stream.Collectors.joining;
 import dev.plumline.db.Session;
 import dev.plumline.merge.sql.ScanFilter;
 import dev.plumline.merge.sql.Step;
-import dev.plumline.schema.Catalog;
 import dev.plumline.schema.Column;
+import dev.plumline.schema.TableStatistics;
 import dev.plumline.schema.Target;
 import dev.plumline.stage.StagedRows;
 import java.sql.SQLException;
@@ -44,7 +44,7 @@ record ScanFilters(Session session, Target target, StagedRows staged, Step step)
         && !dense
         && rows >= LEAST_FOR_BLOOM
         && rows <= MOST_BITS / 4
-        && rows <= Catalog.estimateRows(session, target.table()) / SPARSE) {
+        && rows <= TableStatistics.estimateRows(session, target.table()) / SPARSE) {
       filters.add(bloom(hashed, (int) Math.min(MOST_BITS, 16 * Long.highestOneBit(rows))));
     }
     return filters;

@@ -227,4 +227,11 @@ final class BatchMarkers {
   private static <T> Object texts(Collection<T> items, Function<T, @Nullable String> text) {
     return items.stream().map(text).toArray(String[]::new);
   }
+
+  /** The marker of a reject's part, if it has one that still holds. */
+  Optional<KeyMarker> holding(Retrial retrial, Part part) {
+    return part.target().merges()
+        ? of(retrial, part).filter(marker -> marker.holdsFor(part))
+        : Optional.empty();
+  }
 }

@@ -4,17 +4,12 @@ import dev.plumline.db.Server;
 import dev.plumline.db.Session;
 import dev.plumline.schema.Table.Distribution;
 import dev.plumline.schema.Table.Storage;
-import dev.plumline.value.ColumnType;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /** Reads tables from the target's catalog, in SQL that PostgreSQL 9.4 takes. */
 public final class Catalog {
@@ -22,14 +17,12 @@ public final class Catalog {
 
   private final Session session;
   private final Server server;
-  private final Map<List<Long>, Resolved> types = new HashMap<>();
-
-  /** A type with its domains looked through, and the default that the outermost of them gives. */
-  private record Resolved(ColumnType type, @Nullable String defaultSql) {}
+  private final TypeCatalog types;
 
   public Catalog(Session session, Server server) {
     this.session = session;
     this.server = server;
+    types = new TypeCatalog(session);
   }
 
   /** The table of an SQL name, found through the search path. */
@@ -140,21 +133,13 @@ public final class Catalog {
     for (long oid :
         session.list(
             """
-        SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-        WHERE n.nspname = ? AND c.relkind IN ('r', 'p') AND NOT %s ORDER BY c.relname"""
-                .formatted(partition),
+        SELECT c.oid FROM %s WHERE n.nspname = ? AND c.relkind IN ('r', 'p') AND NOT %s ORDER BY c.relname"""
+                .formatted(CLASSES, partition),
             row -> row.getLong(1),
             schema)) {
       describe(oid).filter(table -> table.storage() != Storage.FOREIGN).ifPresent(tables::add);
     }
     return tables;
-  }
-
-  /** The type of an SQL type name. Its length or precision is the modifier's, and -1 is none. */
-  public ColumnType type(String sqlName, int modifier) throws SQLException {
-    // A name that is not found must not spoil the caller's transaction.
-    long oid = session.rehearse(inside -> inside.number("SELECT ?::regtype::oid", sqlName));
-    return resolve(oid, modifier).type();
   }
 
   private Optional<Table> describe(long oid) throws SQLException {
@@ -167,9 +152,9 @@ public final class Catalog {
         SELECT n.nspname, c.relname, c.relkind, coalesce(row_to_json(c)->>'relstorage', am.amname, 'heap'),
                pg_has_role(c.relowner, 'USAGE'), %s, c.oid, c.relhassubclass OR c.relkind = 'p',
                EXISTS (SELECT 1 FROM pg_constraint WHERE conrelid = c.oid AND contype = 'f')
-        FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace LEFT JOIN pg_am am ON am.oid = c.relam
+        FROM %s LEFT JOIN pg_am am ON am.oid = c.relam
         WHERE %s AND c.relkind IN ('r', 'p', 'v', 'f')"""
-            .formatted(fingerprint(), condition),
+            .formatted(fingerprint(), CLASSES, condition),
         row -> {
           long oid = row.getLong(7);
           return new Table(
@@ -185,30 +170,6 @@ public final class Catalog {
               row.getString(6));
         },
         parameters);
-  }
-
-  /** The planner's count of a table's rows, partitions included. */
-  public static long estimateRows(Session session, Table table) throws SQLException {
-    return session.number(
-        """
-        WITH RECURSIVE tree (oid) AS (SELECT ?::regclass::oid UNION ALL SELECT inhrelid FROM pg_inherits, tree WHERE inhparent = tree.oid)
-        SELECT coalesce(sum(greatest(reltuples, 0)), 0)::bigint FROM pg_class c JOIN tree ON tree.oid = c.oid
-        WHERE NOT EXISTS (SELECT 1 FROM pg_inherits WHERE inhparent = c.oid)""",
-        table.sql());
-  }
-
-  /** Whether the table, or a partition of it, is one that {@link Server#samplesColumnsBadly}. */
-  public static boolean crashesAnalysis(Session session, Server server, Target target)
-      throws SQLException {
-    return server.samplesColumnsBadly()
-        && target.removes()
-        && session.exists(
-            """
-            SELECT 1 FROM pg_appendonly o JOIN pg_class c ON c.oid = o.relid JOIN pg_am m ON m.oid = c.relam
-            WHERE m.amname = 'ao_column' AND o.blkdirrelid = 0
-              AND (c.oid = ?::regclass OR c.oid IN (SELECT relid FROM pg_partition_tree(?::regclass)))""",
-            target.table().sql(),
-            target.table().sql());
   }
 
   private static Storage storage(String kind, String method) {
@@ -229,7 +190,7 @@ public final class Catalog {
         FROM pg_attribute a LEFT JOIN pg_attrdef d ON d.adrelid = a.attrelid AND d.adnum = a.attnum
         WHERE a.attrelid = ?::oid AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attnum""",
         row -> {
-          Resolved type = resolve(row.getLong(2), row.getInt(3));
+          TypeCatalog.Resolved type = types.resolve(row.getLong(2), row.getInt(3));
           Column.Filling filling =
               switch (row.getString(5)) {
                 case "a" -> Column.Filling.IDENTITY_ALWAYS;
@@ -240,40 +201,6 @@ public final class Catalog {
           return new Column(row.getString(1), type.type(), defaultSql, filling);
         },
         oid);
-  }
-
-  private Resolved resolve(long oid, int modifier) throws SQLException {
-    List<Long> key = List.of(oid, (long) modifier);
-    Resolved resolved = types.get(key);
-    if (resolved == null) {
-      resolved =
-          session.one(
-              """
-          SELECT t.typname, n.nspname = 'pg_catalog', format_type(t.oid, -1), format_type(t.oid, ?),
-                 t.typbasetype, t.typtypmod, pg_get_expr(t.typdefaultbin, 0),
-                 CASE WHEN t.typinput = 'array_in'::regproc THEN t.typelem ELSE 0::oid END,
-                 ARRAY(SELECT enumlabel::text FROM pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder)
-          FROM pg_type t JOIN pg_namespace n ON n.oid = t.typnamespace WHERE t.oid = ?::oid""",
-              row -> readType(row, modifier),
-              modifier,
-              oid);
-      types.put(key, resolved);
-    }
-    return resolved;
-  }
-
-  private Resolved readType(ResultSet row, int modifier) throws SQLException {
-    if (row.getLong(5) != 0) {
-      return new Resolved(resolve(row.getLong(5), row.getInt(6)).type(), row.getString(7));
-    }
-    ColumnType element = row.getLong(8) == 0 ? null : resolve(row.getLong(8), modifier).type();
-    String sql =
-        element == null || element.element() != null ? row.getString(3) : element.sql() + "[]";
-    List<String> labels = Session.strings(row, 9);
-    ColumnType type =
-        new ColumnType(
-            row.getString(1), row.getBoolean(2), sql, row.getString(4), modifier, element, labels);
-    return new Resolved(type, null);
   }
 
   private List<Table.Index> indexes(long oid) throws SQLException {

@@ -5,9 +5,9 @@ import dev.plumline.config.JobSpec;
 import dev.plumline.config.SetupException;
 import dev.plumline.config.SourceSpec;
 import dev.plumline.message.Message;
-import dev.plumline.schema.Catalog;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Plan;
+import dev.plumline.schema.TypeCatalog;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -40,7 +40,7 @@ public interface Connector extends SourceSpec.Input {
   default void sample(Plan plan, Consumer<Message> to) {}
 
   /** The columns of a query's result, with the target's types. */
-  default List<Column> queryColumns(JobSpec job, Catalog target) {
+  default List<Column> queryColumns(JobSpec job, TypeCatalog target) {
     return List.of();
   }
 

@@ -6,7 +6,7 @@ import dev.plumline.db.Session;
 import dev.plumline.ledger.Markers;
 import dev.plumline.ledger.TableCounts;
 import dev.plumline.ledger.WorkSchema;
-import dev.plumline.merge.Merge;
+import dev.plumline.merge.TableLocks;
 import dev.plumline.source.jdbc.QueryReader;
 import dev.plumline.verify.Suspects.Picked;
 import java.sql.SQLException;
@@ -156,7 +156,7 @@ final class Mender {
     session.execute("SET LOCAL lock_timeout = " + PATIENCE.toMillis());
     // A command that is suspended, or cut off from the database, must not keep the lock.
     session.limitIdling(Duration.ofSeconds(5));
-    Merge.lock(session, mirror.plan().server(), mirror.target());
+    TableLocks.lock(session, mirror.plan().server(), mirror.target());
   }
 
   private void resize(long last) {

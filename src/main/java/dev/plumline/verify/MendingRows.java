@@ -161,7 +161,7 @@ record MendingRows(Session session, Mirror mirror, Suspects suspects) {
   }
 
   boolean hasParked() throws SQLException {
-    return work().hasTable(session, work().parked().name())
+    return work().hasParked(session)
         && session.exists("SELECT 1 FROM " + parked() + " WHERE table_name = ?", mirror.id());
   }
 

@@ -12,9 +12,9 @@ import dev.plumline.jobfile.syntax.Option;
 import dev.plumline.jobfile.syntax.Section;
 import dev.plumline.jobfile.syntax.SettingTypes;
 import dev.plumline.message.Message;
-import dev.plumline.schema.Catalog;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Plan;
+import dev.plumline.schema.TypeCatalog;
 import dev.plumline.source.Connector;
 import dev.plumline.source.MessageSource;
 import dev.plumline.source.SourceType;
@@ -101,7 +101,7 @@ public record JdbcInput(
   }
 
   @Override
-  public List<Column> queryColumns(JobSpec job, Catalog target) {
+  public List<Column> queryColumns(JobSpec job, TypeCatalog target) {
     return QueryCheck.columns(this, database(job), target);
   }
 

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.plumline.config.SetupException;
 import dev.plumline.db.Fault;
-import dev.plumline.schema.Catalog;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.SourceShape;
+import dev.plumline.schema.TypeCatalog;
 import dev.plumline.upstream.SourceDatabase;
 import dev.plumline.value.ColumnType;
 import java.sql.Connection;
@@ -39,7 +39,7 @@ final class QueryCheck {
   private QueryCheck() {}
 
   /** The result's columns. One of a type that the target lacks is text. */
-  static List<Column> columns(JdbcInput input, SourceDatabase database, Catalog target) {
+  static List<Column> columns(JdbcInput input, SourceDatabase database, TypeCatalog target) {
     Heading result = describe(input, database);
     List<Column> columns = new ArrayList<>();
     try {
@@ -54,7 +54,8 @@ final class QueryCheck {
     return columns;
   }
 
-  private static ColumnType type(Catalog target, String name, int modifier) throws SQLException {
+  private static ColumnType type(TypeCatalog target, String name, int modifier)
+      throws SQLException {
     try {
       return target.type(name, modifier);
     } catch (SQLException e) {

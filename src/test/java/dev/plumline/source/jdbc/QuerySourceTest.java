@@ -8,8 +8,8 @@ import dev.plumline.config.JobSpec;
 import dev.plumline.config.SetupException;
 import dev.plumline.db.Session;
 import dev.plumline.message.Message;
-import dev.plumline.schema.Catalog;
 import dev.plumline.schema.Column;
+import dev.plumline.schema.TypeCatalog;
 import dev.plumline.source.Connector;
 import dev.plumline.source.SourceRun;
 import dev.plumline.testing.MariaDb;
@@ -56,7 +56,7 @@ class QuerySourceTest {
 
   private List<Column> types(JobSpec job) {
     try (Session session = db.session()) {
-      return Connector.of(job).queryColumns(job, new Catalog(session, db.server()));
+      return Connector.of(job).queryColumns(job, new TypeCatalog(session));
     }
   }
 
