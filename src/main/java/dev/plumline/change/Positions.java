@@ -88,6 +88,15 @@ public record Positions(Map<String, Partition> partitions, Map<String, File> fil
     later.files.forEach(this::put);
   }
 
+  /** These, with those of a later run that numbered its files for itself in their place. */
+  public Positions overlaidBy(Positions later) {
+    Set<String> again = later.begunFiles();
+    Positions both = new Positions(new HashMap<>(partitions), new HashMap<>(files));
+    both.files.keySet().removeIf(key -> again.contains(FileShare.pathOf(key)));
+    both.putAll(later);
+    return both;
+  }
+
   public void forgetGoneFiles() {
     files.values().removeIf(file -> file.records() == File.GONE);
   }

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import dev.plumline.change.Positions;
 import dev.plumline.db.Database;
 import dev.plumline.ledger.Liveness;
+import dev.plumline.ledger.PositionLog;
 import dev.plumline.ledger.Run;
 import dev.plumline.ledger.RunLog;
 import dev.plumline.ledger.WorkSchema;
@@ -43,6 +44,7 @@ final class Heartbeat {
   private final Instant started = Instant.now();
   private final Database database;
   private final RunLog log;
+  private final PositionLog positions;
 
   /** Null in a bounded run, which is not behind anything. */
   private final @Nullable SourceEnds source;
@@ -54,6 +56,7 @@ final class Heartbeat {
   Heartbeat(Plan plan, Run run, MetricGroup operator) {
     database = new WorkSchema(plan.job()).connect(plan, run);
     log = new RunLog(plan.job(), run);
+    positions = new PositionLog(plan.job());
     source = plan.bounded() ? null : Connector.of(plan.job()).ends();
     if (source != null) {
       MetricGroup metrics = operator.addGroup("plumline");
@@ -66,12 +69,13 @@ final class Heartbeat {
     return Executors.newSingleThreadScheduledExecutor(new ExecutorThreadFactory(name));
   }
 
-  /** It uses the committer's connection once, since a cancellation ends a wait on that. */
+  /** It uses the committer's connection, since a cancellation ends a wait on that. */
   void start(Database committer) throws SQLException, InterruptedException {
     SourceEnds ends = source;
     if (ends != null) {
       // A job that keeps restarting must not seem to catch up by doing so.
       SourceLag own = new SourceLag(started.minus(committer.retrying(log::sinceCaughtUp)));
+      committer.retrying(positions::committed).ifPresent(own::assume);
       lag = own;
       var unused = looks.submit(() -> look(ends, own));
     }

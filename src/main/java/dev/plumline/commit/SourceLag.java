@@ -35,8 +35,9 @@ public final class SourceLag {
    */
   record Standing(Instant caughtUpAt, long backlog) {}
 
-  private final Positions committed = new Positions();
   private final Map<Stream, Deque<Mark>> open = new HashMap<>();
+  private Positions committed = new Positions();
+  private boolean assumed;
   private Map<Stream, Long> ends = Map.of();
   private Set<String> finishedFiles = Set.of();
   private Instant lookedAt;
@@ -82,8 +83,18 @@ public final class SourceLag {
     }
   }
 
+  /** Goes by an earlier attempt's positions, until this one's first checkpoint has told all. */
+  synchronized void assume(Positions earlier) {
+    committed(earlier);
+    assumed = true;
+  }
+
   /** Hears that a checkpoint is committed, and which positions it moved. */
   synchronized void committed(Positions moved) {
+    if (assumed && moved.size() > 0) {
+      committed = new Positions();
+      assumed = false;
+    }
     committed.putAll(moved);
     committed.forgetGoneFiles();
     finishedFiles = committed.finishedFiles();

@@ -89,7 +89,7 @@ record StatelessStart(
       Map<String, List<String>> lost = refusal == null ? warnings(plan, last, List.of()) : Map.of();
       return new StatelessStart(null, new Positions(), lost, refusal);
     }
-    Positions read = last.positions();
+    Positions read = PositionLog.reached(commits).orElse(null);
     if (read == null) {
       throw new SetupException(
           """
@@ -98,7 +98,8 @@ record StatelessStart(
               .formatted(last.commit(), plan.job().name()));
     }
     List<String> lost = Connector.of(plan.job()).resumeAt(read);
-    return new StatelessStart(last.commit(), read, warnings(plan, last, lost), null);
+    return new StatelessStart(
+        commits.get(commits.size() - 1).commit(), read, warnings(plan, last, lost), null);
   }
 
   /** Why the job may not begin where its file says, if it would repeat records. */

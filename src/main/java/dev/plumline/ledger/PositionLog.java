@@ -99,6 +99,21 @@ public record PositionLog(WorkSchema work) {
     return reached;
   }
 
+  /** Where a continuous run goes on. Empty if a commit should have recorded that, and has not. */
+  public Optional<Positions> committed(Session session) throws SQLException {
+    return reached(read(session));
+  }
+
+  /** The same of what was {@link #read}. */
+  public static Optional<Positions> reached(List<AfterCommit> commits) {
+    if (commits.isEmpty()) {
+      return Optional.of(new Positions());
+    }
+    Positions latest = commits.get(commits.size() - 1).positions();
+    return Optional.ofNullable(commits.get(0).positions())
+        .map(first -> latest == null ? first : first.overlaidBy(latest));
+  }
+
   private AfterCommit read(Session session, Ledger.Entry commit, boolean bounded)
       throws SQLException {
     record Logged(String token, Bookmark bookmark) {}

@@ -59,8 +59,7 @@ record LiveJob(Session session, JobSpec job, Activity activity) {
       return false;
     }
     activity.doing("Asking the job's source what it has yet to load");
-    List<PositionLog.AfterCommit> commits = new PositionLog(job).read(session);
-    Positions committed = commits.isEmpty() ? new Positions() : commits.get(0).positions();
+    Positions committed = new PositionLog(job).committed(session).orElse(null);
     try (SourceEnds ends = Connector.of(job).ends()) {
       return committed == null || SourceLag.isBehind(committed, ends.now());
     } catch (IOException | RuntimeException e) {

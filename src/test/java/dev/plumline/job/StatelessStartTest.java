@@ -96,6 +96,18 @@ class StatelessStartTest {
   }
 
   @Test
+  void fromTargetPassesOverALoadThatFollowedTheWatch() throws Exception {
+    Job.Running running = job.define(Job.WATCHED + APPENDED).feed("{'n':1}").start();
+    job.awaitRows(ROWS, "1");
+    running.cancel();
+    job.define("source: {path: in/2.jsonl}\n" + APPENDED).feed("{'n':2}").run();
+
+    job.define(Job.WATCHED + APPENDED).feed("{'n':3}").startFromTarget();
+    job.awaitRows(ROWS + " WHERE n = 3", "3");
+    assertThat(job.db.rows(ROWS)).containsExactlyInAnyOrder("1", "2", "3");
+  }
+
+  @Test
   void exportSaysThatItLacksTheRowsOfUnfinishedFiles() throws Exception {
     job.define(Job.WATCHED + "tables: [{name: t, key: n, export: {path: out, roll: 1h}}]");
     Job.Running running = job.feed("{'n':1}").start();

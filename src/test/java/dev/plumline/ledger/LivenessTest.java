@@ -57,6 +57,20 @@ class LivenessTest {
   }
 
   @Test
+  void idleJobIsLevelAfterARestartBeforeItsFirstCheckpoint() throws Exception {
+    job.db.execute("CREATE TABLE t (id int PRIMARY KEY)");
+    String yaml = Job.WATCHED + "tables: [{name: t}]";
+    Job.Running running = job.define(yaml).feed("{'id':1}").start();
+    job.awaitRows("SELECT id FROM t", "1");
+    String savepoint = running.stop();
+    Instant stopped = awaitRun(run -> run.state() == State.STOPPED).now();
+
+    job.define(yaml.replace("100ms", "1000h")).start(savepoint, false);
+
+    assertThat(awaitRun(run -> run.alive() && run.hasCommitted(stopped)).backlog()).isZero();
+  }
+
+  @Test
   void runIsHungWithoutHeartbeatsDeadWithoutConnectionsAndKeepsFewRows() throws Exception {
     job.define(Job.WATCHED + "tables: [{name: t}]");
     WorkSchema work = new WorkSchema(job.spec());
