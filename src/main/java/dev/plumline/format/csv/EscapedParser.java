@@ -57,11 +57,10 @@ final class EscapedParser implements RowParser {
   /** A parser for rows that end as the buffer's first two do. */
   static EscapedParser of(ReadBuffer buffer, CsvDialect dialect, char escape) throws IOException {
     EscapedParser unix = new EscapedParser(buffer, dialect, escape, LF);
-    EscapedParser windows = unix.withRowEnd(CRLF);
-    EscapedParser mac = unix.withRowEnd(CR);
-    if (unix.linesEndInCrLf() || windows.findsTwoRowsAlike()) {
-      return windows;
+    if (unix.rowsEndInCrLf()) {
+      return unix.withRowEnd(CRLF);
     }
+    EscapedParser mac = unix.withRowEnd(CR);
     boolean hasLineFeed = unix.nextLineFeed(0) >= 0;
     return hasLineFeed && (unix.findsTwoRowsAlike() || !mac.findsTwoRowsAlike()) ? unix : mac;
   }
@@ -69,11 +68,15 @@ final class EscapedParser implements RowParser {
   /** A header may have been put above a dump from Windows. */
   @Override
   public RowParser belowHeading() throws IOException {
-    return linesEndInCrLf() ? withRowEnd(CRLF) : this;
+    return rowsEndInCrLf() ? withRowEnd(CRLF) : this;
   }
 
   private EscapedParser withRowEnd(byte[] end) {
     return new EscapedParser(buffer, dialect, escape, end);
+  }
+
+  private boolean rowsEndInCrLf() throws IOException {
+    return linesEndInCrLf() || withRowEnd(CRLF).findsTwoRowsAlike();
   }
 
   private boolean linesEndInCrLf() throws IOException {

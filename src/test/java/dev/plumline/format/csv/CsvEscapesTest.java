@@ -162,6 +162,8 @@ class CsvEscapesTest {
             .containsExactly("2 [1, x]", "3 [2, null]");
       }
     }
+    assertThat(cutting("escape: '\\'").cut("id,name\n1,a\nb\r\n2,c\r\n"))
+        .containsExactly("2 [1, a\nb]", "4 [2, c]");
   }
 
   @Test
