@@ -4,6 +4,7 @@ import dev.plumline.db.Fault;
 import dev.plumline.db.Session;
 import dev.plumline.schema.Plan;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -14,14 +15,19 @@ public final class RunSession {
 
   private RunSession() {}
 
+  /** How long one of the job's statements waits for a lock. */
+  public static Duration lockTimeout(Plan plan) {
+    long millis = plan.job().target().retryFor().toMillis();
+    return Duration.ofMillis(Math.min(Integer.MAX_VALUE, Math.max(1000, millis)));
+  }
+
   static void setUp(Session session, Plan plan, long runLock) throws SQLException {
     // The job's own lock timeout yields to one from target.session.
-    long millis = Math.max(1000, plan.job().target().retryFor().toMillis());
     session.execute(
         """
         SELECT set_config('lock_timeout', '%d', false) WHERE current_setting('lock_timeout') = '0';
         SELECT pg_advisory_lock_shared(%d)"""
-            .formatted(Math.min(Integer.MAX_VALUE, millis), runLock));
+            .formatted(lockTimeout(plan).toMillis(), runLock));
     prefer(session, plan);
   }
 

@@ -8,6 +8,7 @@ import dev.plumline.config.TableSpec;
 import dev.plumline.config.TableSpec.Mode;
 import dev.plumline.db.Database;
 import dev.plumline.db.Session;
+import dev.plumline.ledger.RunSession;
 import dev.plumline.ledger.StagingName;
 import dev.plumline.schema.Column;
 import dev.plumline.schema.Plan;
@@ -166,7 +167,7 @@ final class DirectAppend implements Closeable {
     String statement = "COPY %s (%s) FROM STDIN".formatted(target.table().sql(), names);
     if (rows.isEmpty()) {
       session.begin();
-      Duration beforeTheDecoderFails = plan.job().target().retryFor().dividedBy(2);
+      Duration beforeTheDecoderFails = RunSession.lockTimeout(plan).dividedBy(2);
       session.limitIdling(Collections.min(List.of(LONGEST_IDLE, beforeTheDecoderFails)));
     }
     return session.copy(statement, text.array(), length);
