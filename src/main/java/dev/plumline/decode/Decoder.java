@@ -198,9 +198,8 @@ public final class Decoder {
           if (envelope.edits().get(0).op() == Op.TRUNCATE) {
             return truncates.apply(table, decoder, values, message);
           }
-          // A tombstone is no row, so there is nothing to append.
           boolean takes =
-              (!tombstone || decoder.feed.target().merges())
+              (!tombstone || decoder.takesTombstones())
                   && events.decodeRows(table, values, message);
           String doubt = dialect.doubt();
           if (doubt != null) {

@@ -24,8 +24,8 @@ final class OldRow {
   private final TableDecoder.Scratch scratch;
   private final DecodeCounts counts;
 
-  /** The topics that have had an old row without one of the table's columns. */
-  private final Set<String> outgrown = new HashSet<>();
+  /** The columns that an old row has lacked, and that no new row has given since. */
+  private final Set<ColumnMapping> lacked = new HashSet<>();
 
   OldRow(
       SourceSpec.Input input,
@@ -52,7 +52,7 @@ final class OldRow {
     for (ColumnMapping column : mapping.columns) {
       if (column.selector() instanceof Field) {
         Stored stored = values.read(column, row, Op.DELETE, scratch.value());
-        append(values, column, stored, !follows && !fillsItself(column), cells);
+        append(column, stored, !follows && !fillsItself(column), cells);
       }
     }
     if (cells.length() == 0) {
@@ -70,14 +70,13 @@ final class OldRow {
         if (stored == Stored.ABSENT && dialect.oldRowsAreDifferences()) {
           stored = values.read(column, row, Op.UPDATE, scratch.value());
         }
-        append(values, column, stored, field.in(row) != null, cells);
+        append(column, stored, field.in(row) != null, cells);
       }
     }
     return cells.toArray();
   }
 
-  private void append(
-      RecordValues values, ColumnMapping column, Stored stored, boolean needed, Bytes cells)
+  private void append(ColumnMapping column, Stored stored, boolean needed, Bytes cells)
       throws BadRecordException {
     if (stored == Stored.VALUE) {
       scratch.appendCell(cells, column.place());
@@ -86,7 +85,7 @@ final class OldRow {
     } else if (needed || stored == Stored.UNAVAILABLE) {
       throw partial("column " + column.name());
     } else if (!fillsItself(column)) {
-      warnIfUnordered(values.place(), column);
+      lacked.add(column);
     }
   }
 
@@ -95,16 +94,27 @@ final class OldRow {
     return own.defaultSql() != null || own.identity();
   }
 
-  /** An old row from before a column was added may overtake its own, and match a newer one. */
-  private void warnIfUnordered(Message.Place place, ColumnMapping column) {
-    if (place.file() == Event.Change.BY_ARRIVAL
-        && outgrown.add(place.topic())
-        && !input.keepsOrder(place.topic())) {
+  /**
+   * Warns if a new row hides an old one, or shows that an old one was from before a column was
+   * added. In another partition, that may have overtaken its own row, and matched a newer one.
+   */
+  void meetNew(Message.Place place, RowFields row) {
+    if (dialect.hidesUpdates()) {
+      counts.warn(
+          "updates",
+          unused ->
+              "it has no key, and its records do not say which are updates, so each adds a row; give it a key, or send whole change events");
+    }
+    boolean added =
+        !lacked.isEmpty()
+            && lacked.removeIf(
+                column ->
+                    column.selector() instanceof Field field && row.get(field.input()) != null);
+    if (added && place.file() == Event.Change.BY_ARRIVAL && !input.keepsOrder(place.topic())) {
       counts.warn(
           "old rows",
           unused ->
-              "an old row lacks column %s, and its topic has several partitions, so a newer row that differs only there may be removed in its place; run plumline sync"
-                  .formatted(column.name()));
+              "it has no key, and a column was added while its topic has several partitions, so a delete may have removed the wrong one of two similar rows; run plumline sync");
     }
   }
 

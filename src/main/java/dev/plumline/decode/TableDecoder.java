@@ -109,6 +109,15 @@ final class TableDecoder {
     }
   }
 
+  /**
+   * A tombstone is no row to append. A keyless table rejects one that is all it hears of a delete.
+   */
+  boolean takesTombstones() {
+    return feed.target().keyless()
+        ? mapping.deleteWhen.isEmpty() && !dialect.tombstonesFollowDeletes()
+        : feed.target().merges();
+  }
+
   /** Turns to a row, and gives those of its fields that have no column. */
   List<String> over(Edit edit) throws BadRecordException {
     JsonValue image = image(edit);
@@ -153,6 +162,9 @@ final class TableDecoder {
       byte[] was =
           feed.target().keyless() && op == Op.UPDATE ? oldRow.ofUpdate(values, row, old) : null;
       byte[] cells = cells(false);
+      if (feed.target().keyless()) {
+        oldRow.meetNew(values.place(), row);
+      }
       if (was != null) {
         vacated.add(change(true, NONE, NONE, firstPart, was));
       }
@@ -250,6 +262,11 @@ final class TableDecoder {
   }
 
   private JsonValue image(Edit edit) throws BadRecordException {
+    if (feed.target().keyless() && edit.op() == Op.TOMBSTONE) {
+      throw new BadRecordException(
+          "%s has no key, so a delete needs its whole old row, and a tombstone has none; give it a key, or send whole change events"
+              .formatted(feed.id()));
+    }
     if (feed.target().keyless()
         && edit.op() == Op.DELETE
         && (edit.row() == null || !edit.row().is(JsonKind.OBJECT))) {

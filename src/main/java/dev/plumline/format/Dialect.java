@@ -74,6 +74,16 @@ public interface Dialect extends ValueEncoding {
     return List.of();
   }
 
+  /** Whether the message's topic has a record for each delete, which its tombstone only follows. */
+  default boolean tombstonesFollowDeletes() {
+    return false;
+  }
+
+  /** Whether the message may be an update, though it reads as an insert. */
+  default boolean hidesUpdates() {
+    return false;
+  }
+
   /** A warning, if the message looks like one of another format. */
   default @Nullable String doubt() {
     return null;

@@ -55,13 +55,14 @@ class KeylessMirrorTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"1, 0", "2, 1"})
-  void suchADeleteGetsAWarningWhereItMayHaveOvertakenItsRow(int partitions, int warnings)
-      throws Exception {
+  @CsvSource({"1, added, 0", "2, n, 0", "2, added, 1"})
+  void suchADeleteGetsAWarningWhereItMayHaveOvertakenItsRow(
+      int partitions, String given, int warnings) throws Exception {
     Kafka kafka = Kafka.shared();
     String topic = kafka.newTopic(partitions);
     String delete = "{'op':'d','source':{'table':'t'},'before':{'n':1}}".replace('\'', '"');
-    kafka.sendTo(topic, 0, delete, delete);
+    String insert = "{'op':'c','source':{'table':'t'},'after':{'%s':2}}".replace('\'', '"');
+    kafka.sendTo(topic, 0, delete, insert.formatted(given), delete, insert.formatted(given));
     job.db.execute("CREATE TABLE t (n int, added int); INSERT INTO t VALUES (1, NULL), (1, 7)");
     job.define(
             """
@@ -72,6 +73,23 @@ class KeylessMirrorTest {
 
     assertThat(job.status().tables().get(0).totals().warnings())
         .hasSize(warnings)
-        .allMatch(warning -> warning.contains("lacks column added") && warning.contains("sync"));
+        .allMatch(warning -> warning.contains("a column was added") && warning.contains("sync"));
+  }
+
+  @Test
+  void fieldThatDebeziumsRouterAddsToAKeyIsNoPartOfTheTables() throws Exception {
+    Kafka kafka = Kafka.shared();
+    String topic = kafka.newTopic(1);
+    String key = "{'n':1,'__dbz__physicalTableIdentifier':'db1.shop.t'}".replace('\'', '"');
+    kafka.send(topic, key, change("c", "t", 1));
+    kafka.send(topic, key, change("c", "t", 1));
+    job.define(
+            """
+            source: {type: kafka, format: debezium-json, bootstrap-servers: '%s', topics: %s, stop: latest}
+            tables: [{name: '{schema}.*', evolve: true}]"""
+                .formatted(kafka.bootstrapServers(), topic))
+        .run();
+
+    assertThat(job.db.rows("SELECT * FROM shop.t")).containsExactly("1");
   }
 }

@@ -22,6 +22,9 @@ import org.jspecify.annotations.Nullable;
 
 /** What Debezium's change events mean, whatever they are written in. */
 abstract class ChangeEvents implements Dialect {
+  /** The field in which Debezium's topic router gives a key its first topic. */
+  static final String FIRST_TOPIC = "__dbz__physicalTableIdentifier";
+
   /** Fields that mark DDL and notifications, and a heartbeat's only fields. */
   private static final Set<String> NO_ROW = Set.of("ddl", "tableChanges", "aggregate_type");
 
@@ -122,7 +125,7 @@ abstract class ChangeEvents implements Dialect {
 
   @Override
   public List<String> keyFields() throws BadRecordException {
-    return KafkaKey.names(readKey(key));
+    return KafkaKey.names(readKey(key)).stream().filter(name -> !name.equals(FIRST_TOPIC)).toList();
   }
 
   @Override

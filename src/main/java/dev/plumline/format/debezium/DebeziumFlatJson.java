@@ -18,7 +18,7 @@ import dev.plumline.schema.SourceShape;
 import dev.plumline.value.BadValueException;
 import dev.plumline.value.Bytes;
 import dev.plumline.value.Converter.JsonKind;
-import java.util.List;
+import java.util.HashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -31,16 +31,18 @@ public final class DebeziumFlatJson extends ChangeEvents {
           JsonDocuments::open,
           DebeziumFlatJson::new);
 
-  /** The field in which Debezium's topic router gives a key its first topic. */
-  private static final String FIRST_TOPIC = "__dbz__physicalTableIdentifier";
-
   private final ConnectJson values = new ConnectJson(true);
   private final ConnectJson keys = new ConnectJson(true);
   private final JsonDocument bareKeys = new JsonDocument();
   private final FlatRow flat = new FlatRow();
   private final boolean files;
   private final TopicTables tables;
+
+  /** The topics whose records say whether they are deletes. */
+  private final Set<String> rewritten = new HashSet<>();
+
   private String topic = "";
+  private boolean hasNoOp;
   private boolean tombstone;
 
   private DebeziumFlatJson(SourceSpec spec) {
@@ -89,7 +91,7 @@ public final class DebeziumFlatJson extends ChangeEvents {
       rows = keys.rows;
       first = row.textOf(FIRST_TOPIC);
     }
-    DebeziumSource source = tables.ofTombstone(first != null ? first : topic, flat.facts);
+    DebeziumSource source = tables.ofTombstone(topic, first, flat.facts);
     turnTo(key, rows, source, "d");
     return source.envelope(new Edit(Op.TOMBSTONE, row, null));
   }
@@ -109,10 +111,15 @@ public final class DebeziumFlatJson extends ChangeEvents {
   }
 
   private String op(JsonValue row) throws BadRecordException {
-    if ("true".equals(flat.facts.textOf("deleted"))) {
+    String deleted = flat.facts.textOf("deleted");
+    String given = flat.facts.textOf("op");
+    hasNoOp = given == null;
+    if (deleted != null && !files) {
+      rewritten.add(topic);
+    }
+    if ("true".equals(deleted)) {
       return "d";
     }
-    String given = flat.facts.textOf("op");
     return given != null ? given : hasPlaceholder(row) ? "u" : "c";
   }
 
@@ -139,8 +146,13 @@ public final class DebeziumFlatJson extends ChangeEvents {
   }
 
   @Override
-  public List<String> keyFields() throws BadRecordException {
-    return super.keyFields().stream().filter(name -> !name.equals(FIRST_TOPIC)).toList();
+  public boolean tombstonesFollowDeletes() {
+    return rewritten.contains(topic);
+  }
+
+  @Override
+  public boolean hidesUpdates() {
+    return hasNoOp;
   }
 
   /** A key's schema describes too little of its table. */

@@ -3,6 +3,7 @@ package dev.plumline.format.debezium;
 import dev.plumline.message.JsonValue;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -19,11 +20,18 @@ final class TopicTables {
   private static final Pattern FILE =
       Pattern.compile("[^.].*\\.([^.\\d][^.]*)\\.([^.\\d][^.]*)\\.(?:jsonl?|ndjson)(?:\\.gz)?");
 
-  /** What a topic's name says, and the source of its latest record of that table. */
+  /** What a topic's name says, and the source of its latest record. */
   private static final class Topic {
     @Nullable String schema;
     @Nullable String table;
     @Nullable DebeziumSource latest;
+    boolean hasSeveralTables;
+
+    DebeziumSource note(DebeziumSource source) {
+      hasSeveralTables |= latest != null && !Objects.equals(latest.table(), source.table());
+      latest = source;
+      return source;
+    }
   }
 
   private final Pattern form;
@@ -37,29 +45,34 @@ final class TopicTables {
   DebeziumSource complete(String name, DebeziumSource given) {
     Topic topic = topic(name);
     if (topic.table == null || (given.table() != null && !given.table().equals(topic.table))) {
-      return given;
+      return topic.note(given);
     }
     // A source without schemas has its database in the topic.
     boolean told = given.schema() != null || String.valueOf(topic.schema).equals(given.database());
-    topic.latest =
+    return topic.note(
         new DebeziumSource(
             given.fields(),
             given.connector(),
             given.database(),
             told ? given.schema() : topic.schema,
             topic.table,
-            given.time());
-    return topic.latest;
+            given.time()));
   }
 
-  /** A tombstone has no added fields, so it goes where the topic's records went before it. */
-  DebeziumSource ofTombstone(String name, JsonValue fields) {
+  /**
+   * A tombstone has no added fields, so it goes where the topic's records went before it. If those
+   * named tables of their own, or none has come, it goes by the topic that its key was {@code
+   * first} sent to.
+   */
+  DebeziumSource ofTombstone(String name, @Nullable String first, JsonValue fields) {
     Topic topic = topic(name);
-    DebeziumSource latest = topic.latest;
-    return latest == null
-        ? new DebeziumSource(fields, "", null, topic.schema, topic.table, null)
-        : new DebeziumSource(
-            fields, latest.connector(), latest.database(), latest.schema(), topic.table, null);
+    DebeziumSource latest = topic.hasSeveralTables ? null : topic.latest;
+    if (latest != null && (first == null || Objects.equals(latest.table(), topic.table))) {
+      return new DebeziumSource(
+          fields, latest.connector(), latest.database(), latest.schema(), latest.table(), null);
+    }
+    Topic named = first == null ? topic : topic(first);
+    return new DebeziumSource(fields, "", null, named.schema, named.table, null);
   }
 
   private Topic topic(String name) {

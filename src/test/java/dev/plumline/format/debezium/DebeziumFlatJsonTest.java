@@ -150,6 +150,34 @@ class DebeziumFlatJsonTest extends DecodingTest {
   }
 
   @Test
+  void tombstoneFollowsRowsThatARouterHasGatheredOrThatNameTheirTable() {
+    String ddl = T + "; CREATE TABLE t_1 (id int PRIMARY KEY)";
+    String routed = "{'id':1,'__dbz__physicalTableIdentifier':'db1.public.t_1'}";
+    Decoding gathered = kafka(FLAT, ddl, "name: public.*").from("db1.public.t");
+    assertThat(gathered.read("{'id':1}")).containsExactly("t: id=1");
+    assertThat(gathered.keyed(routed, null)).containsExactly("t delete: id=1");
+
+    assertThat(gathered.from("cdc.t").read("{'id':2,'__table':'t'}")).containsExactly("t: id=2");
+    assertThat(gathered.keyed("{'id':2}", null)).containsExactly("t delete: id=2");
+
+    gathered.from("all").read("{'id':1,'__table':'t_1'}", "{'id':1,'__table':'t'}");
+    assertThat(gathered.keyed(routed, null)).containsExactly("t_1 delete: id=1");
+  }
+
+  @Test
+  void keylessTableRejectsABareTombstoneAndWarnsOfHiddenUpdates() {
+    Decoding t = kafka(FLAT, "CREATE TABLE t (n int)", "name: t, mode: keyless");
+    assertThat(t.read("{'n':1,'__op':'c'}")).containsExactly("t: n=1");
+    assertThat(t.keyed("{'n':1}", null)).singleElement().asString().contains("whole old row");
+    assertThat(tally(t).warnings()).isEmpty();
+
+    assertThat(t.read("{'n':1,'__deleted':'true'}")).containsExactly("t delete: n=1");
+    assertThat(t.keyed(null, null)).isEmpty();
+    t.read("{'n':2}", "{'n':3}");
+    assertThat(tally(t).warnings()).singleElement().asString().contains("each adds a row");
+  }
+
+  @Test
   void messagesThatTheTransformLetsPassAreSkipped() {
     Decoding t = kafka(FLAT, T, STRICT);
     assertThat(
