@@ -262,15 +262,13 @@ public sealed interface Event {
   record Reached(int reader, int readers, Positions positions) implements Event {}
 
   /**
-   * A source table that no entry takes, or that a table takes by its name alone or with its
-   * truncates.
+   * A source table, and what takes it.
    *
    * @param table the id of the table that takes it, if any. Each reader tells of that once
-   * @param from that of the table's entry, or empty if it has none. Null if it is taken by name, or
-   *     not at all
+   * @param byName whether the table takes it by its name alone
    * @param records how many were skipped
    */
-  record SourceTally(String name, @Nullable String table, @Nullable String from, long records) {
+  record SourceTally(String name, @Nullable String table, boolean byName, long records) {
     /** How many source tables that no entry takes are named. */
     public static final int MOST_UNTAKEN = 1000;
 

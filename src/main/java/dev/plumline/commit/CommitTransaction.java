@@ -34,6 +34,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -128,7 +129,9 @@ final class CommitTransaction {
     rejects.finish();
     rules.merged(session, waiting, Duration.ofNanos(System.nanoTime() - started));
     long unreadable = Objects.requireNonNullElse(rejected.remove(""), 0L);
-    countReading(session, commit, rejected, counts);
+    countReading(commit, rejected, counts);
+    Set<String> emptied = truncates.targets().stream().map(Target::id).collect(Collectors.toSet());
+    SourceTables.record(session, work, plan.server(), commit, emptied).forEach(add);
 
     ExportCatalog.record(session, work, commit.receipts(Receipt.Exported.class));
     runSetting(session, "target.post-sql", commit.last() ? target.postSql() : List.of());
@@ -145,14 +148,12 @@ final class CommitTransaction {
 
   /** Adds what the readers saw and rejected to the counts. */
   private void countReading(
-      Session session, Commit commit, Map<String, Long> rejected, Map<String, TableCounts> counts)
-      throws SQLException {
+      Commit commit, Map<String, Long> rejected, Map<String, TableCounts> counts) {
     BiConsumer<String, TableCounts> add = (id, more) -> counts.merge(id, more, TableCounts::plus);
     rejected.forEach((id, rows) -> add.accept(id, TableCounts.rejected(rows)));
     for (Event.Tally tally : commit.tallies()) {
       tally.tables().forEach((id, read) -> add.accept(id, TableCounts.read(read, plan.server())));
     }
-    SourceTables.record(session, work, plan.server(), commit).forEach(add);
   }
 
   /** Whether staging holds just the rows that the commit's receipts promise. */

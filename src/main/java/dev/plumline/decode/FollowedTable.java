@@ -92,8 +92,8 @@ final class FollowedTable {
   }
 
   /** Notes a source table whose records come here. */
-  void hearFrom(@Nullable SourceTable source) {
-    if (source != null && source.table() != null && sources.size() < 2) {
+  void hearFrom(SourceTable source) {
+    if (source.table() != null && sources.size() < 2) {
       sources.add(source.shown());
     }
   }
@@ -101,7 +101,9 @@ final class FollowedTable {
   /** Whether other source tables than this one are known to go to it, to any reader of any run. */
   boolean isSharedBy(SourceTable source) {
     return sources.size() > 1
-        || (feed != null && source.table() != null && all.shapes.takesOthers(feed, source));
+        || (source.table() != null
+            && all.shapes.otherSources(id(), source).stream()
+                .anyMatch(other -> source.mayShare(entry().from(), other)));
   }
 
   /** Whether the target has the table, and no record has yet told its key. */
@@ -227,7 +229,10 @@ final class FollowedTable {
       return;
     }
     feed = now;
-    hearFrom(now.source());
+    SourceTable first = now.source();
+    if (first != null && destination.source().mayShare(entry().from(), first.name())) {
+      hearFrom(first);
+    }
     all.keep(this);
     int planned = all.plannedNumber(now);
     if (planned < 0) {

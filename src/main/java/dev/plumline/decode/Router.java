@@ -1,7 +1,6 @@
 package dev.plumline.decode;
 
 import dev.plumline.change.Event.SourceTally;
-import dev.plumline.config.TableSpec;
 import dev.plumline.message.Envelope;
 import dev.plumline.schema.Destination;
 import dev.plumline.schema.SourceTable;
@@ -17,8 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the tables that take a record, once for each source of records and again when tables have
- * come or gone. It notes the source tables that none takes, those that one takes by name alone, and
- * those of a table that a truncate could empty.
+ * come or gone. It notes which source tables each table takes, and those that none takes.
  */
 final class Router {
   private static final int MOST_REMEMBERED = 20_000;
@@ -78,7 +76,7 @@ final class Router {
   /** What has been noted since the last call. */
   List<SourceTally> takeSources() {
     List<SourceTally> sources = new ArrayList<>(newlyTaken);
-    untaken.forEach((name, records) -> sources.add(new SourceTally(name, null, null, records[0])));
+    untaken.forEach((name, records) -> sources.add(new SourceTally(name, null, false, records[0])));
     newlyTaken.clear();
     untaken.clear();
     return sources;
@@ -118,16 +116,12 @@ final class Router {
 
   private void noteTaken(Destination destination) {
     SourceTable source = destination.source();
-    TableSpec entry = destination.entry();
-    boolean byName = entry.from() == null && destination.isByName();
-    boolean truncated =
-        source.table() != null && entry.evolve().contains(TableSpec.Evolve.TRUNCATE);
-    if ((byName || truncated) && (taken.size() < MOST_REMEMBERED || destination.exists())) {
+    if (source.table() != null && (taken.size() < MOST_REMEMBERED || destination.exists())) {
       String id = destination.table().id();
       Set<String> known = taken.computeIfAbsent(id, unused -> new HashSet<>());
       if (known.size() < SourceTally.MOST_TAKEN && known.add(source.shown())) {
-        String from = byName ? null : Objects.requireNonNullElse(entry.from(), "");
-        newlyTaken.add(new SourceTally(source.shown(), id, from, 0));
+        boolean byName = destination.entry().from() == null && destination.isByName();
+        newlyTaken.add(new SourceTally(source.shown(), id, byName, 0));
       }
     }
   }

@@ -51,9 +51,9 @@ public interface Shapes extends Closeable {
     return null;
   }
 
-  /** Whether a commit has noted another source table than this one for the feed. */
-  default boolean takesOthers(Feed feed, SourceTable source) {
-    return false;
+  /** The names of the other source tables than this one that commits have noted for a table. */
+  default List<String> otherSources(String table, SourceTable source) {
+    return List.of();
   }
 
   /** Whether any table has come or gone since the last call. */

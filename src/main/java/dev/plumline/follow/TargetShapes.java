@@ -188,8 +188,8 @@ public final class TargetShapes implements Shapes {
   }
 
   @Override
-  public boolean takesOthers(Feed feed, SourceTable source) {
-    return ask(session -> SourceTables.takesOthers(session, plan, feed, source));
+  public List<String> otherSources(String table, SourceTable source) {
+    return ask(session -> SourceTables.others(session, plan, table, source));
   }
 
   @Override

@@ -4,7 +4,6 @@ import dev.plumline.change.Event.SourceTally;
 import dev.plumline.config.JobSpec;
 import dev.plumline.db.Server;
 import dev.plumline.db.Session;
-import dev.plumline.schema.Feed;
 import dev.plumline.schema.Plan;
 import dev.plumline.schema.SourceTable;
 import java.sql.SQLException;
@@ -13,15 +12,15 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The source tables that a job has met: those that no entry takes, with their counts, and those
- * that a table takes, by name alone or with their truncates. Only here do all readers and all runs
- * meet.
+ * that each table takes. Only here do all readers and all runs meet.
  *
  * <p>As in the {@link Ledger}, a commit only inserts new totals, and superseded ones are pruned.
  */
@@ -31,24 +30,20 @@ public final class SourceTables {
   private SourceTables() {}
 
   /** A source table, and what takes it, as in a {@link SourceTally}. */
-  private record Pairing(String source, @Nullable String table, @Nullable String from) {
-    /** What it has in common with the other source tables that are taken in the same way. */
-    Pairing taker() {
-      return new Pairing("", table, from);
-    }
-  }
+  private record Pairing(String source, @Nullable String table, boolean byName) {}
 
-  /** Whether a feed has taken another source table than this one, under the same {@code from}. */
-  public static boolean takesOthers(Session session, Plan plan, Feed feed, SourceTable source)
+  /** The other source tables than this one that a table has taken. */
+  public static List<String> others(Session session, Plan plan, String table, SourceTable source)
       throws SQLException {
     WorkSchema work = new WorkSchema(plan.job());
-    return work.hasTable(session, TABLE)
-        && session.exists(
-            "SELECT 1 FROM %s WHERE job = ? AND table_name = ? AND coalesce(entry_from, '') = ? AND source <> ?"
+    return !work.hasTable(session, TABLE)
+        ? List.of()
+        : session.list(
+            "SELECT source FROM %s WHERE job = ? AND table_name = ? AND source <> ?"
                 .formatted(work.table(TABLE)),
+            row -> row.getString(1),
             work.job(),
-            feed.id(),
-            plan.server().storable(Objects.requireNonNullElse(feed.spec().from(), "")),
+            table,
             plan.server().storable(source.shown()));
   }
 
@@ -68,33 +63,38 @@ public final class SourceTables {
   /**
    * Adds what a commit's readers have met, before the ledger gets the commit.
    *
-   * @return by table id, a warning for each further source table that has fallen into it by name
+   * @param truncated the ids of the tables that the commit has emptied
+   * @return by table id, a warning for each further source table that is not safe there
    */
   public static Map<String, TableCounts> record(
-      Session session, WorkSchema work, Server server, Commit commit) throws SQLException {
+      Session session, WorkSchema work, Server server, Commit commit, Set<String> truncated)
+      throws SQLException {
     List<SourceTally> met =
         commit.tallies().stream().flatMap(tally -> tally.sources().stream()).toList();
     if (met.isEmpty()) {
       return Map.of();
     }
     Map<Pairing, Long> totals = totals(session, work, Long.MAX_VALUE);
-    Map<Pairing, List<String>> byTaker = new HashMap<>();
-    totals.keySet().forEach(pairing -> sourcesOf(byTaker, pairing).add(pairing.source()));
+    Map<@Nullable String, List<Pairing>> byTable = new HashMap<>();
+    totals.keySet().forEach(pairing -> sourcesOf(byTable, pairing).add(pairing));
     Map<Pairing, Long> changed = new LinkedHashMap<>();
     Map<String, TableCounts> warnings = new HashMap<>();
     for (SourceTally tally : met) {
       String table = tally.table();
-      String from = tally.from() == null ? null : server.storable(tally.from());
-      Pairing pairing = new Pairing(server.storable(tally.name()), table, from);
-      List<String> others = sourcesOf(byTaker, pairing);
+      Pairing pairing = new Pairing(server.storable(tally.name()), table, tally.byName());
+      List<Pairing> others = sourcesOf(byTable, pairing);
       if (!totals.containsKey(pairing)) {
         if (others.size() >= (table == null ? SourceTally.MOST_UNTAKEN : SourceTally.MOST_TAKEN)) {
           continue;
         }
-        if (table != null && from == null && !others.isEmpty()) {
-          warnings.merge(table, mixed(table, others.get(0), pairing.source()), TableCounts::plus);
+        if (table != null) {
+          warning(pairing, others, truncated.contains(table))
+              .ifPresent(
+                  text ->
+                      warnings.merge(
+                          table, TableCounts.warned(table + ": " + text), TableCounts::plus));
         }
-        others.add(pairing.source());
+        others.add(pairing);
       } else if (table != null) {
         continue;
       }
@@ -106,37 +106,48 @@ public final class SourceTables {
     return warnings;
   }
 
-  private static List<String> sourcesOf(Map<Pairing, List<String>> byTaker, Pairing pairing) {
-    return byTaker.computeIfAbsent(pairing.taker(), unused -> new ArrayList<>());
+  private static List<Pairing> sourcesOf(
+      Map<@Nullable String, List<Pairing>> byTable, Pairing pairing) {
+    return byTable.computeIfAbsent(pairing.table(), unused -> new ArrayList<>());
   }
 
-  private static TableCounts mixed(String table, String one, String other) {
-    return TableCounts.warned(
-        "%s: takes both %s and %s by their name, so their rows mix; give it an entry whose from names the one that is meant, or both"
-            .formatted(table, one, other));
+  /**
+   * A reader refuses a truncate of one source table among several, but knows only of earlier
+   * commits.
+   */
+  private static Optional<String> warning(Pairing added, List<Pairing> others, boolean truncated) {
+    String text =
+        truncated
+            ? "takes both %s and %s, and a truncate of one has removed the rows of both; run plumline sync"
+            : "takes both %s and %s by their name, so their rows mix; give it an entry whose from names the one that is meant, or both";
+    return others.stream()
+        .filter(other -> !other.source().equals(added.source()))
+        .filter(other -> truncated || (other.byName() && added.byName()))
+        .findFirst()
+        .map(other -> text.formatted(other.source(), added.source()));
   }
 
   private static void insert(Session session, WorkSchema work, Map<Pairing, Long> totals)
       throws SQLException {
     session.update(
-        "INSERT INTO %s SELECT ?, ?, * FROM unnest(?::text[], ?::text[], ?::bigint[], ?::text[])"
+        "INSERT INTO %s SELECT ?, ?, * FROM unnest(?::text[], ?::text[], ?::bigint[], ?::boolean[])"
             .formatted(work.table(TABLE)),
         work.job(),
         new Ledger(work).latest(session).map(Ledger.Entry::number).orElse(0L) + 1,
         totals.keySet().stream().map(Pairing::source).toArray(String[]::new),
         totals.keySet().stream().map(Pairing::table).toArray(String[]::new),
         totals.values().stream().mapToLong(Long::longValue).toArray(),
-        totals.keySet().stream().map(Pairing::from).toArray(String[]::new));
+        totals.keySet().stream().map(Pairing::byName).toArray(Boolean[]::new));
   }
 
   private static Map<Pairing, Long> totals(Session session, WorkSchema work, long upTo)
       throws SQLException {
     return session.map(
         """
-            SELECT source, table_name, entry_from, max(skipped) FROM %s WHERE job = ? AND number <= %d
-            GROUP BY source, table_name, entry_from ORDER BY min(number), source"""
+            SELECT source, table_name, by_name, max(skipped) FROM %s WHERE job = ? AND number <= %d
+            GROUP BY source, table_name, by_name ORDER BY min(number), source"""
             .formatted(work.table(TABLE), upTo),
-        row -> new Pairing(row.getString(1), row.getString(2), row.getString(3)),
+        row -> new Pairing(row.getString(1), row.getString(2), row.getBoolean(3)),
         row -> row.getLong(4),
         work.job());
   }

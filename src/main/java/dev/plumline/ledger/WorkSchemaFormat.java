@@ -116,7 +116,7 @@ public final class WorkSchemaFormat {
               BY_JOB),
           new Definition(
               SourceTables.TABLE,
-              "job text NOT NULL, number bigint NOT NULL, source text NOT NULL, table_name text, skipped bigint NOT NULL, entry_from text",
+              "job text NOT NULL, number bigint NOT NULL, source text NOT NULL, table_name text, skipped bigint NOT NULL, by_name boolean NOT NULL",
               BY_JOB));
 
   private WorkSchemaFormat() {}

@@ -91,11 +91,7 @@ public final class Routing {
   private <E extends Exception> List<Destination> of(
       Rule rule, SourceTable source, Finder<E> finder) throws E {
     TableSpec entry = rule.entry();
-    boolean toAll =
-        entry.wildcard()
-            && entry.evolve().isEmpty()
-            && (rule.from() != null || plan.job().source().input().isQuery())
-            && !rule.feeds().isEmpty();
+    boolean toAll = fansOut(rule, source);
     Collection<Feed> known =
         toAll && source.table() == null ? rule.feeds().values() : takers(rule, source);
     if (known.isEmpty()
@@ -109,6 +105,24 @@ public final class Routing {
       known = rule.feeds().values();
     }
     return known.stream().map(feed -> new Destination(entry, source, table(feed), true)).toList();
+  }
+
+  /**
+   * Whether a wildcard gives a record without a table of its own to all its tables. It does not if
+   * its {@code from} would match a source table of one's name, since that only limits the records.
+   */
+  private boolean fansOut(Rule rule, SourceTable source) {
+    Pattern from = rule.from();
+    if (!rule.entry().wildcard() || !rule.entry().evolve().isEmpty() || rule.feeds().isEmpty()) {
+      return false;
+    }
+    if (from == null) {
+      return plan.job().source().input().isQuery();
+    }
+    return source.table() == null
+        || rule.feeds().values().stream()
+            .flatMap(feed -> source.sibling(table(feed).name()).names(files))
+            .noneMatch(from.asMatchPredicate());
   }
 
   private List<Feed> takers(Rule rule, SourceTable source) {

@@ -4,6 +4,8 @@ import static java.util.stream.Collectors.joining;
 
 import java.io.Serializable;
 import java.util.Objects;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +34,33 @@ public record SourceTable(
             name(),
             files ? null : topic)
         .filter(Objects::nonNull);
+  }
+
+  /** Another table beside this one. Debezium's topic ends in its table's name. */
+  SourceTable sibling(String name) {
+    String tail = "." + table;
+    String its =
+        topic.endsWith(tail) ? topic.substring(0, topic.length() - tail.length()) + "." + name : "";
+    return new SourceTable(its, database, schema, name);
+  }
+
+  /**
+   * Whether a {@code from} that takes this table may take the one of another {@link #name} too.
+   * That one's topic is not known.
+   */
+  public boolean mayShare(@Nullable String from, String other) {
+    if (from == null) {
+      return true;
+    }
+    Predicate<String> matches = Pattern.compile(from).asMatchPredicate();
+    String[] parts = other.split("\\.", 3);
+    SourceTable its =
+        new SourceTable(
+            "",
+            parts.length > 1 ? parts[0] : null,
+            parts.length > 2 ? parts[1] : null,
+            parts[parts.length - 1]);
+    return matches.test(topic) || its.names(true).anyMatch(matches);
   }
 
   /** MySQL has no schemas, so there its database stands for one. */

@@ -121,19 +121,35 @@ class TruncateTest {
   }
 
   @Test
-  void shardsAreKnownToLaterRunsUntilFromChanges() throws Exception {
+  void shardsAreKnownToLaterRunsWhileFromMatchesThem() throws Exception {
     job.db.execute("CREATE TABLE t (id int PRIMARY KEY)");
-    String yaml =
-        "source: {path: in/%d.jsonl, format: debezium-json}\ntables: [{name: t, from: %s, evolve: true}]";
-    job.feed(record("t_1", 1, "c", "{'id':1}")).define(yaml.formatted(1, "t_.")).run();
-    job.feed(record("t_2", 2, "t", null)).define(yaml.formatted(2, "t_.")).run();
+    String yaml = "source: {path: in/%d.jsonl, format: debezium-json}\ntables: [{name: t, %s}]";
+    job.feed(record("t_1", 1, "c", "{'id':1}")).define(yaml.formatted(1, "from: t_1")).run();
+    job.feed(record("t_2", 2, "t", null))
+        .define(yaml.formatted(2, "from: t_., evolve: true"))
+        .run();
 
     assertThat(job.db.count("t")).isOne();
     assertThat(job.db.count("plumline.rejects")).isOne();
-    assertThat(job.status().tables().get(0).totals().warnings()).isEmpty();
 
-    job.define(yaml.formatted(2, "t_2")).run();
+    job.define(yaml.formatted(2, "from: t_2, evolve: true")).run();
     assertThat(job.db.count("t")).isZero();
+    assertThat(job.status().tables().get(0).totals().warnings()).isEmpty();
+  }
+
+  @Test
+  void shardThatAnotherReaderMeetsInTheSameCommitGetsAWarning() throws Exception {
+    job.db.execute("CREATE TABLE t (id int PRIMARY KEY)");
+    job.feed(record("t_1", 1, "c", "{'id':1}")).feed(record("t_2", 2, "t", null));
+    job.parallelism(2)
+        .define(
+            "source: {path: in, format: debezium-json}\ntables: [{name: t, from: t_., evolve: true}]")
+        .run();
+
+    // One reader may get both files, and then refuses the truncate.
+    List<String> told = new ArrayList<>(job.status().tables().get(0).totals().warnings());
+    told.addAll(job.db.rows("SELECT reason FROM plumline.rejects"));
+    assertThat(told).singleElement().asString().contains("truncate", "sync");
   }
 
   @Test

@@ -68,16 +68,36 @@ class RoutingTest extends DecodingTest {
   }
 
   @Test
-  void tallyNamesWhatNoTableTakesAndWhatOneTakesByNameAlone() {
+  void wildcardWhoseFromOnlyLimitsTheRecordsSkipsATableThatItLacks() {
+    for (String from : List.of("shop[.].*", "cdc[.]sales[.].*", ".*")) {
+      Decoding both = kafka("debezium-json", TWO, "name: public.*, from: '" + from + "'");
+      assertThat(both.from("cdc.sales.c").read(insert("c", 1))).as(from).isEmpty();
+      assertThat(both.from("cdc.sales.a").read(insert("a", 2))).containsExactly("a: id=2");
+    }
+  }
+
+  @Test
+  void wildcardWhoseFromNamesOtherTablesGivesTheirRecordsToAll() {
+    for (String from : List.of("shop[.]c", "t")) {
+      assertThat(
+              kafka("debezium-json", TWO, "name: public.*, from: '" + from + "'")
+                  .read(insert("c", 1)))
+          .containsExactly("a: id=1", "b: id=1");
+    }
+  }
+
+  @Test
+  void tallyNamesWhatNoTableTakesAndWhatEachTakes() {
     Decoding both = kafka("debezium-json", TWO, "name: a", "name: b, from: b");
     both.read(insert("a", 1), insert("c", 1), insert("b", 1), insert("c", 2), "{", insert("a", 2));
     assertThat(both.decoder.takeTally(true).sources())
         .containsExactly(
-            new SourceTally("shop.sales.a", "public.a", null, 0),
-            new SourceTally("shop.sales.c", null, null, 2));
+            new SourceTally("shop.sales.a", "public.a", true, 0),
+            new SourceTally("shop.sales.b", "public.b", false, 0),
+            new SourceTally("shop.sales.c", null, false, 2));
     both.read(insert("a", 1), insert("c", 1));
     assertThat(both.decoder.takeTally(true).sources())
-        .containsExactly(new SourceTally("shop.sales.c", null, null, 1));
+        .containsExactly(new SourceTally("shop.sales.c", null, false, 1));
   }
 
   @Test

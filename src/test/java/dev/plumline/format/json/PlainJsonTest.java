@@ -245,7 +245,7 @@ class PlainJsonTest extends DecodingTest {
                 1000,
                 false,
                 Map.of("public.t", new Event.TableTally(3, 0, List.of())),
-                List.of(new Event.SourceTally("other", null, null, 1))));
+                List.of(new Event.SourceTally("other", null, false, 1))));
     t.events(new Message.End());
     assertThat(t.decoder.takeTally(true))
         .isEqualTo(new Event.Tally(0, 0, 0, true, Map.of(), List.of()));
