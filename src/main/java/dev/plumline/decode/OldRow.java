@@ -61,7 +61,10 @@ final class OldRow {
     return cells.toArray();
   }
 
-  /** Of a row as it was before an update. It needs all that the new row has. */
+  /**
+   * Of a row as it was before an update. It needs all that the new row has, or leaves out as
+   * unchanged.
+   */
   byte[] ofUpdate(RecordValues values, RowFields row, RowFields old) throws BadRecordException {
     Bytes cells = scratch.built().clear();
     for (ColumnMapping column : mapping.columns) {
@@ -70,7 +73,9 @@ final class OldRow {
         if (stored == Stored.ABSENT && dialect.oldRowsAreDifferences()) {
           stored = values.read(column, row, Op.UPDATE, scratch.value());
         }
-        append(column, stored, field.in(row) != null, cells);
+        boolean needed =
+            field.in(row) != null || (dialect.partialUpdates() && !fillsItself(column));
+        append(column, stored, needed, cells);
       }
     }
     return cells.toArray();

@@ -121,6 +121,23 @@ class KeylessTest {
   }
 
   @Test
+  void updateThatLeavesOutItsUnchangedColumnsIsAReject() throws Exception {
+    try (Attempt attempt = start("ogg-json", "a int, b int", ", evolve: true")) {
+      attempt
+          .feed(
+              "{'table':'S.T','op_type':'I','after':{'A':1,'B':1}}",
+              "{'table':'S.T','op_type':'U','before':{'A':1},'after':{'A':2}}")
+          .commit(1);
+    }
+
+    assertThat(job.db.rows("TABLE t")).containsExactly("1|1");
+    assertThat(job.db.rows("SELECT reason FROM plumline.rejects"))
+        .singleElement()
+        .asString()
+        .contains("lacks column b");
+  }
+
+  @Test
   void maxwellsOldValuesAreLaidOverTheNewRowThoughAUniqueValueStays() throws Exception {
     String row = "{'database':'d','table':'t','type':'%s','data':{'a':1,'b':%s}%s}";
     try (Attempt attempt = start("maxwell-json", "a int UNIQUE, b int", "")) {
