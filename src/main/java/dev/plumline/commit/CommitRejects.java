@@ -111,7 +111,7 @@ final class CommitRejects implements MergeLog {
       markers.truncated(session, feed.id(), commit.token());
     }
     // In source order, those that have no marker go by their places.
-    if (feed.spec().orderBy().isEmpty()) {
+    if (!feed.target().merges() || feed.spec().orderBy().isEmpty()) {
       String firstLater =
           numbered == null
               ? "NULL"

@@ -199,6 +199,23 @@ class RetryKindsTest {
   }
 
   @Test
+  void soDoesOneOfAKeylessTableUnderAnEntryThatOrdersItsOthers() throws Exception {
+    job.db.execute("CREATE TABLE t (id int, code varchar(3))");
+    String change = "{'op':'%s','source':{'table':'t','lsn':%d},'after':{'id':1,'code':'%s'}}";
+    job.feed(
+            change.formatted("c", 1, "ok"),
+            change.formatted("c", 2, "long"),
+            change.formatted("t", 3, ""))
+        .define(
+            Job.FILES.replace("json", "debezium-json")
+                + "tables: [{name: 'public.*', order-by: log-position, evolve: [truncate]}]")
+        .run();
+
+    assertThat(counts(live.sql(WIDER).retry())).containsExactly("0|1|0");
+    assertThat(job.db.count("t")).isZero();
+  }
+
+  @Test
   void truncateStaysUntilASyncHasReplacedIt() throws Exception {
     job.db.execute(
         """
