@@ -43,6 +43,8 @@ import org.jspecify.annotations.Nullable;
  * user's SQL, and the ledger's entry for it.
  */
 final class CommitTransaction {
+  private static final String UNLOCKED =
+      ": this role may not lock it, so a query that ran during a commit with a refused row may have cost rows on this Greenplum; grant the role DELETE on it";
 
   private final Plan plan;
   private final LivePlan live;
@@ -100,10 +102,11 @@ final class CommitTransaction {
     List<Map<Target, List<Staged>>> rounds = joined.inOrder();
     Merge.Waiting waiting = rules.waiting(session);
     Truncates truncates = new Truncates(session, live, commit);
-    lockTargets(
-        session,
-        rounds,
-        Stream.concat(waiting.retried().stream(), truncates.targets().stream()).toList());
+    List<Target> unlocked =
+        lockTargets(
+            session,
+            rounds,
+            Stream.concat(waiting.retried().stream(), truncates.targets().stream()).toList());
     TargetSpec target = plan.job().target();
     if (commit.first() && !target.preSql().isEmpty()) {
       runSetting(session, "target.pre-sql", target.preSql());
@@ -119,6 +122,7 @@ final class CommitTransaction {
     Map<String, Long> rejected = rejects.ofReaders();
     Map<String, TableCounts> counts = new TreeMap<>(joined.counts());
     BiConsumer<String, TableCounts> add = (id, more) -> counts.merge(id, more, TableCounts::plus);
+    unlocked.forEach(one -> add.accept(one.id(), TableCounts.warned(one.id() + UNLOCKED)));
     for (Receipt.Appended appended : commit.receipts(Receipt.Appended.class)) {
       appended.rows().forEach((id, rows) -> add.accept(id, TableCounts.written(rows, 0, 0)));
     }
@@ -130,8 +134,9 @@ final class CommitTransaction {
     rules.merged(session, waiting, Duration.ofNanos(System.nanoTime() - started));
     long unreadable = Objects.requireNonNullElse(rejected.remove(""), 0L);
     countReading(commit, rejected, counts);
-    Set<String> emptied = truncates.targets().stream().map(Target::id).collect(Collectors.toSet());
-    SourceTables.record(session, work, plan.server(), commit, emptied).forEach(add);
+    Set<String> truncated =
+        truncates.targets().stream().map(Target::id).collect(Collectors.toSet());
+    SourceTables.record(session, work, plan.server(), commit, truncated).forEach(add);
 
     ExportCatalog.record(session, work, commit.receipts(Receipt.Exported.class));
     runSetting(session, "target.post-sql", commit.last() ? target.postSql() : List.of());
@@ -179,12 +184,12 @@ final class CommitTransaction {
     return live.refresh(session, ids);
   }
 
-  private void lockTargets(
+  private List<Target> lockTargets(
       Session session, List<Map<Target, List<Staged>>> rounds, List<Target> others)
       throws SQLException {
     List<Target> targets = new ArrayList<>(others);
     rounds.forEach(round -> targets.addAll(round.keySet()));
-    TableLocks.lockAll(session, plan.server(), targets);
+    return TableLocks.lockAll(session, plan.server(), targets);
   }
 
   /** Fails as the commit would, if the readers' rejects alone are too many. */

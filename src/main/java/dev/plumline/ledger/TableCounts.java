@@ -25,7 +25,7 @@ public record TableCounts(
     return new TableCounts(0, 0, 0, 0, rows, 0, List.of());
   }
 
-  static TableCounts warned(String warning) {
+  public static TableCounts warned(String warning) {
     return new TableCounts(0, 0, 0, 0, 0, 0, List.of(warning));
   }
 

@@ -5,8 +5,10 @@ import dev.plumline.db.Server;
 import dev.plumline.db.Session;
 import dev.plumline.schema.Target;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 
@@ -28,15 +30,29 @@ public final class TableLocks {
     }
   }
 
-  /** Locks those of the tables that need it, in one order, so that two jobs never deadlock. */
-  public static void lockAll(Session session, Server server, Collection<Target> targets)
+  /**
+   * Locks those of the tables that need it, in one order, so that two jobs never deadlock. Gives
+   * those that needed it, and that a role which may only insert cannot lock.
+   */
+  public static List<Target> lockAll(Session session, Server server, Collection<Target> targets)
       throws SQLException {
     Set<Target> ordered = new TreeSet<>(Comparator.comparing(Target::id));
     targets.stream()
         .filter(target -> target.removes() || session.excludesReaders())
         .forEach(ordered::add);
+    List<Target> unlocked = new ArrayList<>();
     for (Target target : ordered) {
-      lock(session, server, target);
+      if (target.removes() || !target.table().stored() || mayLock(session, target)) {
+        lock(session, server, target);
+      } else {
+        unlocked.add(target);
+      }
     }
+    return unlocked;
+  }
+
+  private static boolean mayLock(Session session, Target target) throws SQLException {
+    return session.exists(
+        "SELECT 1 WHERE has_table_privilege(?, 'UPDATE, DELETE, TRUNCATE')", target.table().sql());
   }
 }

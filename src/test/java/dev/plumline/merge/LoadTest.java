@@ -313,4 +313,27 @@ class LoadTest {
       job.db.execute("DROP OWNED BY %1$s CASCADE; DROP ROLE %1$s".formatted(role));
     }
   }
+
+  @Test
+  void roleThatMayOnlyInsertGetsPastARefusedRow() throws Exception {
+    String role = "appender_" + Long.toHexString(System.nanoTime());
+    job.db.execute(
+        """
+        CREATE TABLE log_lines (id int CHECK (id > 0)); CREATE ROLE %1$s; CREATE SCHEMA plumline;
+        GRANT USAGE, CREATE ON SCHEMA plumline TO %1$s; GRANT INSERT ON log_lines TO %1$s"""
+            .formatted(role));
+    try {
+      job.feed("{'id':1}", "{'id':0}")
+          .define(
+              Job.FILES + "tables: [{name: log_lines, mode: copy}]",
+              "session: SET SESSION AUTHORIZATION " + role)
+          .run();
+
+      assertThat(job.db.rows("TABLE log_lines")).containsExactly("1");
+      assertThat(job.status().tables().get(0).totals().warnings())
+          .hasSize(job.db.server().title().matches("Greenplum Database 7\\.[01]\\..*") ? 1 : 0);
+    } finally {
+      job.db.execute("DROP OWNED BY %1$s CASCADE; DROP ROLE %1$s".formatted(role));
+    }
+  }
 }
