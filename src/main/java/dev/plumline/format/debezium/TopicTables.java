@@ -27,8 +27,15 @@ final class TopicTables {
     @Nullable DebeziumSource latest;
     boolean hasSeveralTables;
 
+    /** Whether a record has named a part of its source itself. */
+    boolean named;
+
     DebeziumSource note(DebeziumSource source) {
-      hasSeveralTables |= latest != null && !Objects.equals(latest.table(), source.table());
+      hasSeveralTables |=
+          latest != null
+              && !(Objects.equals(latest.table(), source.table())
+                  && Objects.equals(latest.schema(), source.schema())
+                  && Objects.equals(latest.database(), source.database()));
       latest = source;
       return source;
     }
@@ -44,6 +51,7 @@ final class TopicTables {
   /** A record's source, with what its topic adds to it. */
   DebeziumSource complete(String name, DebeziumSource given) {
     Topic topic = topic(name);
+    topic.named |= given.table() != null || given.schema() != null || given.database() != null;
     if (topic.table == null || (given.table() != null && !given.table().equals(topic.table))) {
       return topic.note(given);
     }
@@ -67,7 +75,7 @@ final class TopicTables {
   DebeziumSource ofTombstone(String name, @Nullable String first, JsonValue fields) {
     Topic topic = topic(name);
     DebeziumSource latest = topic.hasSeveralTables ? null : topic.latest;
-    if (latest != null && (first == null || Objects.equals(latest.table(), topic.table))) {
+    if (latest != null && (first == null || !topic.named)) {
       return new DebeziumSource(
           fields, latest.connector(), latest.database(), latest.schema(), latest.table(), null);
     }

@@ -165,6 +165,15 @@ class DebeziumFlatJsonTest extends DecodingTest {
   }
 
   @Test
+  void routedTombstoneKeepsToItsOwnSchema() {
+    Decoding t = kafka(FLAT, T, "name: t, from: one.t").from("db1.all.t");
+    assertThat(t.read("{'id':1,'__schema':'one','__table':'t'}")).containsExactly("t: id=1");
+    String key = "{'id':1,'__dbz__physicalTableIdentifier':'db1.%s.t'}";
+    assertThat(t.keyed(key.formatted("two"), null)).isEmpty();
+    assertThat(t.keyed(key.formatted("one"), null)).containsExactly("t delete: id=1");
+  }
+
+  @Test
   void keylessTableRejectsABareTombstoneAndWarnsOfHiddenUpdates() {
     Decoding t = kafka(FLAT, "CREATE TABLE t (n int)", "name: t, mode: keyless");
     assertThat(t.read("{'n':1,'__op':'c'}")).containsExactly("t: n=1");
