@@ -66,6 +66,11 @@ public record TableSpec(
     return evolve.contains(Evolve.CREATE);
   }
 
+  /** Whether its tables hold their source's rows, and not its changes. */
+  public boolean mirrors() {
+    return mode == Mode.MERGE || mode == Mode.KEYLESS;
+  }
+
   /** Whether the job may run DDL for it. */
   public boolean alters() {
     return creates() || evolve.contains(Evolve.ADD) || evolve.contains(Evolve.WIDEN);

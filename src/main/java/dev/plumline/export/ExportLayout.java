@@ -40,7 +40,7 @@ record ExportLayout(
   /** Refuses settings that do not fit the table with a {@link SetupException}. */
   static ExportLayout of(Plan plan, Feed feed) {
     ExportSpec spec = requireNonNull(feed.spec().export());
-    ExportStore store = ExportStore.at(path(plan, feed, spec));
+    ExportStore store = store(plan, feed);
     Prefix prefix = new Template(feed, spec.prefix()).parse(plan.job().source().timeZone(), store);
     ExportLayout layout = new ExportLayout(feed, spec, store, prefix, new ArrayList<>());
     if (spec.prefixColumn() != null) {
@@ -104,11 +104,9 @@ record ExportLayout(
         && Names.find(feed.target().table().columns(), name) < 0;
   }
 
-  static List<ExportLayout> all(Plan plan) {
-    return plan.feeds().stream()
-        .filter(feed -> feed.spec().export() != null)
-        .map(feed -> ExportLayout.of(plan, feed))
-        .toList();
+  /** Where a feed's files go, whether or not its other settings fit its table. */
+  static ExportStore store(Plan plan, Feed feed) {
+    return ExportStore.at(path(plan, feed, requireNonNull(feed.spec().export())));
   }
 
   /** The place of a column that a setting names. */

@@ -12,9 +12,20 @@ public final class ExportPlaces {
   private final Plan plan;
   private final Map<List<String>, String> tablesByPlace = new HashMap<>();
 
+  /** Gives their places to those of the plan's feeds that can have them. */
   public ExportPlaces(Plan plan) {
     this.plan = plan;
-    plan.feeds().forEach(this::claim);
+    plan.feeds().forEach(this::tryClaim);
+  }
+
+  /** Says whether a {@link #claim} succeeds. */
+  public boolean tryClaim(Feed feed) {
+    try {
+      claim(feed);
+      return true;
+    } catch (SetupException e) {
+      return false;
+    }
   }
 
   /** Throws {@link SetupException} if the export does not fit its table, or has another's place. */

@@ -75,7 +75,7 @@ public final class Exports {
    */
   public static void check(Plan plan) {
     Set<ExportStore> stores = new LinkedHashSet<>();
-    var unused = new ExportPlaces(plan);
+    plan.feeds().forEach(new ExportPlaces(plan)::claim);
     for (TableSpec entry : plan.job().tables()) {
       ExportSpec export = entry.export();
       if (export != null
@@ -161,9 +161,9 @@ public final class Exports {
   }
 
   private static List<ExportStore> stores(Plan plan) {
-    return ExportLayout.all(plan).stream()
-        .filter(layout -> !layout.feed().awaitsSource())
-        .map(ExportLayout::store)
+    return plan.feeds().stream()
+        .filter(feed -> feed.spec().export() != null && !feed.awaitsSource())
+        .map(feed -> ExportLayout.store(plan, feed))
         .distinct()
         .toList();
   }

@@ -1,7 +1,10 @@
 package dev.plumline.follow;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.plumline.change.Event;
 import dev.plumline.change.JobFailure;
+import dev.plumline.config.ExportSpec;
 import dev.plumline.config.SetupException;
 import dev.plumline.config.TableSpec;
 import dev.plumline.db.Database;
@@ -34,6 +37,7 @@ import dev.plumline.upstream.Upstream;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -50,10 +54,12 @@ public final class TargetShapes implements Shapes {
   private final @Nullable Upstream upstream;
   private final Evolver evolver;
   private final SettledMarkers settled;
+  private Plan withFound;
   private String tables = "";
 
   public TargetShapes(Plan plan, Run run) {
     this.plan = plan;
+    withFound = plan;
     work = new WorkSchema(plan.job());
     database = work.connect(plan, run);
     exports = new ExportPlaces(plan);
@@ -110,11 +116,26 @@ public final class TargetShapes implements Shapes {
         found == null
             ? plan.foundBy(planner.plan(List.of(), false), destination.source())
             : plan.foundBy(planner.plan(found.key(), found.keyless()), found.source());
+    claimFoundPlaces(session, feed);
     verify(session, feed);
     if (earlier == null || !earlier.equals(found)) {
       list.add(session, feed);
     }
     return Optional.of(feed);
+  }
+
+  /** A table that another reader has found may have the place of this one's export. */
+  private void claimFoundPlaces(Session session, Feed feed) throws SQLException {
+    ExportSpec export = feed.spec().export();
+    if (export != null
+        && export.template()
+        && !(export.path().contains("{schema}") && export.path().contains("{table}"))) {
+      Set<String> claimed = withFound.feeds().stream().map(Feed::name).collect(toSet());
+      withFound = Planner.withFound(withFound, session);
+      withFound.feeds().stream()
+          .filter(other -> !claimed.contains(other.name()))
+          .forEach(exports::tryClaim);
+    }
   }
 
   private @Nullable Found keyed(Destination destination, Sample row) {

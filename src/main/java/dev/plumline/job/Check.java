@@ -150,7 +150,7 @@ public final class Check {
     TableSpec spec = feed.spec();
     text.append("\nTable ").append(feed.name()).append('\n');
     line("kind", kind(table));
-    line("mode", words(spec.mode()));
+    line("mode", words(target.mode()));
     var columns =
         target.tableColumns().stream()
             .map(column -> column.name() + " " + column.type().declared());

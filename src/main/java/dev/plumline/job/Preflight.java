@@ -6,9 +6,11 @@ import dev.plumline.config.SetupErrors;
 import dev.plumline.db.Session;
 import dev.plumline.decode.Decoder;
 import dev.plumline.decode.FeedMapping;
+import dev.plumline.export.ExportPlaces;
 import dev.plumline.export.Exports;
 import dev.plumline.ledger.Claim;
 import dev.plumline.ledger.Run;
+import dev.plumline.ledger.Status;
 import dev.plumline.ledger.WorkSchema;
 import dev.plumline.merge.Preview;
 import dev.plumline.schema.Column;
@@ -22,6 +24,8 @@ import dev.plumline.upstream.Upstream;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 
 /**
@@ -80,7 +84,8 @@ record Preflight(Plan plan, Run run, List<String> restore) {
   private static Plan plan(Session session, JobSpec job, SetupErrors errors) throws SQLException {
     Connector input = Connector.of(job);
     List<Column> queryColumns = input.queryColumns(job, new TypeCatalog(session));
-    Plan plan = Planner.plan(job.withoutFlink(), session, queryColumns, errors);
+    Plan plan =
+        withoutMisfits(session, Planner.plan(job.withoutFlink(), session, queryColumns, errors));
     plan.feeds().forEach(feed -> errors.check(() -> FeedMapping.check(plan, feed)));
     // Against a part of the tables, the source would seem wrong too.
     if (errors.isEmpty() && errors.check(() -> Decoder.validate(plan, queryColumns))) {
@@ -93,5 +98,23 @@ record Preflight(Plan plan, Run run, List<String> restore) {
     }
     errors.check(() -> Exports.check(plan));
     return plan;
+  }
+
+  /**
+   * Leaves out the tables that the job has made and could never export. Their records are rejects,
+   * as they were in that run.
+   */
+  private static Plan withoutMisfits(Session session, Plan plan) throws SQLException {
+    Predicate<Feed> made =
+        feed -> feed.source() != null && feed.spec().creates() && feed.spec().export() != null;
+    if (plan.feeds().stream().noneMatch(made)) {
+      return plan;
+    }
+    Set<String> loaded =
+        Status.totals(session, plan.job()).tablesWith(totals -> totals.written() > 0);
+    Predicate<Feed> proven = made.negate().or(feed -> loaded.contains(feed.id()));
+    ExportPlaces places =
+        new ExportPlaces(plan.with(plan.feeds().stream().filter(proven).toList()));
+    return plan.with(plan.feeds().stream().filter(proven.or(places::tryClaim)).toList());
   }
 }

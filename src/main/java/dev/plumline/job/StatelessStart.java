@@ -1,7 +1,6 @@
 package dev.plumline.job;
 
 import static java.util.stream.Collectors.joining;
-import static java.util.stream.Collectors.toSet;
 
 import dev.plumline.change.Positions;
 import dev.plumline.config.SetupException;
@@ -21,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -89,27 +89,42 @@ record StatelessStart(
       Map<String, List<String>> lost = refusal == null ? warnings(plan, last, List.of()) : Map.of();
       return new StatelessStart(null, new Positions(), lost, refusal);
     }
-    Positions read = PositionLog.reached(commits).orElse(null);
-    if (read == null) {
+    Positions stream = last.positions();
+    if (stream == null) {
       throw new SetupException(
           """
           --from-target: commit %d, the last of the job %s, recorded no source positions. Release 1.0 records none.
           Resume from a savepoint or checkpoint. If there is none, start with --allow-replay and an empty --state-dir: appends and exports then repeat."""
               .formatted(last.commit(), plan.job().name()));
     }
-    List<String> lost = Connector.of(plan.job()).resumeAt(read);
+    // A job that only merges may read again what a later bounded run has loaded, which is safe.
+    Positions read = plan.accumulates() ? PositionLog.reached(commits).orElseThrow() : stream;
+    List<String> lost = new ArrayList<>(passedOver(stream, read));
+    lost.addAll(Connector.of(plan.job()).resumeAt(read));
     return new StatelessStart(
         commits.get(commits.size() - 1).commit(), read, warnings(plan, last, lost), null);
+  }
+
+  /** Nothing says where a bounded run began, so it may have left a gap. */
+  private static List<String> passedOver(Positions stream, Positions read) {
+    List<String> gaps = new ArrayList<>();
+    new TreeMap<>(stream.partitions())
+        .forEach(
+            (name, was) -> {
+              long next = read.partitions().getOrDefault(name, was).offset();
+              if (next > was.offset()) {
+                gaps.add(
+                    "The records of %s from offset %d to %d are passed over, since a bounded run has read up to there; any that it did not read are not loaded"
+                        .formatted(name, Math.max(0, was.offset()), next - 1));
+              }
+            });
+    return gaps;
   }
 
   /** Why the job may not begin where its file says, if it would repeat records. */
   private static @Nullable String refusal(Session session, Plan plan, List<AfterCommit> commits)
       throws SQLException {
-    Set<String> fed =
-        Status.totals(session, plan.job()).tables().stream()
-            .filter(table -> table.totals().records() > 0)
-            .map(Status.TableStatus::table)
-            .collect(toSet());
+    Set<String> fed = Status.totals(session, plan.job()).tablesWith(totals -> totals.records() > 0);
     String tables =
         plan.feeds().stream()
             .filter(feed -> feed.accumulates() && fed.contains(feed.id()))

@@ -1,5 +1,7 @@
 package dev.plumline.ledger;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.plumline.change.Event;
 import dev.plumline.config.JobSpec;
 import dev.plumline.config.TableSpec.Share;
@@ -18,6 +20,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,6 +52,14 @@ public record Status(
 
   /** A session, with its latest statement if this role may see that. */
   public record Blocker(int pid, String user, String application, String query) {}
+
+  /** The ids of the tables whose totals pass a test. */
+  public Set<String> tablesWith(Predicate<TableCounts> test) {
+    return tables.stream()
+        .filter(table -> test.test(table.totals()))
+        .map(TableStatus::table)
+        .collect(toSet());
+  }
 
   public static Status read(Session session, JobSpec job) throws SQLException {
     WorkSchema work = new WorkSchema(job);

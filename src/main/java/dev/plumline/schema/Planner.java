@@ -127,7 +127,11 @@ public final class Planner {
               .formatted(spec.name()));
     }
     for (Table table : tables) {
-      if (!claimed.contains(table.id())) {
+      Found earlier = found.get(table.qualified());
+      // The job chose to keep it without a key, and the entry's rules may need one.
+      boolean leftToAddFound =
+          spec.creates() && earlier != null && earlier.keyless() && spec.mode() == Mode.MERGE;
+      if (!claimed.contains(table.id()) && !leftToAddFound) {
         errors.check(() -> add(spec, table));
       }
     }

@@ -1,5 +1,6 @@
 package dev.plumline.verify;
 
+import dev.plumline.config.SetupException;
 import dev.plumline.config.TableSpec;
 import dev.plumline.db.Activity;
 import dev.plumline.db.Database;
@@ -9,6 +10,7 @@ import dev.plumline.evolve.Fit;
 import dev.plumline.ledger.WorkSchema;
 import dev.plumline.schema.Catalog;
 import dev.plumline.schema.Destination;
+import dev.plumline.schema.Feed;
 import dev.plumline.schema.FoundTables;
 import dev.plumline.schema.Locator;
 import dev.plumline.schema.Plan;
@@ -60,7 +62,7 @@ final class Fitting {
   }
 
   private static boolean evolves(TableSpec entry) {
-    return Mirrors.mirrors(entry) && !entry.evolve().isEmpty();
+    return entry.mirrors() && !entry.evolve().isEmpty();
   }
 
   /** The table is looked for anew, since one that was just made may have taken its name. */
@@ -76,9 +78,18 @@ final class Fitting {
     if (!to.exists() && entry.export() == null) {
       Optional<Table> made = new Catalog(session, plan.server()).table(to.table());
       if (made.isPresent()) {
-        var feed = new Mirrors(plan, session, upstream).feed(entry, made.get(), source);
-        new FoundTables(plan).add(session, plan.foundBy(feed, origin.records()));
+        note(entry, made.get(), source, origin);
       }
+    }
+  }
+
+  private void note(TableSpec entry, Table made, UpstreamTable source, Origin origin)
+      throws SQLException {
+    try {
+      Feed feed = new Mirrors(plan, session, upstream).feed(entry, made, source);
+      new FoundTables(plan).add(session, plan.foundBy(feed, origin.records()));
+    } catch (SetupException e) {
+      // Its comparison fails, and says why. The other tables go on.
     }
   }
 

@@ -2,6 +2,7 @@ package dev.plumline.verify;
 
 import dev.plumline.config.JobSpec;
 import dev.plumline.config.SetupException;
+import dev.plumline.config.TableSpec;
 import dev.plumline.db.Activity;
 import dev.plumline.db.Session;
 import dev.plumline.ledger.RunSession;
@@ -117,7 +118,7 @@ public final class Mending implements AutoCloseable {
   private List<Pairing> chosen(TableChoice choice) throws SQLException {
     List<Pairing> all = new Pairings(plan, session, upstream).all();
     Set<String> ids = choice.among(all.stream().map(pairing -> pairing.table().id()).toList());
-    boolean wanted = plan.job().tables().stream().anyMatch(Mirrors::mirrors);
+    boolean wanted = plan.job().tables().stream().anyMatch(TableSpec::mirrors);
     if (wanted && all.stream().allMatch(pairing -> pairing.sourceNames().isEmpty())) {
       throw new SetupException(
           "No table of upstream %s goes to a table of the job%s, so nothing can be compared. Check upstream.url, and that from matches a table's name"

@@ -54,14 +54,9 @@ record Mirrors(Plan plan, Session session, Upstream upstream) {
     }
   }
 
-  /** Whether a table of this entry should equal its source. */
-  static boolean mirrors(TableSpec entry) {
-    return entry.mode() == Mode.MERGE || entry.mode() == Mode.KEYLESS;
-  }
-
   Mirror of(int number, Pairing pairing) throws SQLException, Incomparable {
     for (TableSpec entry : pairing.entries().keySet()) {
-      if (!mirrors(entry)) {
+      if (!entry.mirrors()) {
         throw unjudged(
             entry.mode() == Mode.EXPORT
                 ? "it is only exported"
@@ -135,7 +130,8 @@ record Mirrors(Plan plan, Session session, Upstream upstream) {
     FoundTables.Found found = new FoundTables(plan).of(session, table.qualified());
     FeedPlanner planner = new FeedPlanner(entry, table, false);
     return found == null
-        ? planner.plan(source.shape().key(), entry.template())
+        ? planner.plan(
+            source.shape().key().stream().map(entry::columnOf).toList(), entry.template())
         : planner.plan(found.key(), found.keyless());
   }
 

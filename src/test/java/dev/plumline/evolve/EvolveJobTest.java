@@ -17,6 +17,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Whole runs and checks that make their own tables. */
 class EvolveJobTest {
@@ -372,5 +374,35 @@ class EvolveJobTest {
         .singleElement()
         .asString()
         .contains("note");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"on-delete: ignore", "export: {path: 'lake/{table}', prefix: '{day:yyyy}'}"})
+  void tableThatWasMadeAndDoesNotFitItsEntryStopsNoLaterStart(String rule) throws Exception {
+    job.db.execute("CREATE SCHEMA ods; CREATE TABLE ods.good (id int PRIMARY KEY, day date)");
+    job.define(DEBEZIUM + "tables: [{name: 'ods.*', evolve: true, %s}]".formatted(rule));
+    job.feed(
+            created("s", "good", "{'id':1,'day':'2026-01-01'}"),
+            created("s", "bad", "{'day':true}"))
+        .run();
+    job.feed(created("s", "good", "{'id':2,'day':'2026-01-01'}")).run();
+
+    assertThat(job.db.count("ods.good")).isEqualTo(2);
+    assertThat(job.db.rows("SELECT table_name FROM plumline.rejects"))
+        .containsExactly("ods.bad", "ods.bad");
+  }
+
+  @Test
+  void exportPlaceThatAnotherReadersTableHasIsRefused() throws Exception {
+    job.define(DEBEZIUM + MIRROR.replace("}]", ", export: {path: 'lake/{table}'}}]"))
+        .parallelism(2);
+    job.feed(created("shop", "users", "{'id':1}")).feed(created("crm", "users", "{'id':1}")).run();
+
+    assertThat(job.db.rows("SELECT reason FROM plumline.rejects"))
+        .singleElement()
+        .asString()
+        .contains("would mix their files");
+    assertThat(check()).contains("users");
   }
 }

@@ -12,6 +12,7 @@ import dev.plumline.testing.S3;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.file.Path;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.FutureTask;
@@ -141,12 +142,8 @@ class ExportStoreTest {
   /** Whether a step has failed, and pauses before its next attempt. */
   static boolean isWaiting() {
     return Thread.getAllStackTraces().values().stream()
-        .map(
-            stack ->
-                Stream.of(stack)
-                    .dropWhile(frame -> frame.getClassName().equals("java.lang.Thread"))
-                    .findFirst())
-        .anyMatch(frame -> frame.isPresent() && frame.get().getMethodName().equals("patiently"));
+        .map(stack -> Stream.of(stack).map(StackTraceElement::getMethodName).toList())
+        .anyMatch(calls -> Collections.indexOfSubList(calls, List.of("backOff", "patiently")) >= 0);
   }
 
   @Test

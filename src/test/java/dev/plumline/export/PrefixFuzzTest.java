@@ -42,7 +42,7 @@ class PrefixFuzzTest {
     db.execute("CREATE TABLE t (v text, at timestamptz, wall timestamp, day date)");
     Plan plan = Rig.plan(db, "{name: t, mode: export, export: {path: '%s'}}".formatted(directory));
     Rig rig = new Rig(plan, directory);
-    ExportStore store = ExportLayout.all(plan).get(0).store();
+    ExportStore store = ExportLayout.of(plan, plan.feeds().get(0)).store();
     Fuzzer fuzzer = new Fuzzer();
     Map<String, String> faults = new TreeMap<>();
     Bytes path = new Bytes();

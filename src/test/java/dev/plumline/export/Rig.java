@@ -55,9 +55,9 @@ final class Rig {
     drafts =
         new PartFiles(
             plan, Files.createTempDirectory(scratch, ".spill"), limits, () -> now, receipts::add);
-    rules = FileRules.of(ExportLayout.all(plan).get(0));
+    rules = FileRules.of(ExportLayout.of(plan, plan.feeds().get(0)));
     drafts.learn(rules);
-    renderer = new Renderer(plan, ExportLayout.all(plan).get(0), this::take);
+    renderer = new Renderer(plan, ExportLayout.of(plan, plan.feeds().get(0)), this::take);
   }
 
   /** Plans a job in Shanghai's time zone, from the entries of {@code tables} in flow style. */

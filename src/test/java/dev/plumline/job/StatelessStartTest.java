@@ -158,6 +158,20 @@ class StatelessStartTest {
   }
 
   @Test
+  void fromTargetNamesTheOffsetsUpToALaterBoundedRunsEnd() throws Exception {
+    String topic = Kafka.shared().newTopic(1);
+    send(topic, 0, 1);
+    Job.Running running = job.define(reading(topic, "earliest")).start();
+    job.awaitRows(ROWS, "1");
+    running.cancel();
+    send(topic, 0, 2);
+    job.define(reading(topic, "earliest, stop: latest")).run();
+
+    assertThat(job.define(reading(topic, "earliest")).check(FROM_TARGET))
+        .contains(topic + "-0 from offset 1 to 1 are passed over");
+  }
+
+  @Test
   void fromTargetNamesWhatExpiredAndWhatWasMadeAgain() throws Exception {
     Kafka kafka = Kafka.shared();
     String expiring = kafka.newTopic(1);

@@ -225,6 +225,22 @@ class SyncTest {
   }
 
   @Test
+  void tableThatItsEntryCannotServeFailsAloneAndAKeyMayBeRenamed() throws Exception {
+    pair.upstream.execute(
+        """
+        CREATE TABLE bare (n int); INSERT INTO bare VALUES (1);
+        CREATE TABLE keyed (id int PRIMARY KEY); INSERT INTO keyed VALUES (1)""");
+    pair.target.execute("CREATE TABLE renamed (number int)");
+    pair.tables(
+        "{name: 'ods.*', evolve: true, on-delete: ignore, from: '.*'}, {name: renamed, from: keyed, fields: {number: id}}");
+    List<Finding> found = pair.sync();
+
+    assertThat(found)
+        .extracting(one -> one.table() + " " + one.verdict().word())
+        .contains("ods.bare failed", "public.renamed mended");
+  }
+
+  @Test
   void widensJustTheColumnsThatAValueOutgrows() throws Exception {
     pair.upstream.execute(
         "CREATE TABLE t (id int PRIMARY KEY, a text, b text); INSERT INTO t VALUES (1, 'longer', 'ok')");
