@@ -63,7 +63,7 @@ public final class SourceTables {
   /**
    * Adds what a commit's readers have met, before the ledger gets the commit.
    *
-   * @param truncated the ids of the tables that the commit has emptied
+   * @param truncated the ids of the tables for which the commit has a truncate
    * @return by table id, a warning for each further source table that is not safe there
    */
   public static Map<String, TableCounts> record(
@@ -84,7 +84,7 @@ public final class SourceTables {
       Pairing pairing = new Pairing(server.storable(tally.name()), table, tally.byName());
       List<Pairing> others = sourcesOf(byTable, pairing);
       if (!totals.containsKey(pairing)) {
-        if (others.size() >= (table == null ? SourceTally.MOST_UNTAKEN : SourceTally.MOST_TAKEN)) {
+        if (others.size() >= (tally.byName() ? SourceTally.MOST_TAKEN : SourceTally.MOST_UNTAKEN)) {
           continue;
         }
         if (table != null) {
@@ -118,7 +118,7 @@ public final class SourceTables {
   private static Optional<String> warning(Pairing added, List<Pairing> others, boolean truncated) {
     String text =
         truncated
-            ? "takes both %s and %s, and a truncate of one has removed the rows of both; run plumline sync"
+            ? "has taken both %s and %s, and a truncate of one may have removed the rows of both; run plumline sync"
             : "takes both %s and %s by their name, so their rows mix; give it an entry whose from names the one that is meant, or both";
     return others.stream()
         .filter(other -> !other.source().equals(added.source()))

@@ -125,6 +125,16 @@ public final class Catalog {
 
   /** The tables of a schema in name order, without the partitions of any. */
   public List<Table> tablesOf(String schema) throws SQLException {
+    return wholeTables("n.nspname = ?", schema);
+  }
+
+  /** Whether it is among the {@link #tablesOf} its schema. */
+  boolean isWholeTable(TableName name) throws SQLException {
+    return !wholeTables("n.nspname = ?::name AND c.relname = ?::name", name.schema(), name.name())
+        .isEmpty();
+  }
+
+  private List<Table> wholeTables(String condition, Object... parameters) throws SQLException {
     String partition =
         server.greenplum() && server.version() < 100000
             ? "EXISTS (SELECT 1 FROM pg_partition_rule WHERE parchildrelid = c.oid)"
@@ -133,10 +143,10 @@ public final class Catalog {
     for (long oid :
         session.list(
             """
-        SELECT c.oid FROM %s WHERE n.nspname = ? AND c.relkind IN ('r', 'p') AND NOT %s ORDER BY c.relname"""
-                .formatted(CLASSES, partition),
+        SELECT c.oid FROM %s WHERE %s AND c.relkind IN ('r', 'p') AND NOT %s ORDER BY c.relname"""
+                .formatted(CLASSES, condition, partition),
             row -> row.getLong(1),
-            schema)) {
+            parameters)) {
       describe(oid).filter(table -> table.storage() != Storage.FOREIGN).ifPresent(tables::add);
     }
     return tables;

@@ -11,7 +11,10 @@ import java.util.Optional;
 /** Looks in the target for the table that an entry's name stands for. */
 public record Locator(Plan plan, Session session) {
 
-  /** Empty if the name would be in the work schema or in one of the database's own. */
+  /**
+   * Empty if the name would be in the work schema or in one of the database's own, or is no table
+   * that a wildcard holds.
+   */
   public Optional<Destination> find(TableSpec entry, SourceTable source) throws SQLException {
     Catalog catalog = new Catalog(session, plan.server());
     TableName wanted = plan.spelling(entry, source);
@@ -48,7 +51,11 @@ public record Locator(Plan plan, Session session) {
             .or(() -> free.stream().findFirst())
             .or(() -> candidates.stream().filter(name -> !taken.containsKey(name)).findFirst())
             .orElse(candidates.get(candidates.size() - 1));
-    return Optional.of(new Destination(entry, source, chosen, existing.contains(chosen)))
+    boolean exists = existing.contains(chosen);
+    if (exists && entry.wildcard() && entry.evolve().isEmpty() && !catalog.isWholeTable(chosen)) {
+      return Optional.empty();
+    }
+    return Optional.of(new Destination(entry, source, chosen, exists))
         .filter(destination -> !chosen.isReserved(plan.job()));
   }
 }

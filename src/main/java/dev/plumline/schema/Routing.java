@@ -108,8 +108,9 @@ public final class Routing {
   }
 
   /**
-   * Whether a wildcard gives a record without a table of its own to all its tables. It does not if
-   * its {@code from} would match a source table of one's name, since that only limits the records.
+   * Whether a wildcard gives a record without a table of its own to all its tables. One that
+   * removes rows does not if its {@code from} would match a source table of one's name, since that
+   * only limits the records.
    */
   private boolean fansOut(Rule rule, SourceTable source) {
     Pattern from = rule.from();
@@ -120,6 +121,7 @@ public final class Routing {
       return plan.job().source().input().isQuery();
     }
     return source.table() == null
+        || !rule.entry().mirrors()
         || rule.feeds().values().stream()
             .flatMap(feed -> source.sibling(table(feed).name()).names(files))
             .noneMatch(from.asMatchPredicate());

@@ -46,7 +46,7 @@ public record SourceTable(
 
   /**
    * Whether a {@code from} that takes this table may take the one of another {@link #name} too.
-   * That one's topic is not known.
+   * That one's topic is taken to be this one's, unless it is a {@link #sibling}.
    */
   public boolean mayShare(@Nullable String from, String other) {
     if (from == null) {
@@ -60,7 +60,9 @@ public record SourceTable(
             parts.length > 1 ? parts[0] : null,
             parts.length > 2 ? parts[1] : null,
             parts[parts.length - 1]);
-    return matches.test(topic) || its.names(true).anyMatch(matches);
+    SourceTable sibling = sibling(parts[parts.length - 1]);
+    boolean beside = sibling.name().equals(other) && !sibling.topic.isEmpty();
+    return matches.test(beside ? sibling.topic : topic) || its.names(true).anyMatch(matches);
   }
 
   /** MySQL has no schemas, so there its database stands for one. */

@@ -212,4 +212,14 @@ class TargetDdlTest {
 
     assertThat(job.db.rows("SELECT * FROM first, later, own")).containsExactly("1|2|3");
   }
+
+  @Test
+  void wildcardLeavesAViewAlone() throws Exception {
+    job.db.execute("CREATE TABLE t (id int); CREATE TABLE u (id int); CREATE VIEW v AS TABLE t");
+    try (Attempt attempt = new Attempt(launch("tables: [{name: 'public.*', mode: copy}]"), null)) {
+      attempt.feedTopic("t", "{'id':1}").feedTopic("v", "{'id':2}").commit(1);
+    }
+
+    assertThat(job.db.rows("TABLE t")).containsExactly("1");
+  }
 }

@@ -87,6 +87,14 @@ class RoutingTest extends DecodingTest {
   }
 
   @Test
+  void wildcardThatAppendsGathersAllThatItsFromMatches() {
+    assertThat(
+            kafka("debezium-json", T, "name: public.*, mode: copy, from: '.*'")
+                .read(insert("c", 1)))
+        .containsExactly("t: id=1");
+  }
+
+  @Test
   void tallyNamesWhatNoTableTakesAndWhatEachTakes() {
     Decoding both = kafka("debezium-json", TWO, "name: a", "name: b, from: b");
     both.read(insert("a", 1), insert("c", 1), insert("b", 1), insert("c", 2), "{", insert("a", 2));
