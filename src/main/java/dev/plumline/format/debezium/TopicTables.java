@@ -27,8 +27,10 @@ final class TopicTables {
     @Nullable DebeziumSource latest;
     boolean hasSeveralTables;
 
-    /** Whether a record has named a part of its source itself. */
-    boolean named;
+    // The parts of their source that records have named themselves.
+    boolean namesDatabase;
+    boolean namesSchema;
+    boolean namesTable;
 
     DebeziumSource note(DebeziumSource source) {
       hasSeveralTables |=
@@ -51,7 +53,9 @@ final class TopicTables {
   /** A record's source, with what its topic adds to it. */
   DebeziumSource complete(String name, DebeziumSource given) {
     Topic topic = topic(name);
-    topic.named |= given.table() != null || given.schema() != null || given.database() != null;
+    topic.namesDatabase |= given.database() != null;
+    topic.namesSchema |= given.schema() != null;
+    topic.namesTable |= given.table() != null;
     if (topic.table == null || (given.table() != null && !given.table().equals(topic.table))) {
       return topic.note(given);
     }
@@ -68,19 +72,24 @@ final class TopicTables {
   }
 
   /**
-   * A tombstone has no added fields, so it goes where the topic's records went before it. If those
-   * named tables of their own, or none has come, it goes by the topic that its key was {@code
-   * first} sent to.
+   * A tombstone has no added fields, so it goes where the topic's records went before it. What
+   * those named themselves, it takes from the topic that its key was {@code first} sent to.
    */
   DebeziumSource ofTombstone(String name, @Nullable String first, JsonValue fields) {
     Topic topic = topic(name);
-    DebeziumSource latest = topic.hasSeveralTables ? null : topic.latest;
-    if (latest != null && (first == null || !topic.named)) {
-      return new DebeziumSource(
-          fields, latest.connector(), latest.database(), latest.schema(), latest.table(), null);
+    Topic own = first == null ? topic : topic(first);
+    DebeziumSource latest = topic.latest;
+    if (latest == null || (first == null && topic.hasSeveralTables)) {
+      return new DebeziumSource(fields, "", null, own.schema, own.table, null);
     }
-    Topic named = first == null ? topic : topic(first);
-    return new DebeziumSource(fields, "", null, named.schema, named.table, null);
+    boolean routed = first != null;
+    return new DebeziumSource(
+        fields,
+        latest.connector(),
+        routed && topic.namesDatabase && !topic.namesSchema ? own.schema : latest.database(),
+        routed && topic.namesSchema ? own.schema : latest.schema(),
+        routed && topic.namesTable ? own.table : latest.table(),
+        null);
   }
 
   private Topic topic(String name) {

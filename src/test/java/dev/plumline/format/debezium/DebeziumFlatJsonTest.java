@@ -9,6 +9,7 @@ import dev.plumline.format.Dialect;
 import dev.plumline.message.BadRecordException;
 import dev.plumline.schema.SourceShape;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class DebeziumFlatJsonTest extends DecodingTest {
@@ -171,6 +172,18 @@ class DebeziumFlatJsonTest extends DecodingTest {
     String key = "{'id':1,'__dbz__physicalTableIdentifier':'db1.%s.t'}";
     assertThat(t.keyed(key.formatted("two"), null)).isEmpty();
     assertThat(t.keyed(key.formatted("one"), null)).containsExactly("t delete: id=1");
+  }
+
+  @Test
+  void routedTombstoneTakesFromItsKeyOnlyWhatTheRowsNameThemselves() {
+    String key = "{'id':1,'__dbz__physicalTableIdentifier':'db1.one.%s'}";
+    Map.of("'__table':'t'", "t", "'__db':'one'", "t_1")
+        .forEach(
+            (added, first) -> {
+              Decoding t = kafka(FLAT, T, "name: t, from: all.t").from("db1.all.t");
+              assertThat(t.read("{'id':1," + added + "}")).containsExactly("t: id=1");
+              assertThat(t.keyed(key.formatted(first), null)).containsExactly("t delete: id=1");
+            });
   }
 
   @Test
