@@ -269,10 +269,10 @@ public sealed interface Event {
    * @param records how many were skipped
    */
   record SourceTally(String name, @Nullable String table, boolean byName, long records) {
-    /** How many source tables that no entry takes are named. */
+    /** How many source tables are kept that no entry takes, or that one table gathers. */
     public static final int MOST_UNTAKEN = 1000;
 
-    /** How many are named of those that fall into one table. */
+    /** How many of one table's a reader tells of, and how many namesakes are named. */
     public static final int MOST_TAKEN = 10;
   }
 

@@ -130,7 +130,11 @@ public final class TargetShapes implements Shapes {
     if (export != null
         && export.template()
         && !(export.path().contains("{schema}") && export.path().contains("{table}"))) {
-      Set<String> claimed = withFound.feeds().stream().map(Feed::name).collect(toSet());
+      Set<String> claimed =
+          withFound.feeds().stream()
+              .filter(other -> !other.awaitsSource())
+              .map(Feed::name)
+              .collect(toSet());
       withFound = Planner.withFound(withFound, session);
       withFound.feeds().stream()
           .filter(other -> !claimed.contains(other.name()))

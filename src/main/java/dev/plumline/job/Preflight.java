@@ -111,7 +111,8 @@ record Preflight(Plan plan, Run run, List<String> restore) {
       return plan;
     }
     Set<String> loaded =
-        Status.totals(session, plan.job()).tablesWith(totals -> totals.written() > 0);
+        Status.totals(session, plan.job())
+            .tablesWith(totals -> totals.records() > totals.rejected());
     Predicate<Feed> proven = made.negate().or(feed -> loaded.contains(feed.id()));
     ExportPlaces places =
         new ExportPlaces(plan.with(plan.feeds().stream().filter(proven).toList()));

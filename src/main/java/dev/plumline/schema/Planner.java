@@ -127,12 +127,21 @@ public final class Planner {
               .formatted(spec.name()));
     }
     for (Table table : tables) {
-      Found earlier = found.get(table.qualified());
-      // The job chose to keep it without a key, and the entry's rules may need one.
-      boolean leftToAddFound =
-          spec.creates() && earlier != null && earlier.keyless() && spec.mode() == Mode.MERGE;
-      if (!claimed.contains(table.id()) && !leftToAddFound) {
-        errors.check(() -> add(spec, table));
+      if (!claimed.contains(table.id())) {
+        errors.check(() -> addHeld(spec, table));
+      }
+    }
+  }
+
+  /** A table that the job has made and could never load is left to its next record. */
+  private void addHeld(TableSpec spec, Table table) throws SQLException {
+    try {
+      add(spec, table);
+    } catch (SetupException e) {
+      if (!spec.creates()
+          || !found.containsKey(table.qualified())
+          || session.exists("SELECT 1 FROM " + table.sql() + " LIMIT 1")) {
+        throw e;
       }
     }
   }

@@ -18,6 +18,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Whole runs and checks that make their own tables. */
@@ -404,5 +405,21 @@ class EvolveJobTest {
         .asString()
         .contains("would mix their files");
     assertThat(check()).contains("users");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "mode: merge | on-delete: ignore | by its key",
+        "mode: export, export: {path: 'lake/{table}'} | mode: export, export: {path: 'lake/{table}', prefix: '{n:yyyy}'} | time pattern"
+      })
+  void settingThatATableWhichHasLoadedDoesNotFitIsRefused(String before, String after, String why)
+      throws Exception {
+    String yaml = DEBEZIUM + "tables: [{name: 'ods.*', evolve: true, %s}]";
+    job.define(yaml.formatted(before)).feed(created("s", "t", "{'n':1}")).run();
+    job.define(yaml.formatted(after));
+
+    assertThatThrownBy(this::check).isInstanceOf(SetupException.class).hasMessageContaining(why);
   }
 }
