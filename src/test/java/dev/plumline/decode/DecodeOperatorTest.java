@@ -54,7 +54,7 @@ class DecodeOperatorTest {
   private OneInputStreamOperatorTestHarness<Message, Event> open(OperatorSubtaskState state)
       throws Exception {
     var harness =
-        new OneInputStreamOperatorTestHarness<>(new DecodeOperator(plan(), () -> new Shapes() {}));
+        new OneInputStreamOperatorTestHarness<>(new DecodeOperator(plan(), () -> Decoding.PLANNED));
     harness.setup(Streams.EVENTS.createSerializer(new SerializerConfigImpl()));
     if (state != null) {
       harness.initializeState(state);
@@ -150,7 +150,7 @@ class DecodeOperatorTest {
     try (CloseableIterator<Event> events =
         SourceRun.source(plan)
             .addTo(env)
-            .transform("decode", Streams.EVENTS, new DecodeOperator(plan, () -> new Shapes() {}))
+            .transform("decode", Streams.EVENTS, new DecodeOperator(plan, () -> Decoding.PLANNED))
             .executeAndCollect()) {
       while (events.hasNext()) {
         rejects += events.next() instanceof Event.Reject ? 1 : 0;

@@ -30,6 +30,8 @@ public final class Decoding {
   public static final String FILE = "type: file, path: in";
   public static final String KAFKA = "type: kafka, bootstrap-servers: '127.0.0.1:1', topics: [t]";
 
+  static final Shapes PLANNED = new Shapes() {};
+
   public final Plan plan;
   public final Decoder decoder;
   private long line;
@@ -43,7 +45,7 @@ public final class Decoding {
 
   /** The only decoder, for tables that stay as they were planned. */
   public static Decoder decoder(Plan plan) {
-    return new Decoder(plan, new Shapes() {}, new Decoder.Subtask(0, 1));
+    return new Decoder(plan, PLANNED, new Decoder.Subtask(0, 1));
   }
 
   public static Plan plan(Postgres database, String ddl, String source, String... tables) {
